@@ -1,0 +1,34 @@
+package schemas
+
+// The topics, named without the deployment's prefix.
+const (
+	// TopicAudit holds audit lines byte for byte, under any key or none.
+	TopicAudit = "audit"
+	// TopicSubmissions holds Facts as producers state them, keyed by contest.
+	TopicSubmissions = "submissions"
+	// TopicFacts holds validated Facts, keyed by contest.
+	TopicFacts = "facts"
+	// TopicResults holds Results, keyed by contest.
+	TopicResults = "results"
+	// TopicDeadLetters holds DeadLetters, with no key.
+	TopicDeadLetters = "deadletters"
+	// TopicIdentity holds random names. The first of its first non-empty
+	// partition names this log, so that ClickHouse can tell it from another.
+	TopicIdentity = "identity"
+)
+
+// Topics lists every topic that a deployment needs.
+func Topics() []string {
+	return []string{TopicAudit, TopicSubmissions, TopicFacts, TopicResults, TopicDeadLetters, TopicIdentity}
+}
+
+// Record headers. All are optional on the audit and submissions topics.
+const (
+	// HeaderContest files an audit line under a contest other than its round_id.
+	HeaderContest = "contest"
+	// HeaderSource says where a record was read, as "file:line".
+	HeaderSource = "source"
+	// HeaderID repeats the id of a Fact or Result, so that a reader can learn
+	// what a topic holds without decoding it.
+	HeaderID = "id"
+)
