@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -76,11 +77,15 @@ func serve(library, port string) error {
 		purego.RegisterFunc(function, address)
 	}
 
-	// Paths are relative, so the folder's own name is never quoted or parsed.
+	// With a relative store the engine cannot find the folders it must sync.
+	store, err := filepath.Abs(storeDir)
+	if err != nil {
+		return err
+	}
 	args := []string{
 		"clickhouse",
 		"--config-file=" + configFile,
-		"--path=" + storeDir,
+		"--path=" + store + "/",
 		"--listen_host=" + loopback,
 		"--http_port=" + port,
 		"--query=" + serveQuery,

@@ -1,7 +1,6 @@
 <clickhouse>
     <users_config>users.xml</users_config>
     <timezone>UTC</timezone>
-    <tmp_path>store/tmp/</tmp_path>
     <logger>
         <console>1</console>
         <level>error</level>
@@ -11,7 +10,6 @@
     <mark_cache_size>33554432</mark_cache_size>
     <index_mark_cache_size>8388608</index_mark_cache_size>
     <uncompressed_cache_size>0</uncompressed_cache_size>
-    <query_condition_cache_size>8388608</query_condition_cache_size>
     <max_thread_pool_free_size>32</max_thread_pool_free_size>
     <background_pool_size>2</background_pool_size>
     <background_schedule_pool_size>4</background_schedule_pool_size>
