@@ -1,0 +1,61 @@
+// Command bench generates Scoreline's benchmark inputs and measures the built
+// binary on them. Reports go to standard output, progress to standard error.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+)
+
+const usage = `Usage: go run ./bench COMMAND [-h]
+
+  generate   write an AIxCC round and its verdicts to a folder
+  audit      measure scoring and querying AIxCC rounds
+`
+
+var commands = map[string]func(ctx context.Context, args []string) error{
+	"generate": generateCommand,
+	"audit":    auditCommand,
+}
+
+// errUsage means that the arguments were wrong and the usage has been printed.
+var errUsage = errors.New("wrong usage")
+
+func main() {
+	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
+		fmt.Fprint(os.Stderr, usage)
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := commands[os.Args[1]](ctx, os.Args[2:])
+	stop()
+	switch {
+	case errors.Is(err, errUsage):
+		os.Exit(2)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// parseArgs parses a command's flags and insists on the named operands after them.
+func parseArgs(flags *flag.FlagSet, args []string, operands ...string) error {
+	flags.Usage = func() {
+		fmt.Fprintf(os.Stderr, "Usage: go run ./bench %s [flags] %s\n", flags.Name(), strings.Join(operands, " "))
+		flags.PrintDefaults()
+	}
+	if err := flags.Parse(args); err != nil {
+		return errUsage
+	}
+	if flags.NArg() != len(operands) {
+		flags.Usage()
+		return errUsage
+	}
+	return nil
+}
