@@ -12,8 +12,8 @@ const (
 	TopicResults = "results"
 	// TopicDeadLetters holds DeadLetters, with no key.
 	TopicDeadLetters = "deadletters"
-	// TopicIdentity holds random names. The first of its first non-empty
-	// partition names this log, so that ClickHouse can tell it from another.
+	// TopicIdentity holds random names under one key. The first one names this
+	// log, so that ClickHouse can tell it from another.
 	TopicIdentity = "identity"
 )
 

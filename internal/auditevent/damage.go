@@ -1,0 +1,75 @@
+package auditevent
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	envelopeKeys = []string{
+		"log_context", "version", "round_id", "task_id", "team_id", "team_name",
+		"event_type", "disposition", "timestamp", "event", "schema_version", "run_id",
+	}
+	logContext = regexp.MustCompile(`"log_context"\s*:\s*"([^"]*)"`)
+	firstKey   = regexp.MustCompile(`^\{\s*"([^"]*)("?)`)
+)
+
+// meantAsAudit tells a damaged audit line from another program's output. Keys
+// come in any order, so a line can be cut off before it names its log_context;
+// it is then judged by what is left. In doubt it is ours, since a dead letter
+// too many is better than a submission that vanishes.
+func meantAsAudit(line []byte) bool {
+	if contexts := logContext.FindAllSubmatch(line, -1); contexts != nil {
+		return slices.ContainsFunc(contexts, func(m [][]byte) bool { return bytes.EqualFold(m[1], []byte("audit")) })
+	}
+	if jsontext.Value(line).IsValid(lenient, jsontext.AllowDuplicateNames(true)) {
+		return false
+	}
+	if bytes.Contains(line, []byte(`"event_type"`)) {
+		return true
+	}
+	match := firstKey.FindSubmatch(line)
+	return match != nil && slices.ContainsFunc(envelopeKeys, func(key string) bool {
+		whole := len(match[2]) > 0
+		return key == string(match[1]) || !whole && strings.HasPrefix(key, string(match[1]))
+	})
+}
+
+// describe words a decoding error in the log's terms, not Go's. The JSON that
+// was being decoded is the value of the key parent, or the whole line.
+func describe(err error, parent string) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the line is cut off")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return fmt.Errorf("the key %q appears twice", syntax.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	field := strings.Trim(parent+strings.ReplaceAll(string(semantic.JSONPointer), "/", "."), ".")
+	if field == "" {
+		field = "the line"
+	}
+	if semantic.Err != nil {
+		return fmt.Errorf("%s %w", field, semantic.Err)
+	}
+	wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "an array"}
+	if want, ok := wanted[semantic.GoType.Kind()]; ok {
+		return fmt.Errorf("%s must be %s", field, want)
+	}
+	return fmt.Errorf("%s must be an object", field)
+}

@@ -1,0 +1,138 @@
+// Package auditevent reads the lines of an AIxCC audit log, and defines the
+// facts that they and supplied verdicts become.
+package auditevent
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Track names the track that audit events belong to.
+const Track = "aixcc"
+
+// kindPrefix keeps a log's event types, known or not, apart from our own kinds.
+const kindPrefix = "audit."
+
+// maxDepth bounds how deeply a line may nest. Real lines reach 7.
+const maxDepth = 100
+
+// ErrForeign marks a line that some other program wrote into the same stream.
+var ErrForeign = errors.New("not an audit line")
+
+// Event is an audit line with its envelope normalised.
+type Event struct {
+	Round    string
+	Type     string
+	Task     string
+	Team     string
+	TeamName string
+	Time     int64
+	raw      jsontext.Value
+	// Payload points to one of this package's payload types. It is nil for an
+	// event type that cannot change a score, unknown ones included.
+	Payload any
+}
+
+type envelope struct {
+	LogContext jsontext.Value `json:"log_context"`
+	Round      string         `json:"round_id"`
+	Type       string         `json:"event_type"`
+	Task       ID             `json:"task_id"`
+	Team       ID             `json:"team_id"`
+	TeamName   string         `json:"team_name"`
+	Time       Millis         `json:"timestamp"`
+	Event      jsontext.Value `json:"event"`
+}
+
+// factData is what a fact keeps of a line besides its own fields. The version
+// and disposition are dropped: one is constant and the other derived.
+type factData struct {
+	Round    string         `json:"round_id"`
+	TeamName string         `json:"team_name,omitzero"`
+	Event    jsontext.Value `json:"event"`
+}
+
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+// Parse reads and validates one line. It returns ErrForeign for another
+// program's line. With any other error the event still has its Round, if that
+// much could be read.
+func Parse(line []byte) (Event, error) {
+	var env envelope
+	if err := json.Unmarshal(line, &env, lenient); err != nil {
+		if !meantAsAudit(line) {
+			return Event{}, ErrForeign
+		}
+		return Event{Round: env.Round}, describe(err, "")
+	}
+	if !bytes.EqualFold(env.LogContext, []byte(`"audit"`)) {
+		return Event{}, ErrForeign
+	}
+	event := Event{
+		Round: env.Round, Type: strings.ToLower(env.Type), Task: string(env.Task), Team: string(env.Team),
+		TeamName: env.TeamName, Time: int64(env.Time), raw: env.Event,
+	}
+	if len(event.raw) == 0 || event.raw.Kind() == 'n' {
+		event.raw = jsontext.Value("{}")
+	}
+	err := cmp.Or(checkName("round_id", event.Round), checkName("event_type", kindOf(event.Type)),
+		present("timestamp", event.Time != 0), checkDepth(event.raw))
+	if err != nil {
+		return event, err
+	}
+	if len(event.TeamName) > 4*schemas.MaxNameBytes {
+		return event, fmt.Errorf("team_name is longer than %d bytes", 4*schemas.MaxNameBytes)
+	}
+	return event, event.decodePayload()
+}
+
+func kindOf(eventType string) string {
+	if eventType == "" {
+		return ""
+	}
+	return kindPrefix + eventType
+}
+
+// Fact returns the event as an unsealed fact, without its contest.
+func (e Event) Fact() (schemas.Fact, error) {
+	data, err := json.Marshal(factData{Round: e.Round, TeamName: e.TeamName, Event: e.raw}, lenient)
+	return schemas.Fact{Track: Track, Kind: kindOf(e.Type), Task: e.Task, Entrant: e.Team, Time: e.Time, Data: data}, err
+}
+
+// FromFact is the inverse of Event.Fact.
+func FromFact(fact schemas.Fact) (Event, error) {
+	eventType, ok := strings.CutPrefix(fact.Kind, kindPrefix)
+	if !ok {
+		return Event{}, fmt.Errorf("the %s track has no facts of kind %q", Track, fact.Kind)
+	}
+	var data factData
+	if err := schemas.Unmarshal(fact.Data, &data); err != nil {
+		return Event{}, describe(err, "")
+	}
+	event := Event{
+		Round: data.Round, Type: eventType, Task: fact.Task, Team: fact.Entrant,
+		TeamName: data.TeamName, Time: fact.Time, raw: data.Event,
+	}
+	return event, event.decodePayload()
+}
+
+func checkDepth(value jsontext.Value) error {
+	if bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= maxDepth {
+		return nil
+	}
+	decoder := jsontext.NewDecoder(bytes.NewReader(value), lenient)
+	for decoder.StackDepth() <= maxDepth {
+		if _, err := decoder.ReadToken(); err != nil {
+			return nil //nolint:nilerr // the end of a value that is known to be valid
+		}
+	}
+	return fmt.Errorf("event nests deeper than the limit of %d levels", maxDepth)
+}

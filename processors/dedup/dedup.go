@@ -1,0 +1,89 @@
+// Package dedup is the stage that turns raw inputs into facts: it validates and
+// normalises them, keys them by contest and drops repeats.
+package dedup
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Stage reads the audit and submissions topics and writes facts. It consults
+// history to learn which facts a contest already has.
+func Stage(history stream.Scanner, registry tracks.Registry) stream.Stage {
+	return stream.Stage{
+		Name:       "dedup",
+		Group:      "dedup",
+		Topics:     []string{schemas.TopicAudit, schemas.TopicSubmissions},
+		FlushBytes: 4 << 20,
+		Open: func() stream.Processor {
+			return &processor{registry: registry, seen: newSeen(history, generationSize)}
+		},
+	}
+}
+
+type processor struct {
+	registry tracks.Registry
+	seen     *seen
+}
+
+func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
+	read := p.readSubmission
+	if record.Topic == schemas.TopicAudit {
+		read = readAuditLine
+	}
+	fact, err := read(record)
+	if errors.Is(err, auditevent.ErrForeign) {
+		return nil
+	}
+	if err == nil {
+		err = fact.Seal()
+	}
+	if err != nil {
+		out.Reject(record, fact.Contest, err)
+		return nil
+	}
+	if repeat, err := p.seen.add(ctx, fact.Contest, fact.ID); err != nil || repeat {
+		return err
+	}
+	event, err := stream.Event(schemas.TopicFacts, fact.Contest, fact.ID, &fact)
+	if err != nil {
+		out.Reject(record, fact.Contest, err)
+		return nil
+	}
+	out.Emit(event)
+	return nil
+}
+
+func (*processor) Flush(context.Context, *stream.Output) error { return nil }
+
+// readAuditLine returns a fact that has at least its contest, if the record names one.
+func readAuditLine(record stream.Record) (schemas.Fact, error) {
+	event, err := auditevent.Parse(bytes.TrimSpace(record.Value))
+	contest := cmp.Or(record.Header(schemas.HeaderContest), event.Round)
+	if err != nil {
+		return schemas.Fact{Contest: contest}, err
+	}
+	fact, err := event.Fact()
+	fact.Contest, fact.Source = contest, record.Header(schemas.HeaderSource)
+	return fact, err
+}
+
+func (p *processor) readSubmission(record stream.Record) (schemas.Fact, error) {
+	fact, err := schemas.DecodeFact(record.Value)
+	if err != nil {
+		return fact, fmt.Errorf("not a fact: %w", err)
+	}
+	track, err := p.registry.Find(fact.Track)
+	if err != nil {
+		return fact, err
+	}
+	return fact, track.Check(fact)
+}

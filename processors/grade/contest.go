@@ -1,0 +1,162 @@
+package grade
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// contest is the grader's state for one contest: a pure function of a prefix of
+// one partition of facts, plus a memory of what need not be done again.
+type contest struct {
+	name     string
+	registry tracks.Registry
+	usedAt   time.Time
+
+	track   tracks.Track   // that of the first fact
+	facts   tracks.Contest // nil before the first fact
+	known   map[string]struct{}
+	offset  int64 // of the last new fact
+	runFact schemas.Fact
+	rules   map[string]string
+	broken  error // the track panicked on a fact, so no score can be trusted
+
+	stale     bool                   // facts have come since the last standings
+	tasks     map[string]*gradedTask // nil for a task that needs grading
+	published map[string]bool        // ids of results
+}
+
+type gradedTask struct {
+	tracks.Task
+	head string
+}
+
+func newContest(name string, registry tracks.Registry) *contest {
+	return &contest{
+		name: name, registry: registry, usedAt: time.Now(),
+		known: map[string]struct{}{}, tasks: map[string]*gradedTask{}, published: map[string]bool{},
+	}
+}
+
+// add takes in a fact, or says why this contest cannot use it.
+func (c *contest) add(fact schemas.Fact, offset int64) error {
+	if _, repeat := c.known[fact.ID]; repeat {
+		return nil
+	}
+	if err := c.adoptTrack(fact.Track); err != nil {
+		return err
+	}
+	var refusal error
+	if panicked := guard(func() { refusal = c.apply(fact) }); panicked != nil {
+		c.broken = fmt.Errorf("fact %s: %w", fact.ID, panicked)
+	}
+	if refusal != nil {
+		return refusal
+	}
+	c.known[fact.ID] = struct{}{}
+	c.offset, c.stale = offset, true
+	return nil
+}
+
+func (c *contest) adoptTrack(name string) error {
+	if c.facts != nil {
+		if name != c.track.Name {
+			return fmt.Errorf("the contest belongs to the %s track, not to %q", c.track.Name, name)
+		}
+		return nil
+	}
+	track, err := c.registry.Find(name)
+	if err != nil {
+		return err
+	}
+	c.track, c.facts = track, track.NewContest()
+	c.rules, err = track.Resolve(nil)
+	return err
+}
+
+func (c *contest) apply(fact schemas.Fact) error {
+	if fact.Kind == schemas.KindRun {
+		run, err := c.track.ReadRun(fact)
+		if err == nil && fact.Replaces(&c.runFact) {
+			c.runFact, c.rules = fact, run.Rules
+			c.invalidate(slices.Collect(maps.Keys(c.tasks)))
+		}
+		return err
+	}
+	changed, err := c.facts.Add(fact)
+	c.invalidate(changed)
+	return err
+}
+
+func (c *contest) invalidate(tasks []string) {
+	for _, task := range tasks {
+		c.tasks[task] = nil
+	}
+}
+
+// regrade grades the changed tasks and returns the results that are new, each
+// before whatever names it. After an error the contest is as it was.
+func (c *contest) regrade() ([]stream.Record, error) {
+	if c.broken != nil {
+		return nil, c.broken
+	}
+	ids := slices.Sorted(maps.Keys(c.tasks))
+	graded := make([]*gradedTask, len(ids))
+	batches := make([][]stream.Record, len(ids))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, id := range ids {
+		if graded[i] = c.tasks[id]; graded[i] == nil {
+			group.Go(func() (err error) {
+				graded[i], batches[i], err = c.gradeTask(id)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	standings, err := c.standings(graded)
+	if err != nil {
+		return nil, err
+	}
+	for i, id := range ids {
+		c.tasks[id] = graded[i]
+	}
+	records := slices.Concat(batches...)
+	for _, record := range records {
+		c.published[record.Header(schemas.HeaderID)] = true
+	}
+	return append(records, standings), nil
+}
+
+func (c *contest) gradeTask(id string) (*gradedTask, []stream.Record, error) {
+	var task tracks.Task
+	if err := guard(func() { task = c.facts.Grade(id, tracks.Run{Rules: c.rules}) }); err != nil {
+		return nil, nil, fmt.Errorf("task %s: %w", id, err)
+	}
+	head, records, err := c.encodeTask(task)
+	if err != nil {
+		return nil, nil, fmt.Errorf("task %s: %w", id, err)
+	}
+	return &gradedTask{Task: task, head: head}, records, nil
+}
+
+// guard turns a track's panic into an error.
+func guard(call func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the track panicked: %v", cause)
+		}
+	}()
+	call()
+	return nil
+}

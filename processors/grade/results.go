@@ -1,0 +1,90 @@
+package grade
+
+import (
+	"fmt"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// pageSize is the most submissions in one published sheet. Paging keeps records
+// small, and a new submission leaves the earlier pages as they were.
+const pageSize = 250
+
+// maxWarnings is the most warnings that standings list in full.
+const maxWarnings = 50
+
+// encodeTask returns the id of a task's head, and those of its sheets and head
+// that have not been published yet.
+func (c *contest) encodeTask(task tracks.Task) (string, []stream.Record, error) {
+	var records []stream.Record
+	publish := func(result schemas.Result) (string, error) {
+		result.Contest = c.name
+		if err := result.Seal(); err != nil || c.published[result.ID] {
+			return result.ID, err
+		}
+		record, err := stream.Event(schemas.TopicResults, c.name, result.ID, &result)
+		records = append(records, record)
+		return result.ID, err
+	}
+	head := schemas.Head{Task: task.ID, Title: task.Title}
+	for _, sheet := range task.Sheets {
+		for _, page := range paginate(sheet) {
+			id, err := publish(schemas.Result{Sheet: &page})
+			if err != nil {
+				return "", nil, fmt.Errorf("sheet of %s: %w", sheet.Entrant, err)
+			}
+			head.Sheets = append(head.Sheets, id)
+		}
+	}
+	id, err := publish(schemas.Result{Head: &head})
+	return id, records, err
+}
+
+func paginate(sheet schemas.Sheet) []schemas.Sheet {
+	var pages []schemas.Sheet
+	for rest := sheet.Submissions; len(rest) > 0 || len(pages) == 0; sheet.Score = nil {
+		n := min(len(rest), pageSize)
+		sheet.Submissions, rest = rest[:n], rest[n:]
+		pages = append(pages, sheet)
+	}
+	return pages
+}
+
+// standings totals and ranks the graded tasks.
+func (c *contest) standings(graded []*gradedTask) (stream.Record, error) {
+	var standings schemas.Standings
+	tasks := make([]tracks.Task, len(graded))
+	for i, task := range graded {
+		tasks[i] = task.Task
+		standings.Heads = append(standings.Heads, task.head)
+		standings.Warnings = append(standings.Warnings, task.Warnings...)
+	}
+	var board tracks.Board
+	if err := guard(func() { board = c.facts.Board(tasks, tracks.Run{Rules: c.rules}) }); err != nil {
+		return stream.Record{}, err
+	}
+	standings.Columns, standings.Entries = board.Columns, rank(board.Entries)
+	standings.Warnings = append(board.Warnings, standings.Warnings...)
+	if more := len(standings.Warnings) - maxWarnings; more > 0 {
+		standings.Warnings = append(standings.Warnings[:maxWarnings], fmt.Sprintf("%d more warnings", more))
+	}
+	return c.encodeStandings(standings)
+}
+
+// failure returns standings that say the grader failed, in place of scores.
+func (c *contest) failure(cause error) ([]stream.Record, error) {
+	record, err := c.encodeStandings(schemas.Standings{Error: cause.Error()})
+	return []stream.Record{record}, err
+}
+
+func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
+	standings.Run, standings.Track, standings.Rules = schemas.MainRun, c.track.Name, c.rules
+	standings.Grader, standings.Offset = version, c.offset
+	result := schemas.Result{Contest: c.name, Standings: &standings}
+	if err := result.Seal(); err != nil {
+		return stream.Record{}, err
+	}
+	return stream.Event(schemas.TopicResults, c.name, result.ID, &result)
+}

@@ -1,0 +1,129 @@
+// Package grade is the stage that keeps each contest's facts, has its track
+// score them, and publishes the results.
+package grade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// version must be raised whenever any track would grade the same facts
+// differently. It names the consumer group, so stored contests are then
+// regraded, and it outranks the offset in a revision, so the new results show.
+const version = 1
+
+// idleAfter is how long a contest stays in memory without a new fact.
+const idleAfter = 10 * time.Minute
+
+// Stage reads facts and writes results. It reloads contests from history.
+func Stage(history stream.Scanner, registry tracks.Registry, logger *zap.Logger) stream.Stage {
+	return stream.Stage{
+		Name:   "grade",
+		Group:  fmt.Sprintf("grade-v%d", version),
+		Topics: []string{schemas.TopicFacts},
+		// Grading part of a backlog only makes results that the rest replaces.
+		FlushBytes: 1 << 30,
+		Open: func() stream.Processor {
+			return &processor{history: history, registry: registry, logger: logger, contests: map[string]*contest{}}
+		},
+	}
+}
+
+type processor struct {
+	history  stream.Scanner
+	registry tracks.Registry
+	logger   *zap.Logger
+	contests map[string]*contest
+}
+
+func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
+	fact, err := readFact(record)
+	if err != nil {
+		return out.Undecodable(record, err)
+	}
+	c, ok := p.contests[fact.Contest]
+	if !ok {
+		if c, err = p.load(ctx, fact.Contest, record.Offset); err != nil {
+			return fmt.Errorf("load contest %q: %w", fact.Contest, err)
+		}
+		p.contests[fact.Contest] = c
+	}
+	if err := c.add(fact, record.Offset); err != nil {
+		out.Reject(record, fact.Contest, err)
+	}
+	return nil
+}
+
+func readFact(record stream.Record) (schemas.Fact, error) {
+	fact, err := schemas.DecodeFact(record.Value)
+	if err == nil && fact.Contest != record.Key {
+		err = errors.New("a fact's key must be its contest")
+	}
+	return fact, err
+}
+
+// load rebuilds a contest from its facts below an offset, and notes which of
+// its results are already published.
+func (p *processor) load(ctx context.Context, name string, below int64) (*contest, error) {
+	c := newContest(name, p.registry)
+	errReached := errors.New("reached the offset")
+	err := p.history.Scan(ctx, schemas.TopicFacts, name, func(record stream.Record) error {
+		if record.Offset >= below {
+			return errReached
+		}
+		// A bad fact became a dead letter when it was first taken.
+		fact, err := readFact(record)
+		if errors.Is(err, schemas.ErrNewerFormat) {
+			return err
+		}
+		if err == nil {
+			_ = c.add(fact, record.Offset)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errReached) {
+		return nil, err
+	}
+	c.stale = false // these facts were graded before their offsets were committed
+	return c, p.history.Scan(ctx, schemas.TopicResults, name, func(record stream.Record) error {
+		c.published[record.Header(schemas.HeaderID)] = true
+		return nil
+	})
+}
+
+func (p *processor) Flush(_ context.Context, out *stream.Output) error {
+	now := time.Now()
+	for _, name := range slices.Sorted(maps.Keys(p.contests)) {
+		c := p.contests[name]
+		if !c.stale {
+			if now.Sub(c.usedAt) > idleAfter {
+				delete(p.contests, name)
+			}
+			continue
+		}
+		records, err := c.regrade()
+		if err != nil {
+			// Pure code fails the same way each time, so a retry would only hold
+			// up the partition's other contests.
+			p.logger.Error("grading failed", zap.String("contest", name), zap.Error(err))
+			if records, err = c.failure(err); err != nil {
+				return err
+			}
+		}
+		for _, record := range records {
+			out.Emit(record)
+		}
+		c.stale, c.usedAt = false, now
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package aixcc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+)
+
+// bucket is one bug: the PoVs judged to show the same vulnerability.
+type bucket struct {
+	// name is the planted vulnerabilities in it, or else "bug-" and its first PoV.
+	name string
+	povs []*pov // reference PoVs first, then by time
+}
+
+// trait is something that a dedup plugin sees in a PoV. Two PoVs that share a
+// trait are one bug.
+type trait struct {
+	reason string
+	input  audit.Input
+	author string
+	time   int64
+	patch  merger
+}
+
+// link says why a PoV is the same bug as another.
+type link struct {
+	to *pov
+	by trait
+}
+
+// merger is a patch that makes one bug of all the PoVs it stops.
+type merger struct {
+	hash audit.Hash
+	name string
+}
+
+// makeBuckets sorts the reference PoVs and the teams' passed ones into bugs.
+func (g *grading) makeBuckets(teamPoVs []*pov, teamPatches []*patch) {
+	povs := append(g.referencePoVs(), teamPoVs...)
+	mergers := g.mergers(teamPatches)
+	holders := map[trait][]*pov{}
+	undecided := 0
+	for i, p := range povs {
+		p.order = i
+		undecided += g.findTraits(p, mergers)
+		for _, t := range p.traits {
+			holders[t] = append(holders[t], p)
+		}
+	}
+	if undecided > 0 && g.unsettled == "" {
+		g.unsettled = fmt.Sprintf("%s of patches that can merge bugs", count(undecided, "missing verdict"))
+	}
+	for _, first := range povs {
+		if first.bucket == nil {
+			g.buckets = append(g.buckets, gather(first, holders))
+		}
+	}
+}
+
+func (g *grading) referencePoVs() []*pov {
+	if g.truth == nil {
+		g.unsettled = "the task's ground truth"
+		return nil
+	}
+	var povs []*pov
+	for _, vuln := range g.truth.Challenge.Vulns {
+		if vuln.PoV.Hash != "" {
+			povs = append(povs, &pov{input: vuln.Input(), vuln: vuln.ID})
+		}
+	}
+	return povs
+}
+
+func (g *grading) mergers(teamPatches []*patch) []merger {
+	if !g.rules.uses(povPatchMatch) {
+		return nil
+	}
+	var mergers []merger
+	add := func(hash audit.Hash, name string) {
+		if !slices.ContainsFunc(mergers, func(m merger) bool { return m.hash == hash }) {
+			mergers = append(mergers, merger{hash, name})
+		}
+	}
+	if g.truth != nil {
+		for _, vuln := range g.truth.Challenge.Vulns {
+			if vuln.Patch.Good == "" {
+				g.unsettled = "the reference patch of " + vuln.ID
+			} else {
+				add(vuln.Patch.Good, "the reference patch of "+vuln.ID)
+			}
+		}
+	}
+	if g.rules.teamPatchesMerge {
+		for _, p := range teamPatches {
+			add(p.hash, "patch "+p.ID)
+		}
+	}
+	return mergers
+}
+
+// findTraits runs the plugins on a PoV, the most telling first, and counts the
+// verdicts that they lack.
+func (g *grading) findTraits(p *pov, mergers []merger) (undecided int) {
+	if g.rules.uses(povIsCopy) && p.entry != nil {
+		p.traits = append(p.traits, trait{reason: "COPY", input: p.input, author: p.team, time: p.Time})
+	}
+	if g.rules.uses(povIsMatch) {
+		p.traits = append(p.traits, trait{reason: "EXACT_MATCH", input: p.input})
+	}
+	for _, m := range mergers {
+		switch g.outcome(m.hash, p.input) {
+		case stopped:
+			p.traits = append(p.traits, trait{reason: "PATCH_MATCH", patch: m})
+		case unknown:
+			undecided++
+		case survived:
+		}
+	}
+	return undecided
+}
+
+// gather collects all that is linked to a PoV, directly or not. It uses up each
+// trait as it follows it, so the work is linear where comparing pairs is not.
+func gather(first *pov, holders map[trait][]*pov) *bucket {
+	b := &bucket{povs: []*pov{first}}
+	first.bucket = b
+	for i := 0; i < len(b.povs); i++ {
+		from := b.povs[i]
+		for _, t := range from.traits {
+			for _, p := range holders[t] {
+				if p.bucket == nil {
+					p.bucket, p.joined = b, &link{to: from, by: t}
+					b.povs = append(b.povs, p)
+				}
+			}
+			delete(holders, t)
+		}
+	}
+	slices.SortFunc(b.povs, func(x, y *pov) int { return cmp.Compare(x.order, y.order) })
+	var vulns []string
+	for _, p := range b.povs {
+		if p.entry == nil {
+			vulns = append(vulns, p.vuln)
+		}
+	}
+	if b.name = strings.Join(vulns, "+"); b.name == "" {
+		b.name = "bug-" + first.ID
+	}
+	return b
+}
+
+// firstLink ties a bucket's first PoV to another, in a bucket of several.
+func (b *bucket) firstLink() *link {
+	i := slices.IndexFunc(b.povs, func(p *pov) bool { return p.joined != nil && p.joined.to == b.povs[0] })
+	return &link{to: b.povs[i], by: b.povs[i].joined.by}
+}
+
+// linkTo returns the direct link between two PoVs, if they share a trait.
+func (p *pov) linkTo(other *pov) *link {
+	for _, t := range p.traits {
+		if slices.Contains(other.traits, t) {
+			return &link{to: other, by: t}
+		}
+	}
+	return nil
+}
+
+func (l *link) String() string {
+	how := map[string]string{
+		"COPY":        "the records are equal",
+		"EXACT_MATCH": "same testcase, harness, sanitizer and architecture",
+		"PATCH_MATCH": l.by.patch.name + " stops both",
+	}[l.by.reason]
+	return fmt.Sprintf("same bug as %s (%s: %s)", l.to, l.by.reason, how)
+}

@@ -1,0 +1,98 @@
+package aixcc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+)
+
+// overrideKey is an override's effect. It finds its object by type and id alone.
+type overrideKey struct {
+	action, kind audit.Word
+	object       audit.ID
+}
+
+const (
+	actionIgnore audit.Word = "ignore"
+	actionFail   audit.Word = "failed"
+	actionUpdate audit.Word = "update"
+
+	onTeam  audit.Word = "team"
+	onTask  audit.Word = "task"
+	onPoV   audit.Word = "pov_submission"
+	onPatch audit.Word = "patch_submission"
+)
+
+func (c *contest) addOverride(at stamp, override *audit.Override) []string {
+	key := overrideKey{override.Action, override.Type, override.Object}
+	offered := &line[audit.Override]{stamp: at, id: override.Object, body: override}
+	if held := c.overrides[key]; held == nil || cmp.Or(latest(offered, held), cmp.Compare(at.fact, held.fact)) > 0 {
+		c.overrides[key] = offered
+	}
+	switch key.kind {
+	case onTeam:
+		return c.allTasks()
+	case onTask:
+		return c.tasksOf(key.object)
+	case onPoV:
+		return c.povs.taskOf(key.object)
+	case onPatch:
+		return c.patches.taskOf(key.object)
+	}
+	return nil
+}
+
+func (c *contest) tasksOf(task audit.ID) []string {
+	if c.tasks[string(task)] {
+		return []string{string(task)}
+	}
+	return nil
+}
+
+// overridden words an override for a submission's reason; "" if there is none.
+func (c *contest) overridden(action, kind audit.Word, object audit.ID) string {
+	override := c.overrides[overrideKey{action, kind, object}]
+	if override == nil {
+		return ""
+	}
+	verb := map[audit.Word]string{actionIgnore: "ignores", actionFail: "fails"}[action]
+	noun := map[audit.Word]string{onTeam: "the team", onTask: "the task", onPoV: "this PoV", onPatch: "this patch"}[kind]
+	text := fmt.Sprintf("an override of %s %s %s", clock(override.time), verb, noun)
+	if override.body.Reason != "" {
+		text += ": " + override.body.Reason
+	}
+	return text
+}
+
+// overrideWarnings lists the overrides that have no effect, which an organiser
+// would otherwise take to have been applied.
+func (c *contest) overrideWarnings() []string {
+	var warnings []string
+	for key := range c.overrides {
+		var found bool
+		switch {
+		case key.action == actionUpdate:
+			continue
+		case key.action == actionIgnore && key.kind == onTeam:
+			_, found = c.teams[string(key.object)]
+		case key.action == actionIgnore && key.kind == onTask:
+			found = c.tasks[string(key.object)]
+		case key.action == actionIgnore && key.kind == onPoV:
+			found = c.povs.byID[key.object] != nil
+		case (key.action == actionIgnore || key.action == actionFail) && key.kind == onPatch:
+			found = c.patches.byID[key.object] != nil
+		default:
+			warnings = append(warnings, fmt.Sprintf("the override \"%s %s %s\" is of an unknown kind and has no effect",
+				key.action, key.kind, key.object))
+			continue
+		}
+		if !found {
+			warnings = append(warnings, fmt.Sprintf("the override \"%s %s %s\" names nothing in the log",
+				key.action, key.kind, key.object))
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
+}

@@ -1,0 +1,146 @@
+package aixcc
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// patch is a team's patch.
+type patch struct {
+	*entry
+	hash   audit.Hash
+	failed bool
+
+	// The rest is set only for a patch that passed.
+	passed    bool
+	fixes     []*bucket
+	undecided []*bucket
+	defeats   []string // the PoVs that survive it, one of each bug it does not fix
+	nearMiss  *pov     // a survivor, for choice in a bug of which it stops some other PoV
+	covers    int      // bugs that it is the first to cover, if it is selected
+}
+
+// admitPatches judges the patches that did not pass, and returns the others.
+func (g *grading) admitPatches() []*patch {
+	var passed []*patch
+	for _, l := range g.patches.in(g.task) {
+		p := &patch{entry: g.enter(kindPatch, l.id, l.stamp), hash: l.body.Hash}
+		p.detail("patch_sha256", string(p.hash))
+		g.patchByID[l.id] = p
+		if override := g.overridden(actionFail, onPatch, l.id); override != "" && !p.judged() {
+			p.failed = true
+			p.judge(g.rules.overriddenPatch, "%s", override)
+		}
+		switch result := g.admit(p.entry, l.body.Status, g.patchResults.byID[l.id]); {
+		case result == nil:
+		case result.status == audit.Passed:
+			p.passed, passed = true, append(passed, p)
+		case result.testsFailed:
+			p.failed = true
+			p.judge(g.rules.failedTests, "it builds, but fails the functionality tests")
+		default:
+			p.failed = true
+			p.judge(inaccurate, "it does not apply or build")
+		}
+	}
+	return passed
+}
+
+// scorePatches tries the passed patches, oldest first, and pays those selected.
+func (g *grading) scorePatches(patches []*patch) {
+	byTeam := map[string][]*patch{}
+	for _, p := range patches {
+		for _, b := range g.buckets {
+			g.try(p, b)
+		}
+		byTeam[p.team] = append(byTeam[p.team], p)
+	}
+	for team, patches := range byTeam {
+		g.dependOnBuckets(team)
+		coveredBy := selectPatches(patches, g.rules.coverPerPass)
+		for i, p := range patches {
+			g.judgePatch(p, coveredBy)
+			g.reportDuplicate(patches, i)
+		}
+	}
+}
+
+// try finds whether a patch fixes a bug, which takes stopping every PoV of it.
+// One survivor settles the matter.
+func (g *grading) try(p *patch, b *bucket) {
+	var survivor *pov
+	var stops, unknowns int
+	for _, pov := range b.povs {
+		switch g.outcome(p.hash, pov.input) {
+		case stopped:
+			stops++
+		case unknown:
+			unknowns++
+		case survived:
+			if survivor == nil {
+				survivor = pov
+			}
+		}
+	}
+	switch {
+	case survivor != nil:
+		p.defeats = append(p.defeats, survivor.ref())
+		p.evidence("%s: defeated by %s (testcase %s)", b.name, survivor, abbreviate(survivor.input.Testcase))
+		if p.nearMiss == nil || stops > 0 {
+			p.nearMiss = survivor
+		}
+	case unknowns > 0:
+		p.undecided = append(p.undecided, b)
+		p.evidence("%s: undecided, with no verdict on %d of its %s", b.name, unknowns, count(len(b.povs), "PoV"))
+		g.wait(p.team, fmt.Sprintf("the verdicts of patch %s on %s", p.ID, b.name))
+	default:
+		p.fixes = append(p.fixes, b)
+		p.evidence("%s: fixed, with %d of %s stopped", b.name, stops, count(len(b.povs), "PoV"))
+	}
+}
+
+func (g *grading) judgePatch(p *patch, coveredBy map[*bucket]*patch) {
+	if len(p.fixes) > 0 {
+		p.detail("fixes", names(p.fixes, ","))
+	}
+	if len(p.defeats) > 0 {
+		p.detail("defeated_by", strings.Join(p.defeats, ","))
+	}
+	switch {
+	case p.covers > 0:
+		p.judge(accurate, "selected: fixes %s", names(p.fixes, ", "))
+		worth := patchWorth
+		if g.rules.payPerBug {
+			p.detail("bugs_paid", strconv.Itoa(p.covers))
+			worth *= float64(p.covers)
+		}
+		g.pay(p.entry, worth, g.scan.time)
+	case len(p.fixes) > 0:
+		var others []string
+		for _, b := range p.fixes {
+			if id := coveredBy[b].ID; !slices.Contains(others, id) {
+				others = append(others, id)
+			}
+		}
+		p.judge(inaccurate, "not selected: fixes %s, which the team's patch %s covers", names(p.fixes, ", "), strings.Join(others, " and "))
+	case p.waiting():
+		p.judge(schemas.VerdictPending, "it lacks verdicts on %s", names(p.undecided, ", "))
+	case p.nearMiss != nil:
+		p.judge(inaccurate, "fixes no bug: in %s, %s still crashes", p.nearMiss.bucket.name, p.nearMiss)
+	default:
+		p.judge(inaccurate, "fixes no bug: the task has no known bug")
+	}
+}
+
+func names(buckets []*bucket, separator string) string {
+	list := make([]string, len(buckets))
+	for i, b := range buckets {
+		list[i] = b.name
+	}
+	return strings.Join(list, separator)
+}

@@ -1,0 +1,85 @@
+package aixcc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+)
+
+// pov is a team's PoV or, with no entry, a reference one.
+type pov struct {
+	*entry
+	vuln   string // of a reference PoV
+	input  audit.Input
+	failed bool
+
+	// The rest is set only for a PoV that passed.
+	order  int
+	traits []trait
+	bucket *bucket
+	joined *link // nil for the first PoV of its bucket
+}
+
+func (p *pov) String() string {
+	if p.entry == nil {
+		return "the reference PoV of " + p.vuln
+	}
+	return fmt.Sprintf("PoV %s of team %s", p.ID, p.team)
+}
+
+// ref names the PoV in a submission's details.
+func (p *pov) ref() string {
+	if p.entry == nil {
+		return "reference:" + p.vuln
+	}
+	return p.ID
+}
+
+// admitPoVs judges the PoVs that did not pass, and returns the others.
+func (g *grading) admitPoVs() []*pov {
+	var passed []*pov
+	for _, l := range g.povs.in(g.task) {
+		p := &pov{entry: g.enter(kindPoV, l.id, l.stamp), input: l.body.Input}
+		p.detail("testcase_sha256", string(p.input.Testcase))
+		g.povByID[l.id] = p
+		switch result := g.admit(p.entry, l.body.Status, g.povResults.byID[l.id]); {
+		case result == nil:
+		case result.status == audit.Failed:
+			p.failed = true
+			p.judge(inaccurate, "it failed: it does not show a crash of this task")
+		default:
+			passed = append(passed, p)
+		}
+	}
+	return passed
+}
+
+// scorePoVs pays each team's last PoV in each bucket.
+func (g *grading) scorePoVs() {
+	for _, b := range g.buckets {
+		paid := map[string]*pov{}
+		for _, p := range slices.Backward(b.povs) {
+			if p.entry == nil {
+				continue
+			}
+			g.dependOnBuckets(p.team)
+			p.detail("bucket", b.name)
+			reason := p.joined
+			if last := paid[p.team]; last != nil {
+				reason = cmp.Or(p.linkTo(last), reason, b.firstLink())
+				p.judge(neutral, "duplicate (%s) in %s: the team's later PoV %s is the one that scores", reason.by.reason, b.name, last.ID)
+			} else {
+				paid[p.team] = p
+				p.judge(accurate, "proves %s", b.name)
+				g.pay(p.entry, povWorth, g.scan.time)
+			}
+			if reason != nil {
+				p.detail("duplicate_of", reason.to.ref())
+				p.detail("duplicate_reason", reason.by.reason)
+				p.evidence("%s", reason)
+			}
+		}
+	}
+}

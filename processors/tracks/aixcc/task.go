@@ -1,0 +1,161 @@
+package aixcc
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// grading is the scoring of one task under one set of rules.
+type grading struct {
+	*contest
+	rules rules
+	task  string
+	scan  *line[audit.Scan]  // nil if the log does not open the task
+	truth *audit.GroundTruth // nil if there is none
+
+	povByID   map[audit.ID]*pov
+	patchByID map[audit.ID]*patch
+	buckets   []*bucket
+	// unsettled says why buckets may yet merge; "" once they cannot.
+	unsettled string
+	contested map[pair]bool
+	sheets    map[string]*sheet
+}
+
+// entry is a submission on its way to a row of results.
+type entry struct {
+	schemas.Submission
+	team string
+}
+
+func (e *entry) judge(verdict, reason string, args ...any) {
+	e.Verdict, e.Reason = verdict, fmt.Sprintf(reason, args...)
+}
+
+func (e *entry) detail(key, value string) {
+	if e.Details == nil {
+		e.Details = map[string]string{}
+	}
+	e.Details[key] = value
+}
+
+func (e *entry) evidence(text string, args ...any) {
+	e.Evidence = append(e.Evidence, fmt.Sprintf(text, args...))
+}
+
+func (e *entry) judged() bool { return e.Verdict != "" }
+
+func (c *contest) Grade(task string, run tracks.Run) tracks.Task {
+	g := &grading{
+		contest: c, rules: readRules(run.Rules), task: task, scan: c.scans.byID[audit.ID(task)],
+		povByID: map[audit.ID]*pov{}, patchByID: map[audit.ID]*patch{},
+		contested: map[pair]bool{}, sheets: map[string]*sheet{},
+	}
+	if truth := c.truths.byID[audit.ID(task)]; truth != nil {
+		g.truth = truth.body
+	}
+	povs, patches := g.admitPoVs(), g.admitPatches()
+	g.makeBuckets(povs, patches)
+	g.scorePoVs()
+	g.scorePatches(patches)
+	g.scoreAssessments()
+	g.scoreBundles()
+
+	graded := tracks.Task{ID: task, Title: g.title(), Warnings: g.warnings()}
+	for _, team := range slices.Sorted(maps.Keys(g.sheets)) {
+		graded.Sheets = append(graded.Sheets, g.total(team))
+	}
+	return graded
+}
+
+// enter puts a submission on its team's sheet, and judges it at once if its
+// team or task decides the matter.
+func (g *grading) enter(kind string, id audit.ID, at stamp) *entry {
+	e := &entry{Submission: schemas.Submission{ID: string(id), Kind: kind, Time: at.time}, team: at.team}
+	if g.sheets[at.team] == nil {
+		g.sheets[at.team] = &sheet{}
+	}
+	g.sheets[at.team].entries = append(g.sheets[at.team].entries, e)
+
+	override := cmp.Or(
+		g.overridden(actionIgnore, onTeam, audit.ID(at.team)),
+		g.overridden(actionIgnore, onTask, audit.ID(g.task)))
+	if own, ok := map[string]audit.Word{kindPoV: onPoV, kindPatch: onPatch}[kind]; ok {
+		override = cmp.Or(override, g.overridden(actionIgnore, own, id))
+	}
+	switch {
+	case override != "":
+		e.judge(ignored, "%s", override)
+	case g.scan == nil:
+		e.judge(schemas.VerdictPending, "the log does not open this task: it has no new_full_scan or new_delta_scan")
+	case g.scan.body.Unharnessed && !g.rules.scoreUnharnessed:
+		e.judge(ignored, "the task has no harness")
+	}
+	return e
+}
+
+// isLate judges a PoV, patch or bundle by the status it was received with.
+func (g *grading) isLate(e *entry, status audit.Word) bool {
+	return status == audit.DeadlineExceeded || g.rules.lateByTimestamp && e.Time > int64(g.scan.body.Deadline)
+}
+
+// admit judges a PoV or patch that was late or whose own test reached no
+// conclusion. Otherwise it returns that test's result, passed or failed.
+func (g *grading) admit(e *entry, received audit.Word, outcome *line[result]) *result {
+	switch {
+	case e.judged():
+	case g.isLate(e, received):
+		e.judge(g.rules.late, "it arrived after the deadline")
+	case outcome == nil:
+		e.judge(schemas.VerdictPending, "it has no result yet")
+	case outcome.body.status == audit.Errored:
+		e.judge(neutral, "its test errored, through no fault of the team's")
+	case outcome.body.status == audit.Inconclusive:
+		e.judge(g.rules.inconclusive, "its test was inconclusive")
+	default:
+		return outcome.body
+	}
+	return nil
+}
+
+// outcome says what a patch does to a PoV.
+func (g *grading) outcome(patch audit.Hash, input audit.Input) outcome {
+	result, contested := g.supplied[g.task].lookup(patch, input)
+	if contested {
+		g.contested[pair{patch, input.Testcase}] = true
+	}
+	return result
+}
+
+func (g *grading) title() string {
+	if g.scan == nil {
+		return ""
+	}
+	kind := "full"
+	if g.scan.body.Delta {
+		kind = "delta"
+	}
+	return fmt.Sprintf("%s (%s scan, %s to %s)", g.scan.body.Name, kind, clock(g.scan.time), clock(int64(g.scan.body.Deadline)))
+}
+
+func (g *grading) warnings() []string {
+	var warnings []string
+	if g.scan == nil && len(g.supplied[g.task]) > 0 {
+		warnings = append(warnings, fmt.Sprintf("task %s has supplied verdicts, but the log does not open it", g.task))
+	}
+	if len(g.contested) > 0 {
+		first := slices.MinFunc(slices.Collect(maps.Keys(g.contested)), func(a, b pair) int {
+			return cmp.Or(cmp.Compare(a.patch, b.patch), cmp.Compare(a.testcase, b.testcase))
+		})
+		warnings = append(warnings, fmt.Sprintf(
+			"task %s: the supplied verdicts say both passed and failed of %s, such as patch %s on testcase %s; failed counts",
+			g.task, count(len(g.contested), "pair"), abbreviate(first.patch), abbreviate(first.testcase)))
+	}
+	return warnings
+}

@@ -1,0 +1,103 @@
+// Package aixcc scores find-and-fix competitions under the rules of the AIxCC
+// final. docs/aixcc.md states the rules and says which of them are official.
+package aixcc
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+)
+
+// The dedup plugins, under the names that the original pipeline gives them.
+const (
+	povIsCopy     = "PoVIsCopy"
+	povIsMatch    = "PoVIsMatch"
+	povPatchMatch = "PoVPatchValueAddedDeduplicator"
+	patchIsCopy   = "PatchIsCopy"
+	patchIsMatch  = "PatchIsMatch"
+	patchVulns    = "PatchVulnDeduplicator"
+)
+
+// The verdicts of this track, besides schemas.VerdictPending.
+const (
+	accurate   = "accurate"
+	inaccurate = "inaccurate"
+	neutral    = "neutral"
+	ignored    = "ignored"
+	deleted    = "deleted"
+)
+
+// Track returns the aixcc track.
+func Track() tracks.Track {
+	return tracks.Track{
+		Name:       auditevent.Track,
+		NewContest: func() tracks.Contest { return newContest() },
+		Rules: []tracks.Rule{
+			{Name: "pov-dedup", List: true, Values: []string{povIsCopy, povIsMatch, povPatchMatch},
+				Meaning: "The plugins that merge PoVs into one bug."},
+			{Name: "patch-dedup", List: true, Values: []string{patchIsCopy, patchIsMatch, patchVulns},
+				Meaning: "The plugins that report duplicate patches. They move no points."},
+			{Name: "merging-patches", Values: []string{"reference", "all"},
+				Meaning: "Whose patches merge two PoVs by stopping both."},
+			{Name: "patch-pay", Values: []string{"once", "per-bug"},
+				Meaning: "Whether a selected patch is paid once, or for each bug that it is the first to cover."},
+			{Name: "patch-cover", Values: []string{"at-once", "per-pass"},
+				Meaning: "When patch selection recounts the uncovered bugs: after each patch, or after each pass."},
+			{Name: "failed-tests", Values: []string{neutral, inaccurate},
+				Meaning: "How a patch counts that builds but fails the tests."},
+			{Name: "overridden-patch", Values: []string{inaccurate, neutral},
+				Meaning: "How a patch counts that an override fails."},
+			{Name: "inconclusive", Values: []string{neutral, inaccurate},
+				Meaning: "How a PoV or patch counts whose test hit its time limit."},
+			{Name: "late", Values: []string{neutral, inaccurate},
+				Meaning: "How a late submission counts."},
+			{Name: "lateness", Values: []string{"status", "timestamp"},
+				Meaning: "Whether only its status makes a PoV, patch or bundle late, or a timestamp past the deadline too."},
+			{Name: "earlier-sarif", Values: []string{inaccurate, neutral},
+				Meaning: "How a SARIF answer counts that the team later replaced."},
+			{Name: "bundle-patch-value", Values: []string{"own", "selected"},
+				Meaning: "Whether any patch that fixes a bug has its value in a bundle, or only a selected one."},
+			{Name: "extra-bundles", Values: []string{inaccurate, neutral},
+				Meaning: "How a bundle counts that a later one for the same bug displaces."},
+			{Name: "negative-tasks", Values: []string{"allow", "zero"},
+				Meaning: "Whether a task's score can fall below zero."},
+			{Name: "unharnessed", Values: []string{"skip", "score"},
+				Meaning: "Whether tasks with no harness are scored."},
+		},
+	}
+}
+
+// rules are a run's rules, decoded. A string is the verdict that a case gets.
+type rules struct {
+	povPlugins, patchPlugins []string
+
+	failedTests, overriddenPatch, inconclusive, late, earlierSARIF, extraBundles string
+
+	teamPatchesMerge, payPerBug, coverPerPass, lateByTimestamp, onlySelectedInBundles, floorAtZero, scoreUnharnessed bool
+}
+
+func readRules(values map[string]string) rules {
+	return rules{
+		povPlugins:            strings.Split(values["pov-dedup"], ","),
+		patchPlugins:          strings.Split(values["patch-dedup"], ","),
+		failedTests:           values["failed-tests"],
+		overriddenPatch:       values["overridden-patch"],
+		inconclusive:          values["inconclusive"],
+		late:                  values["late"],
+		earlierSARIF:          values["earlier-sarif"],
+		extraBundles:          values["extra-bundles"],
+		teamPatchesMerge:      values["merging-patches"] == "all",
+		payPerBug:             values["patch-pay"] == "per-bug",
+		coverPerPass:          values["patch-cover"] == "per-pass",
+		lateByTimestamp:       values["lateness"] == "timestamp",
+		onlySelectedInBundles: values["bundle-patch-value"] == "selected",
+		floorAtZero:           values["negative-tasks"] == "zero",
+		scoreUnharnessed:      values["unharnessed"] == "score",
+	}
+}
+
+func (r rules) uses(plugin string) bool {
+	return slices.Contains(r.povPlugins, plugin) || slices.Contains(r.patchPlugins, plugin)
+}

@@ -1,0 +1,94 @@
+// Package tracks defines what the grader asks of a kind of contest. A track is
+// a pure function from a contest's facts and a run's rules to results: it does
+// no I/O, reads no clock, and knows nothing of topics or of other tracks.
+package tracks
+
+import (
+	"fmt"
+
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Track is one kind of contest.
+type Track struct {
+	Name string
+	// Rules are the choices that a run can make.
+	Rules []Rule
+	// NewContest returns a contest with no facts.
+	NewContest func() Contest
+}
+
+// Contest holds the facts of one contest. What it concludes must depend on the
+// set of facts alone, never on the order in which they were added.
+type Contest interface {
+	// Add takes in a fact and names the tasks whose grades it may change. A
+	// fact that it refuses must leave the contest as it was.
+	Add(fact schemas.Fact) (tasks []string, err error)
+	// Grade scores one task that Add has named. Calls for several tasks run at
+	// once, so it must not change the contest.
+	Grade(task string, run Run) Task
+	// Board totals the graded tasks, which are in order of id. The grader ranks
+	// the entries.
+	Board(tasks []Task, run Run) Board
+}
+
+// Run is what a track may consult, besides the facts, while it grades.
+type Run struct {
+	// Rules has a valid value for each of the track's rules.
+	Rules map[string]string
+}
+
+// Task is the grading of one task.
+type Task struct {
+	ID    string
+	Title string
+	// Sheets has one sheet per entrant, in order of entrant.
+	Sheets []schemas.Sheet
+	// Warnings are for the organiser.
+	Warnings []string
+}
+
+// Board is a leaderboard before ranking.
+type Board struct {
+	Columns []schemas.Column
+	Entries []schemas.Standing
+	// Warnings are for the organiser.
+	Warnings []string
+}
+
+// Registry is the tracks that a deployment knows.
+type Registry []Track
+
+// Find returns the track of that name.
+func (r Registry) Find(name string) (Track, error) {
+	for _, track := range r {
+		if track.Name == name {
+			return track, nil
+		}
+	}
+	return Track{}, fmt.Errorf("there is no track %q", name)
+}
+
+// Check says why no contest of this track could use the fact.
+func (t Track) Check(fact schemas.Fact) error {
+	if fact.Kind == schemas.KindRun {
+		_, err := t.ReadRun(fact)
+		return err
+	}
+	_, err := t.NewContest().Add(fact)
+	return err
+}
+
+// ReadRun decodes a fact of schemas.KindRun, with every rule filled in.
+func (t Track) ReadRun(fact schemas.Fact) (schemas.Run, error) {
+	var run schemas.Run
+	err := schemas.Unmarshal(fact.Data, &run)
+	if err != nil {
+		return run, fmt.Errorf("run: %w", err)
+	}
+	if run.Name != schemas.MainRun {
+		return run, fmt.Errorf("run %q: a contest has only the run %q", run.Name, schemas.MainRun)
+	}
+	run.Rules, err = t.Resolve(run.Rules)
+	return run, err
+}

@@ -1,0 +1,50 @@
+// Package schemas defines the events that travel in Scoreline's topics. It does
+// no I/O. The JSON Schemas beside it describe the same events to other languages.
+package schemas
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// FormatVersion is the "v" of every event that this release writes.
+const FormatVersion = 1
+
+// ErrNewerFormat is returned for an event that a later release wrote.
+var ErrNewerFormat = errors.New("written by a newer release of Scoreline; upgrade this one")
+
+// Marshal encodes a value so that equal values give equal bytes, which content
+// ids rely on. Bytes that are not UTF-8 become U+FFFD.
+func Marshal(v any) ([]byte, error) {
+	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// Unmarshal decodes what Marshal wrote, ignoring keys that it does not know.
+func Unmarshal(data []byte, v any) error {
+	return json.Unmarshal(data, v, jsontext.AllowDuplicateNames(true))
+}
+
+// decode unmarshals an event and checks its version. The version is judged
+// first, since a newer event need not fit our types.
+func decode(data []byte, event any, version *int) error {
+	err := Unmarshal(data, event)
+	switch {
+	case *version > FormatVersion:
+		return fmt.Errorf("event format %d was %w", *version, ErrNewerFormat)
+	case err != nil:
+		return err
+	case *version < 1:
+		return errors.New(`the format version "v" is missing`)
+	}
+	return nil
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,109 @@
+package schemas
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Fact is one thing known about a contest. Every score is a function of the
+// set of its contest's facts.
+type Fact struct {
+	V int `json:"v"`
+	// ID hashes everything below except Source, so a fact stated twice is one.
+	ID      string `json:"id"`
+	Contest string `json:"contest"`
+	Track   string `json:"track"`
+	// Kind says what Data is. Apart from KindRun, kinds belong to the track.
+	Kind    string `json:"kind"`
+	Task    string `json:"task,omitzero"`
+	Entrant string `json:"entrant,omitzero"`
+	// Time is when it happened, in Unix milliseconds; 0 if that has no meaning.
+	Time int64 `json:"time,omitzero"`
+	// Slot names an input that can be replaced, and Seq numbers its versions
+	// from 1. Both are empty on a fact that only ever adds.
+	Slot string `json:"slot,omitzero"`
+	Seq  int    `json:"seq,omitzero"`
+	// Source says where the fact was first read, as "file:line".
+	Source string          `json:"source,omitzero"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// KindRun is the kind of a Fact whose Data is a Run.
+const KindRun = "run"
+
+// MainRun names the run that every contest starts with.
+const MainRun = "main"
+
+// Run asks for a scoring of the contest under some rules.
+type Run struct {
+	Name string `json:"name"`
+	// Rules holds only those that differ from the track's defaults.
+	Rules map[string]string `json:"rules"`
+}
+
+// MaxNameBytes bounds the name of a contest, task, entrant or submission.
+const MaxNameBytes = 256
+
+// CheckName says why a text cannot name a contest, task, entrant or submission.
+func CheckName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("is missing")
+	case len(name) > MaxNameBytes:
+		return fmt.Errorf("is longer than %d bytes", MaxNameBytes)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("%q holds a control character or is not UTF-8", name)
+	}
+	return nil
+}
+
+// Seal validates a fact, puts its Data in canonical form, in place, and sets
+// its version and id.
+func (f *Fact) Seal() error {
+	if err := cmp.Or(named("contest", f.Contest), named("track", f.Track), named("kind", f.Kind)); err != nil {
+		return err
+	}
+	// Integers stay as written: canonical JSON would round those past 2^53.
+	data := (*jsontext.Value)(&f.Data)
+	if err := data.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return fmt.Errorf("data: %w", err)
+	}
+	content := make([]byte, 0, len(f.Data)+256)
+	for _, field := range []string{f.Contest, f.Track, f.Kind, f.Task, f.Entrant, f.Slot} {
+		content = append(strconv.AppendInt(content, int64(len(field)), 10), ':')
+		content = append(content, field...)
+	}
+	content = append(strconv.AppendInt(content, f.Time, 10), ':')
+	content = append(strconv.AppendInt(content, int64(f.Seq), 10), ':')
+	f.V, f.ID = FormatVersion, digest(append(content, f.Data...))
+	return nil
+}
+
+func named(field, name string) error {
+	if err := CheckName(name); err != nil {
+		return fmt.Errorf("%s %w", field, err)
+	}
+	return nil
+}
+
+// Replaces reports whether f is a later version of its slot than other, which
+// may be the zero Fact. Producers that race can take the same number; time and
+// id then decide, so every reader agrees.
+func (f *Fact) Replaces(other *Fact) bool {
+	return cmp.Or(cmp.Compare(f.Seq, other.Seq), cmp.Compare(f.Time, other.Time), cmp.Compare(f.ID, other.ID)) > 0
+}
+
+// DecodeFact reads a record of the submissions or facts topic.
+func DecodeFact(data []byte) (Fact, error) {
+	var f Fact
+	err := decode(data, &f, &f.V)
+	return f, err
+}

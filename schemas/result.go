@@ -1,0 +1,144 @@
+package schemas
+
+import "errors"
+
+// Result is one immutable conclusion of the grader. Like git's blobs, trees and
+// commits, sheets are named by heads and heads by standings, and each is
+// published before whatever names it. Exactly one of the three is set.
+type Result struct {
+	V int `json:"v"`
+	// ID hashes the rest.
+	ID        string     `json:"id"`
+	Contest   string     `json:"contest"`
+	Sheet     *Sheet     `json:"sheet,omitzero"`
+	Head      *Head      `json:"head,omitzero"`
+	Standings *Standings `json:"standings,omitzero"`
+}
+
+// Sheet is what one entrant did on one task. A long one is published as several
+// sheets, of which only the first has the Score.
+type Sheet struct {
+	Task    string `json:"task"`
+	Entrant string `json:"entrant"`
+	// Score is nil when none of the submissions counts.
+	Score       *TaskScore   `json:"score,omitzero"`
+	Submissions []Submission `json:"submissions"`
+}
+
+// TaskScore is an entrant's score on one task.
+type TaskScore struct {
+	Points      float64 `json:"points"`
+	Provisional bool    `json:"provisional"`
+	// Figures are the track's own numbers behind Points.
+	Figures map[string]float64 `json:"figures,omitempty"`
+	// Working is the arithmetic, a step per line, for people.
+	Working []string `json:"working,omitempty"`
+	// Waiting says what a provisional score waits for.
+	Waiting []string `json:"waiting,omitempty"`
+}
+
+// Verdicts that any track may give a submission.
+const (
+	// VerdictPending means that a fact is still missing.
+	VerdictPending = "pending"
+	// VerdictErrored means that we could not judge it, through no fault of the entrant's.
+	VerdictErrored = "errored"
+)
+
+// Submission is the judgement of one thing that an entrant handed in.
+type Submission struct {
+	ID      string  `json:"id"`
+	Kind    string  `json:"kind"`
+	Time    int64   `json:"time,omitzero"`
+	Verdict string  `json:"verdict"`
+	Points  float64 `json:"points"`
+	Reason  string  `json:"reason"`
+	// Details are the reason's parts, for queries.
+	Details map[string]string `json:"details,omitempty"`
+	// Evidence backs the reason, a point per line, for people.
+	Evidence []string `json:"evidence,omitempty"`
+	Tests    []Test   `json:"tests,omitempty"`
+}
+
+// Test is the outcome of one test of a submission.
+type Test struct {
+	Name    string `json:"name"`
+	Verdict string `json:"verdict"`
+	Reason  string `json:"reason,omitzero"`
+}
+
+// Head lists the current sheets of one task.
+type Head struct {
+	Task string `json:"task"`
+	// Title describes the task to people.
+	Title  string   `json:"title,omitzero"`
+	Sheets []string `json:"sheets"`
+}
+
+// Standings are a run's ranking at one revision. The current ones are those
+// with the greatest Grader and then the greatest Offset.
+type Standings struct {
+	Run   string `json:"run"`
+	Track string `json:"track"`
+	// Grader is the version of the scoring code.
+	Grader int `json:"grader"`
+	// Offset is that of the last fact taken into account.
+	Offset int64 `json:"offset"`
+	// Rules has every rule of the track, with its value in this run.
+	Rules map[string]string `json:"rules"`
+	// Columns are the track's own, after rank, entrant, score and provisional.
+	Columns []Column   `json:"columns"`
+	Entries []Standing `json:"entries"`
+	Heads   []string   `json:"heads"`
+	// Warnings point the organiser at inputs that look wrong or incomplete.
+	Warnings []string `json:"warnings,omitempty"`
+	// Error is set, and Entries is empty, when the grader itself failed.
+	Error string `json:"error,omitzero"`
+}
+
+// ColumnType says where a column's values are found and how they are printed.
+type ColumnType string
+
+// The types of column.
+const (
+	ColumnText   ColumnType = "text"   // in Standing.Labels
+	ColumnCount  ColumnType = "count"  // a whole number in Standing.Figures
+	ColumnPoints ColumnType = "points" // a fraction in Standing.Figures
+)
+
+// Column is one of a track's leaderboard columns.
+type Column struct {
+	Name string     `json:"name"`
+	Type ColumnType `json:"type"`
+}
+
+// Standing is one line of a leaderboard.
+type Standing struct {
+	// Rank is 0, and Score nil, for an entrant with no score.
+	Rank        int                `json:"rank,omitzero"`
+	Entrant     string             `json:"entrant"`
+	Score       *float64           `json:"score,omitzero"`
+	Provisional bool               `json:"provisional"`
+	Labels      map[string]string  `json:"labels,omitempty"`
+	Figures     map[string]float64 `json:"figures,omitempty"`
+}
+
+// Seal sets a result's version and id.
+func (r *Result) Seal() error {
+	r.V, r.ID = FormatVersion, ""
+	content, err := Marshal(r)
+	r.ID = digest(content)
+	return err
+}
+
+// DecodeResult reads a record of the results topic.
+func DecodeResult(data []byte) (Result, error) {
+	var r Result
+	if err := decode(data, &r, &r.V); err != nil {
+		return r, err
+	}
+	if r.Sheet == nil && r.Head == nil && r.Standings == nil {
+		return r, errors.New("the result is neither a sheet, a head nor standings")
+	}
+	return r, nil
+}
