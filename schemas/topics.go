@@ -12,6 +12,9 @@ const (
 	TopicResults = "results"
 	// TopicDeadLetters holds DeadLetters, with no key.
 	TopicDeadLetters = "deadletters"
+	// TopicReceipts holds, keyed by contest, the digest of each set of files
+	// that was published in full, so that it need not be published again.
+	TopicReceipts = "receipts"
 	// TopicIdentity holds random names under one key. The first one names this
 	// log, so that ClickHouse can tell it from another.
 	TopicIdentity = "identity"
@@ -19,7 +22,9 @@ const (
 
 // Topics lists every topic that a deployment needs.
 func Topics() []string {
-	return []string{TopicAudit, TopicSubmissions, TopicFacts, TopicResults, TopicDeadLetters, TopicIdentity}
+	return []string{
+		TopicAudit, TopicSubmissions, TopicFacts, TopicResults, TopicDeadLetters, TopicReceipts, TopicIdentity,
+	}
 }
 
 // Record headers. All are optional on the audit and submissions topics.

@@ -26,45 +26,35 @@ func Attach(ctx context.Context, dir string) (ep Endpoint, release func(), err e
 	// The lock comes first. An owner withdraws its offer before it waits for
 	// guests, so whoever then finds the offer is certain to be waited for.
 	guests := existingLock(filepath.Join(dir, guestsFile))
-	release = func() { _ = guests.Close() }
 	admitted, err := guests.TryRLock()
 	if admitted {
 		if ep, err = readOffer(dir); err == nil {
-			return ep, release, nil
+			return ep, func() { _ = guests.Close() }, nil
 		}
 	}
-	release()
+	_ = guests.Close()
 	if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotRunning) {
 		return Endpoint{}, nil, ErrNotRunning
 	}
 	return Endpoint{}, nil, fmt.Errorf("attach to the ClickHouse engine: %w", err)
 }
 
-// offer publishes ep to guests. The owner keeps the file locked, and that is
-// what tells a standing offer from the leftover of a killed process.
+// offer publishes ep to guests. The offer stands for as long as the owner keeps
+// its file locked, so a killed process cannot leave one behind.
 func offer(dir string, ep Endpoint) (withdraw func() error, err error) {
 	content, err := json.Marshal(ep)
 	if err != nil {
 		return nil, err
 	}
 	path := filepath.Join(dir, endpointFile)
-	draft := path + ".new"
-	lock := flock.New(draft)
-	if err := os.WriteFile(filepath.Join(dir, guestsFile), nil, 0o600); err != nil {
+	if err := overwrite(filepath.Join(dir, guestsFile), ""); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(draft, content, 0o600); err != nil {
+	if err := overwrite(path, string(content)); err != nil {
 		return nil, err
 	}
-	if err := lock.Lock(); err != nil {
-		return nil, err
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return func() error {
-		return errors.Join(os.RemoveAll(path), lock.Close())
-	}, nil
+	lock := existingLock(path)
+	return lock.Close, lock.Lock()
 }
 
 func readOffer(dir string) (Endpoint, error) {

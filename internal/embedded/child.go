@@ -88,6 +88,8 @@ func serve(library, port string) error {
 		"--path=" + store + "/",
 		"--listen_host=" + loopback,
 		"--http_port=" + port,
+		"--logger.console=1",
+		"--logger.level=fatal", // clients are told of their own errors
 		"--query=" + serveQuery,
 	}
 	var pinner runtime.Pinner

@@ -1,10 +1,6 @@
 <clickhouse>
     <users_config>users.xml</users_config>
     <timezone>UTC</timezone>
-    <logger>
-        <console>1</console>
-        <level>error</level>
-    </logger>
 
     <!-- The defaults suit a machine that does nothing else. -->
     <mark_cache_size>33554432</mark_cache_size>
@@ -21,8 +17,9 @@
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
 
     <merge_tree>
-        <!-- Parts that were merged away go within seconds, or short runs would pile them up. -->
-        <old_parts_lifetime>5</old_parts_lifetime>
+        <!-- Parts that were merged away go at the first chance, or short runs would pile them up. -->
+        <old_parts_lifetime>0</old_parts_lifetime>
+        <merge_tree_clear_old_parts_interval_seconds>0</merge_tree_clear_old_parts_interval_seconds>
         <cleanup_delay_period>1</cleanup_delay_period>
         <max_cleanup_delay_period>5</max_cleanup_delay_period>
         <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>

@@ -75,7 +75,8 @@ func download(ctx context.Context, b build, staging string, w io.Writer) (packed
 	cache := filepath.Join(staging, "cache")
 	var log tail
 	npm := exec.CommandContext(ctx, "npm", "pack", b.spec(),
-		"--cache", cache, "--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--logs-max=0")
+		"--cache", cache, "--pack-destination", staging,
+		"--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--logs-max=0")
 	npm.Dir = staging
 	npm.Stderr = &log
 	npm.SysProcAttr = diesWithUs()

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -38,9 +37,6 @@ const (
 // the two races that cannot be ruled out: another program takes the port
 // first, or a killed owner's child locks the store with its last breath.
 func launch(ctx context.Context, dir, library string, pickPort func() (int, error)) (*process, Endpoint, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, Endpoint{}, err
-	}
 	for retries := 0; ; retries++ {
 		port, err := pickPort()
 		if err != nil {

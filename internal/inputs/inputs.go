@@ -1,0 +1,95 @@
+// Package inputs is what all producers share: publishing facts only once, and
+// accounting for input that could not be used.
+package inputs
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Log is the part of a stream.Log that producers use.
+type Log interface {
+	stream.Scanner
+	Append(ctx context.Context, records []stream.Record) error
+}
+
+// Contest publishes one contest's facts to the submissions topic.
+type Contest struct {
+	log         Log
+	name, track string
+	stated      map[string]bool         // by id
+	slots       map[string]schemas.Fact // the current version of each
+}
+
+// Open reads what has been stated about a contest so far. It refuses a contest
+// that belongs to another track.
+func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
+	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
+	err := log.Scan(ctx, schemas.TopicSubmissions, name, func(record stream.Record) error {
+		fact, err := schemas.DecodeFact(record.Value)
+		if err != nil || fact.Seal() != nil {
+			return nil //nolint:nilerr // the dedup stage makes a dead letter of it
+		}
+		if len(c.stated) == 0 && fact.Track != track {
+			return fmt.Errorf("the contest %q belongs to the %s track; choose another with --contest", name, fact.Track)
+		}
+		c.note(fact)
+		return nil
+	})
+	return c, err
+}
+
+func (c *Contest) note(fact schemas.Fact) {
+	c.stated[fact.ID] = true
+	if held := c.slots[fact.Slot]; fact.Slot != "" && fact.Replaces(&held) {
+		c.slots[fact.Slot] = fact
+	}
+}
+
+// Current returns the version of a slot that is in force.
+func (c *Contest) Current(slot string) (schemas.Fact, bool) {
+	fact, ok := c.slots[slot]
+	return fact, ok
+}
+
+// Publish fills in each fact's contest and track, and appends those that are
+// new. A fact with a Slot is new if it differs from the slot's current version;
+// it then takes the next number and the time of publishing. So stating A, then
+// B, then A again leaves A in force.
+func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
+	var records []stream.Record
+	for _, fact := range facts {
+		fact.Contest, fact.Track = c.name, c.track
+		held := c.slots[fact.Slot]
+		if fact.Slot != "" {
+			fact.Seq, fact.Time = held.Seq+1, time.Now().UnixMilli()
+		}
+		if err := fact.Seal(); err != nil {
+			return err
+		}
+		if c.stated[fact.ID] || held.Kind == fact.Kind && bytes.Equal(held.Data, fact.Data) {
+			continue
+		}
+		record, err := stream.Event(schemas.TopicSubmissions, c.name, fact.ID, &fact)
+		if err != nil {
+			return err
+		}
+		records = append(records, record)
+		c.note(fact)
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	return c.log.Append(ctx, records)
+}
+
+// Fact returns a fact of the given kind with data as its content.
+func Fact(kind string, data any) (schemas.Fact, error) {
+	content, err := schemas.Marshal(data)
+	return schemas.Fact{Kind: kind, Data: content}, err
+}

@@ -1,0 +1,181 @@
+// Package kafkabroker runs a real, single-node Apache Kafka on loopback, for
+// development and tests. It needs Java 17 or later, and Maven the first time.
+package kafkabroker
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/segmentio/kafka-go"
+)
+
+// startPatience allows for a JVM on a machine that is busy with other tests.
+const startPatience = 3 * time.Minute
+
+var (
+	//go:embed server.properties
+	properties string
+	//go:embed supervise.sh
+	supervise string
+)
+
+// Config says where a broker listens and keeps its data.
+type Config struct {
+	// Port is the port for clients. 0 picks a free one.
+	Port int
+	// Dir keeps topics from one start to the next. If it is empty, the broker
+	// uses a temporary folder, which is removed when it stops.
+	Dir string
+}
+
+// Broker is a running broker. It stops when this process ends, however that
+// happens.
+type Broker struct {
+	// Addr is the host and port for clients.
+	Addr string
+
+	lifeline io.Closer
+	exited   chan struct{}
+	failure  error // set before exited is closed
+}
+
+// Start returns once the broker can serve producers and consumer groups.
+func Start(ctx context.Context, cfg Config) (*Broker, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return nil, fmt.Errorf("start Kafka, which needs Java 17 or later: %w", err)
+	}
+	jarDir, err := jars(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("fetch Kafka: %w", err)
+	}
+	b, err := launch(cfg, jarDir)
+	if err != nil {
+		return nil, fmt.Errorf("start Kafka: %w", err)
+	}
+	if err := b.awaitReady(ctx); err != nil {
+		b.Stop()
+		return nil, fmt.Errorf("start Kafka: %w", err)
+	}
+	return b, nil
+}
+
+// Stop ends the broker and waits until it has gone.
+func (b *Broker) Stop() {
+	_ = b.lifeline.Close() // fails only if it is closed already
+	<-b.exited
+}
+
+// Wait returns nil when ctx ends, or the broker's last words if it exits first.
+func (b *Broker) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-b.exited:
+		return b.failure
+	}
+}
+
+func launch(cfg Config, jarDir string) (*Broker, error) {
+	addr, controller, err := freeAddrs(cfg.Port)
+	if err != nil {
+		return nil, err
+	}
+	jvm := []string{
+		"-cp", filepath.Join(jarDir, "*"), "-Xms128m", "-Xmx1g", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+		"-Djava.io.tmpdir=.", "-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+	}
+	dir, mode := cfg.Dir, "keep"
+	if dir == "" {
+		// The optimising compiler would not repay its cost in so short a life.
+		mode, jvm = "discard", append(jvm, "-XX:TieredStopAtLevel=1")
+		dir, err = os.MkdirTemp("", "scoreline-kafka-")
+	} else {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, err
+	}
+	settings := fmt.Sprintf("%s\nlisteners=PLAINTEXT://%s,CONTROLLER://%s\ncontroller.quorum.voters=1@%[3]s\n",
+		properties, addr, controller)
+	if err := os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600); err != nil {
+		return nil, err
+	}
+	output, err := os.Create(filepath.Join(dir, "broker.log"))
+	if err != nil {
+		return nil, err
+	}
+
+	cmd := exec.Command("sh", append([]string{"-c", supervise, "sh", dir, mode}, jvm...)...) //nolint:noctx // The lifeline ends it.
+	cmd.Stdout, cmd.Stderr = output, output
+	// In a group of its own, the script outlives a Ctrl-C and can clean up.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	b := &Broker{Addr: addr, lifeline: lifeline, exited: make(chan struct{})}
+	go func() {
+		defer close(b.exited)
+		defer output.Close()
+		_ = cmd.Wait() // any exit that nobody asked for is a failure
+		b.failure = fmt.Errorf("the broker stopped (%v):\n%s", cmd.ProcessState, tail(output))
+	}()
+	return b, nil
+}
+
+// freeAddrs returns distinct loopback addresses on which nothing listens.
+func freeAddrs(clientPort int) (client, controller string, err error) {
+	var config net.ListenConfig
+	first, err := config.Listen(context.Background(), "tcp", "127.0.0.1:"+strconv.Itoa(clientPort))
+	if err != nil {
+		return "", "", err
+	}
+	second, err := config.Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", "", errors.Join(err, first.Close())
+	}
+	return first.Addr().String(), second.Addr().String(), errors.Join(first.Close(), second.Close())
+}
+
+func tail(f *os.File) []byte {
+	buffer := make([]byte, 4<<10)
+	size, _ := f.Seek(0, io.SeekEnd)
+	n, _ := f.ReadAt(buffer, max(0, size-int64(len(buffer))))
+	return buffer[:n]
+}
+
+// awaitReady asks for a group's offsets, since the group coordinator is the
+// last part to come up, and does so only on demand.
+func (b *Broker) awaitReady(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	transport := &kafka.Transport{}
+	client := &kafka.Client{Addr: kafka.TCP(b.Addr), Transport: transport, Timeout: 5 * time.Second}
+	return backoff.Retry(func() error {
+		select {
+		case <-b.exited:
+			return backoff.Permanent(b.failure)
+		default:
+		}
+		defer transport.CloseIdleConnections() // forgets a failure to connect
+		response, err := client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: "readiness"})
+		if err != nil {
+			return err
+		}
+		return response.Error
+	}, backoff.WithContext(backoff.NewConstantBackOff(100*time.Millisecond), ctx))
+}

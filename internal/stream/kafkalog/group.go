@@ -1,0 +1,151 @@
+package kafkalog
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/stream"
+)
+
+const (
+	// sessionTimeout is how long a killed member keeps its partitions. It is the
+	// least that brokers accept by default.
+	sessionTimeout = 6 * time.Second
+	// heartbeatInterval is also how soon a member learns of a rebalance.
+	heartbeatInterval = 500 * time.Millisecond
+	rejoinPause       = 250 * time.Millisecond
+	// leaveGrace is how long Join waits for its farewell to reach the group.
+	leaveGrace = 2 * time.Second
+)
+
+// Join implements stream.Log. It waits out any outage, but returns an error if
+// the cluster refuses the member. Every rebalance takes all partitions away and
+// hands them out afresh; work should return within a few seconds of that, or
+// another member may begin on its partition meanwhile.
+func (l *Log) Join(ctx context.Context, group string, topics []string, work func(context.Context, stream.Claim) error) error {
+	for _, topic := range topics {
+		if _, err := l.partitionsOf(topic); err != nil {
+			return err
+		}
+	}
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	defer disconnect()
+	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
+		ID:                l.qualify(group),
+		Brokers:           l.brokers,
+		Topics:            l.qualifyAll(topics),
+		Dialer:            dialerUntil(connected),
+		SessionTimeout:    sessionTimeout,
+		HeartbeatInterval: heartbeatInterval,
+		JoinGroupBackoff:  rejoinPause,
+	})
+	if err != nil {
+		return fmt.Errorf("join group %s: %w", l.qualify(group), err)
+	}
+	defer func() {
+		// Close waits for a join in progress, which may itself be waiting for a
+		// dead member. Only cutting the connection ends that.
+		defer time.AfterFunc(leaveGrace, disconnect).Stop()
+		_ = member.Close() // never fails
+	}()
+	return l.follow(ctx, l.qualify(group), member, work)
+}
+
+// follow serves one generation of the group after another.
+func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGroup, work func(context.Context, stream.Claim) error) error {
+	warned := false
+	for {
+		gen, err := member.Next(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // This is how a member is asked to leave.
+		case err == nil:
+			warned = false
+			if err := l.serve(ctx, gen, work); err != nil {
+				return err
+			}
+		case rebalanced(err):
+		case !passing(err):
+			return fmt.Errorf("join group %s: %w", group, err)
+		case !warned:
+			warned = true
+			l.logger.Warn("cannot join the consumer group yet; still trying", zap.String("group", group), zap.Error(err))
+		}
+	}
+}
+
+// serve works on a generation's partitions until it ends, ctx ends or work fails.
+func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(context.Context, stream.Claim) error) error {
+	ctx, revoke := context.WithCancel(ctx)
+	defer revoke()
+	finished := make(chan struct{})
+	defer close(finished)
+	// While this function runs the member does not rejoin, so its partitions go
+	// to no other. When it returns, the generation ends.
+	gen.Start(func(generation context.Context) {
+		select {
+		case <-generation.Done():
+			revoke()
+			<-finished
+		case <-finished:
+		}
+	})
+
+	workers, held := errgroup.WithContext(ctx)
+	for name, assignments := range gen.Assignments {
+		for _, assignment := range assignments {
+			p := stream.Partition{Topic: strings.TrimPrefix(name, l.qualify("")), Index: assignment.ID}
+			commit := func(ctx context.Context, next int64) error {
+				err := l.commit(ctx, gen, p, next)
+				if rebalanced(err) {
+					revoke() // before a heartbeat would, so that work's failure is not taken for its own
+				}
+				return err
+			}
+			workers.Go(func() error {
+				err := work(held, stream.Claim{Partition: p, Offset: max(assignment.Offset, 0), Commit: commit})
+				if held.Err() == nil {
+					return err
+				}
+				return nil
+			})
+		}
+	}
+	<-held.Done()
+	return workers.Wait()
+}
+
+// dialerUntil returns a dialer whose connections are cut when ctx ends.
+func dialerUntil(ctx context.Context) *kafka.Dialer {
+	dialer := net.Dialer{Timeout: dialTimeout}
+	return &kafka.Dialer{
+		ClientID: clientID,
+		DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return watchedConn{Conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}, nil
+		},
+	}
+}
+
+// watchedConn lets go of its context when closed, since a long-lived member
+// makes new connections at every rebalance.
+type watchedConn struct {
+	net.Conn
+
+	unwatch func() bool
+}
+
+func (c watchedConn) Close() error {
+	c.unwatch()
+	return c.Conn.Close()
+}

@@ -1,0 +1,160 @@
+// Package auditlog publishes AIxCC audit logs, and the patch x PoV verdicts
+// that an organiser already has.
+package auditlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// batchBytes is how much is appended to the topic at a time.
+const batchBytes = 4 << 20
+
+// Log is one round's lines, checked and ready to be published.
+type Log struct {
+	// Round is "" only if no line was usable and none was asked for.
+	Round string
+	// Events counts the round's valid lines, Foreign the lines of other programs
+	// and OtherRounds the audit lines that were not asked for.
+	Events, Foreign, OtherRounds int
+	// Problems are the lines that become dead letters.
+	Problems inputs.Problems
+
+	rounds map[string]int
+	spool  *spool
+}
+
+// Read checks the named files, where "-" is stdin, and publishes nothing. With
+// a round it keeps only that one; without, it refuses a log of several.
+func Read(paths []string, stdin io.Reader, round string) (*Log, error) {
+	spool, err := newSpool()
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{Round: round, rounds: map[string]int{}, spool: spool}
+	for _, path := range paths {
+		if err = l.readFile(path, stdin); err != nil {
+			break
+		}
+	}
+	if err = cmp.Or(err, l.chooseRound()); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func (l *Log) readFile(path string, stdin io.Reader) error {
+	name, r := "stdin", stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close() //nolint:errcheck // only read
+		name, r = path, file
+	}
+	err := eachLine(r, func(number int, text []byte, fault error) error {
+		return l.add(name+":"+strconv.Itoa(number), text, fault)
+	})
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	return nil
+}
+
+func (l *Log) add(source string, text []byte, fault error) error {
+	if fault != nil {
+		l.Problems.Add(source, fault)
+		return l.spool.add(spooled{Source: source, Text: text, Fault: fault.Error()})
+	}
+	event, err := auditevent.Parse(text)
+	if err == nil {
+		l.rounds[event.Round]++
+	}
+	switch {
+	case errors.Is(err, auditevent.ErrForeign):
+		l.Foreign++
+		return nil
+	case l.Round != "" && event.Round != "" && event.Round != l.Round:
+		l.OtherRounds++
+		return nil
+	case err != nil:
+		l.Problems.Add(source, err)
+	default:
+		l.Events++
+	}
+	return l.spool.add(spooled{Source: source, Text: text})
+}
+
+func (l *Log) chooseRound() error {
+	names := slices.Sorted(maps.Keys(l.rounds))
+	switch {
+	case len(names) == 0 || l.rounds[l.Round] > 0:
+		return nil
+	case len(names) == 1 && l.Round == "":
+		l.Round = names[0]
+		return nil
+	}
+	const most = 20
+	list := names[:min(len(names), most)]
+	for i, name := range list {
+		list[i] = fmt.Sprintf("%s (%d events)", name, l.rounds[name])
+	}
+	if len(names) > most {
+		list = append(list, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	if l.Round != "" {
+		return fmt.Errorf("the log has no round %q; it has: %s", l.Round, strings.Join(list, ", "))
+	}
+	return fmt.Errorf("the log mixes rounds; pick one with --round: %s", strings.Join(list, ", "))
+}
+
+// Publish appends the lines to the audit topic under a contest, bad ones too:
+// the dedup stage makes dead letters of those, as it does for any producer.
+func (l *Log) Publish(ctx context.Context, log inputs.Log, contest string) error {
+	return inputs.Once(ctx, log, contest, l.spool.digest(), func() error {
+		var batch []stream.Record
+		size := 0
+		err := l.spool.replay(func(line spooled) error {
+			record, err := line.record(contest)
+			if err != nil {
+				return err
+			}
+			batch, size = append(batch, record), size+record.Size()
+			if size >= batchBytes {
+				err = log.Append(ctx, batch)
+				batch, size = nil, 0
+			}
+			return err
+		})
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		return log.Append(ctx, batch)
+	})
+}
+
+func (line spooled) record(contest string) (stream.Record, error) {
+	if line.Fault != "" {
+		return inputs.DeadLetter(contest, line.Source, line.Fault, string(line.Text))
+	}
+	return stream.Record{Topic: schemas.TopicAudit, Key: contest, Value: line.Text, Headers: []stream.Header{
+		{Name: schemas.HeaderContest, Value: contest}, {Name: schemas.HeaderSource, Value: line.Source},
+	}}, nil
+}
+
+// Close frees the temporary copy of the lines.
+func (l *Log) Close() error { return l.spool.close() }

@@ -1,0 +1,61 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// Query runs a read-only query with {name:Type} parameters. A NULL comes back
+// as nil, and any other value as the driver's Go type for its column.
+func (s *Store) Query(ctx context.Context, query string, params map[string]any) (columns []string, values [][]any, err error) {
+	var args []any
+	for name, value := range params {
+		args = append(args, ch.Named(name, value))
+	}
+	rows, err := s.reader.Query(ctx, strings.TrimRight(query, "; \t\r\n"), args...)
+	if err != nil {
+		return nil, nil, plain(err)
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	types := rows.ColumnTypes()
+	for rows.Next() {
+		row := make([]any, len(types))
+		for i, column := range types {
+			row[i] = new(any)
+			if t := column.ScanType(); t != nil {
+				row[i] = reflect.New(t).Interface()
+			}
+		}
+		if err := rows.Scan(row...); err != nil {
+			return nil, nil, plain(err)
+		}
+		for i, cell := range row {
+			row[i] = dereference(reflect.ValueOf(cell))
+		}
+		values = append(values, row)
+	}
+	return rows.Columns(), values, plain(rows.Err())
+}
+
+func dereference(value reflect.Value) any {
+	for value.Kind() == reflect.Pointer {
+		if value.IsNil() {
+			return nil
+		}
+		value = value.Elem()
+	}
+	return value.Interface()
+}
+
+// plain leaves the transport out of what the server said of a query.
+func plain(err error) error {
+	if refusal, ok := errors.AsType[*ch.Exception](err); ok {
+		return fmt.Errorf("ClickHouse: %s (code %d)", strings.TrimSpace(refusal.Message), refusal.Code)
+	}
+	return err
+}

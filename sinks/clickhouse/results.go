@@ -1,0 +1,102 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// ErrNoStandings is returned for a contest or run that has not been graded.
+var ErrNoStandings = errors.New("no standings")
+
+// Standings returns the current standings of a run.
+func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.Standings, error) {
+	results, err := s.results(ctx, `
+		SELECT body FROM stored_standings WHERE contest = {contest:String} AND run = {run:String}
+		ORDER BY contest DESC, run DESC, revision DESC LIMIT 1`,
+		ch.Named("contest", contest), ch.Named("run", run))
+	if err != nil {
+		return nil, err
+	}
+	if len(results) == 0 {
+		return nil, ErrNoStandings
+	}
+	return results[0].Standings, nil
+}
+
+// AllStandings returns the current standings of every run, by contest and run.
+func (s *Store) AllStandings(ctx context.Context) ([]schemas.Result, error) {
+	return s.results(ctx, "SELECT body FROM current_standings ORDER BY contest, run")
+}
+
+// Task is a task's results at one revision.
+type Task struct {
+	ID, Title string
+	// Sheets has one whole sheet per entrant, in order of entrant.
+	Sheets []schemas.Sheet
+}
+
+// Tasks returns the results behind the given standings, however many newer ones
+// have come since. With an entrant, it leaves out the sheets of all others.
+func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.Standings, entrant string) ([]Task, error) {
+	const fromHeads = `FROM stored_heads WHERE contest = {contest:String} AND id IN (
+		SELECT arrayJoin(heads) FROM stored_standings
+		WHERE contest = {contest:String} AND run = {run:String} AND revision = {revision:UInt64})`
+	stored, err := s.results(ctx, `SELECT body `+fromHeads+` UNION ALL
+		SELECT body FROM stored_sheets WHERE contest = {contest:String} AND {entrant:String} IN ('', entrant)
+		AND id IN (SELECT arrayJoin(sheets) `+fromHeads+`)`,
+		ch.Named("contest", contest), ch.Named("run", standings.Run), ch.Named("entrant", entrant),
+		ch.Named("revision", revision(standings)))
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[string]schemas.Result, len(stored))
+	for _, result := range stored {
+		byID[result.ID] = result
+	}
+	tasks := make([]Task, len(standings.Heads))
+	for i, id := range standings.Heads {
+		head := byID[id].Head
+		if head == nil {
+			return nil, fmt.Errorf("ClickHouse lacks the result %s; `scoreline rebuild` restores it", id)
+		}
+		tasks[i] = Task{ID: head.Task, Title: head.Title, Sheets: joinPages(head, byID)}
+	}
+	return tasks, nil
+}
+
+func joinPages(head *schemas.Head, byID map[string]schemas.Result) []schemas.Sheet {
+	var sheets []schemas.Sheet
+	for _, id := range head.Sheets {
+		page, last := byID[id].Sheet, len(sheets)-1
+		switch {
+		case page == nil:
+		case last >= 0 && sheets[last].Entrant == page.Entrant:
+			sheets[last].Submissions = append(sheets[last].Submissions, page.Submissions...)
+		default:
+			sheets = append(sheets, *page)
+		}
+	}
+	return sheets
+}
+
+func (s *Store) results(ctx context.Context, query string, args ...any) ([]schemas.Result, error) {
+	var rows []struct {
+		Body string `ch:"body"`
+	}
+	if err := s.reader.Select(ctx, &rows, query, args...); err != nil {
+		return nil, fmt.Errorf("ClickHouse: %w", err)
+	}
+	results := make([]schemas.Result, len(rows))
+	for i, row := range rows {
+		var err error
+		if results[i], err = schemas.DecodeResult([]byte(row.Body)); err != nil {
+			return nil, fmt.Errorf("a stored result: %w", err)
+		}
+	}
+	return results, nil
+}

@@ -1,0 +1,133 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Stage is the sink. Its group is named after the database's identity, so an
+// emptied database fills again from the beginning.
+func (s *Store) Stage() stream.Stage {
+	return stream.Stage{
+		Name:       "sink",
+		Group:      "sink-" + s.meta.database,
+		Topics:     []string{schemas.TopicFacts, schemas.TopicResults, schemas.TopicDeadLetters},
+		FlushBytes: 16 << 20,
+		Open:       func() stream.Processor { return &sink{conn: s.writer, tables: newTables()} },
+	}
+}
+
+type sink struct {
+	conn driver.Conn
+	*tables
+}
+
+type tables struct {
+	facts, sheets, heads, standings, deadLetters table
+}
+
+func newTables() *tables {
+	return &tables{
+		facts:       table{name: "stored_facts", columns: "contest, time, id, track, kind, task, entrant, source, data"},
+		sheets:      table{name: "stored_sheets", columns: "contest, id, task, entrant, body"},
+		heads:       table{name: "stored_heads", columns: "contest, id, sheets, body"},
+		standings:   table{name: "stored_standings", columns: "contest, run, revision, heads, body"},
+		deadLetters: table{name: "stored_dead_letters", columns: "contest, id, stage, source, position, reason, excerpt"},
+	}
+}
+
+// inOrder puts each table before any that names its rows.
+func (t *tables) inOrder() []*table {
+	return []*table{&t.facts, &t.sheets, &t.heads, &t.standings, &t.deadLetters}
+}
+
+func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
+	var err error
+	switch record.Topic {
+	case schemas.TopicFacts:
+		err = s.addFact(record.Value)
+	case schemas.TopicResults:
+		err = s.addResult(record.Value)
+	case schemas.TopicDeadLetters:
+		err = s.addDeadLetter(record.Value)
+	}
+	if err != nil {
+		return out.Undecodable(record, err)
+	}
+	return nil
+}
+
+func (s *sink) addFact(value []byte) error {
+	f, err := schemas.DecodeFact(value)
+	if err == nil {
+		s.facts.add(f.Contest, time.UnixMilli(f.Time), f.ID, f.Track, f.Kind, f.Task, f.Entrant, f.Source, string(f.Data))
+	}
+	return err
+}
+
+func (s *sink) addResult(value []byte) error {
+	r, err := schemas.DecodeResult(value)
+	switch {
+	case err != nil:
+	case r.Sheet != nil:
+		s.sheets.add(r.Contest, r.ID, r.Sheet.Task, r.Sheet.Entrant, string(value))
+	case r.Head != nil:
+		s.heads.add(r.Contest, r.ID, r.Head.Sheets, string(value))
+	default:
+		s.standings.add(r.Contest, r.Standings.Run, revision(r.Standings), r.Standings.Heads, string(value))
+	}
+	return err
+}
+
+func revision(s *schemas.Standings) uint64 {
+	return uint64(s.Grader)<<48 | uint64(s.Offset) //nolint:gosec // neither is negative
+}
+
+func (s *sink) addDeadLetter(value []byte) error {
+	d, err := schemas.DecodeDeadLetter(value)
+	if err == nil {
+		s.deadLetters.add(d.Contest, d.ID, d.Stage, d.Source, d.Position, d.Reason, d.Excerpt)
+	}
+	return err
+}
+
+func (s *sink) Flush(ctx context.Context, _ *stream.Output) error {
+	for _, t := range s.inOrder() {
+		if err := t.insert(ctx, s.conn); err != nil {
+			return fmt.Errorf("ClickHouse: insert into %s: %w", t.name, err)
+		}
+	}
+	return nil
+}
+
+// table is rows on their way into one table.
+type table struct {
+	name, columns string
+	rows          [][]any
+}
+
+func (t *table) add(row ...any) { t.rows = append(t.rows, row) }
+
+func (t *table) insert(ctx context.Context, conn driver.Conn) error {
+	if len(t.rows) == 0 {
+		return nil
+	}
+	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.columns+")")
+	if err != nil {
+		return err
+	}
+	defer batch.Close() //nolint:errcheck // it only frees the connection; Send reports the outcome
+	for _, row := range t.rows {
+		if err := batch.Append(row...); err != nil {
+			return err
+		}
+	}
+	t.rows = nil
+	return batch.Send()
+}

@@ -1,0 +1,100 @@
+// Package clickhouse stores facts, results and dead letters in ClickHouse, and
+// reads them back. All of it can be dropped and refilled from the topics.
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// ErrOtherLog is returned by Bind when the database was filled from another log.
+var ErrOtherLog = errors.New("was filled from another log")
+
+// Config says where the results are kept.
+type Config struct {
+	// Writer and Reader are DSNs, and may be the same. A database in them is ignored.
+	Writer, Reader string
+	// Database must be made of letters, digits, '_' and '-'.
+	Database string
+}
+
+// Store is one database. Its queries are safe for concurrent use.
+type Store struct {
+	config         Config
+	writer, reader driver.Conn
+	meta           meta
+}
+
+// Open connects, and creates or migrates the database if need be.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	s := &Store{config: config}
+	var err error
+	// We batch ourselves; the server's own batching would only add a wait.
+	if s.writer, err = connect(config.Writer, config.Database, ch.Settings{"async_insert": 0}); err != nil {
+		return nil, err
+	}
+	if s.reader, err = connect(config.Reader, config.Database, ch.Settings{"readonly": 2}); err != nil {
+		return nil, errors.Join(err, s.writer.Close())
+	}
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("ClickHouse: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+func connect(dsn, database string, settings ch.Settings) (driver.Conn, error) {
+	options, err := ch.ParseDSN(dsn)
+	if malformed, ok := errors.AsType[*url.Error](err); ok {
+		err = malformed.Err // without the DSN, which may hold a password
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the ClickHouse DSN must look like clickhouse://user:password@host:9000 or http://host:8123: %w", err)
+	}
+	options.Auth.Database = database
+	maps.Copy(settings, options.Settings)
+	options.Settings = settings
+	return ch.Open(options)
+}
+
+// Ping checks that a server answers and accepts the DSN's user.
+func Ping(ctx context.Context, dsn string) error {
+	return onServer(dsn, func(conn driver.Conn) error { return conn.Ping(ctx) })
+}
+
+// onServer works on a connection that needs no database of ours to exist.
+func onServer(dsn string, work func(driver.Conn) error) error {
+	conn, err := connect(dsn, "", ch.Settings{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(conn), conn.Close())
+}
+
+// Close ends the connections.
+func (s *Store) Close() error {
+	return errors.Join(s.writer.Close(), s.reader.Close())
+}
+
+// Log returns the identity of the log that fills the database, or "" if it is
+// still empty.
+func (s *Store) Log() string { return s.meta.log }
+
+// Bind records which log fills the database, and refuses any other, whose
+// revisions would mean nothing beside those stored.
+func (s *Store) Bind(ctx context.Context, log string) error {
+	if s.meta.log == "" {
+		if err := s.record(ctx, map[string]string{metaLog: log}); err != nil {
+			return fmt.Errorf("ClickHouse: %w", err)
+		}
+	}
+	if s.meta.log != log {
+		return fmt.Errorf("the ClickHouse database %s %w", s.config.Database, ErrOtherLog)
+	}
+	return nil
+}
