@@ -1,4 +1,31 @@
+LINT_VERSION := v2.15.0
+LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+DEMO := bin/scoreline --data bin/demo
+
 .DEFAULT_GOAL := build
-.PHONY: build
+.PHONY: build demo test lint kafka bench help
+
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
+
+demo: build ## Score an example round and print its leaderboard
+	$(DEMO) score audit testdata/aixcc/round-1/audit.jsonl --verdicts testdata/aixcc/round-1/verdicts.csv
+
+test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
+	go test -timeout 14m ./...
+
+lint: $(LINT) ## Vet and lint all code
+	go vet ./...
+	$(LINT) run
+
+$(LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+kafka: ## Start Apache Kafka on loopback, until interrupted
+	go run ./tools/kafka
+
+bench: build ## Measure the figures in docs/performance.md
+	go run ./bench audit
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -90,6 +90,8 @@ type Standings struct {
 	Columns []Column   `json:"columns"`
 	Entries []Standing `json:"entries"`
 	Heads   []string   `json:"heads"`
+	// Method says in a sentence how task scores make a score.
+	Method string `json:"method,omitzero"`
 	// Warnings point the organiser at inputs that look wrong or incomplete.
 	Warnings []string `json:"warnings,omitempty"`
 	// Error is set, and Entries is empty, when the grader itself failed.

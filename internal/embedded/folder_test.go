@@ -25,19 +25,19 @@ func TestUsersAndSettings(t *testing.T) {
 		defer server.Close()
 		const denied = "Not enough privileges"
 		for statement, reason := range map[string]string{
-			"DROP TABLE contest.scores":                                        denied,
-			"CREATE DATABASE other":                                            denied,
-			"INSERT INTO contest.scores SELECT 'red', 100":                     denied,
-			"DROP FUNCTION file":                                               denied,
-			"SELECT file('" + private + "')":                                   denied,
-			"SELECT * FROM file('" + private + "', LineAsString)":              denied,
-			"SELECT * FROM url('" + server.URL + "', LineAsString)":            denied,
-			"SELECT * FROM s3('" + server.URL + "/b/k', NOSIGN, LineAsString)": denied,
-			"SELECT * FROM remote('" + server.Listener.Addr().String() + "')":  denied,
-			"SELECT * FROM executable('true', TSV, 'line String')":             denied,
-			"SELECT 1 SETTINGS readonly = 0":                                   "READONLY",
-			"SELECT 1 SETTINGS max_memory_usage = 0":                           "SETTING_CONSTRAINT_VIOLATION",
-			"SELECT 1 SETTINGS format_template_row = '" + private + "'":        "SETTING_CONSTRAINT_VIOLATION",
+			"DROP TABLE contest.scores":                                               denied,
+			"CREATE DATABASE other":                                                   denied,
+			"INSERT INTO contest.scores SELECT 'red', 100":                            denied,
+			"DROP FUNCTION file":                                                      denied,
+			"SELECT file('" + private + "')":                                          denied,
+			"SELECT * FROM file('" + private + "', LineAsString)":                     denied,
+			"SELECT * FROM url('" + server.URL + "', LineAsString)":                   denied,
+			"SELECT * FROM s3('" + server.URL + "/bucket/key', NOSIGN, LineAsString)": denied,
+			"SELECT * FROM remote('" + server.Listener.Addr().String() + "')":         denied,
+			"SELECT * FROM executable('true', TSV, 'line String')":                    denied,
+			"SELECT 1 SETTINGS readonly = 0":                                          "READONLY",
+			"SELECT 1 SETTINGS max_memory_usage = 0":                                  "SETTING_CONSTRAINT_VIOLATION",
+			"SELECT 1 SETTINGS format_template_row = '" + private + "'":               "SETTING_CONSTRAINT_VIOLATION",
 		} {
 			if _, err := reader.ExecContext(t.Context(), statement); !mentions(err, reason) {
 				t.Errorf("%s: error = %v, want %s", statement, err, reason)

@@ -41,8 +41,8 @@ var builds = map[string]build{
 	},
 }
 
-// errNotFetched is the one lack that Install can mend.
-var errNotFetched = errors.New("the ClickHouse engine has not been fetched yet")
+// ErrNotFetched is the one lack that Install can mend.
+var ErrNotFetched = errors.New("the ClickHouse engine has not been fetched yet")
 
 // Installed returns the absolute path of the chDB library: the file that
 // CHDB_LIB_PATH names, or else the copy in the user's cache folder. Its error
@@ -67,14 +67,14 @@ func Installed() (path string, err error) {
 			b.spec(), waysOut("install npm, which comes with Node.js"))
 	}
 	return "", fmt.Errorf("%w: the first command that needs it downloads %d MB with npm into %s",
-		errNotFetched, b.packedSize/megabyte, filepath.Dir(path))
+		ErrNotFetched, b.packedSize/megabyte, filepath.Dir(path))
 }
 
 // Install is Installed, except that it fetches a library that is missing from
 // the cache, and shows progress on w, which may be nil. Processes that call it
 // together share one download, and a killed one leaves no partial library.
 func Install(ctx context.Context, w io.Writer) (path string, err error) {
-	if path, err = Installed(); !errors.Is(err, errNotFetched) {
+	if path, err = Installed(); !errors.Is(err, ErrNotFetched) {
 		return path, err
 	}
 	b, path, err := cachedLibrary()

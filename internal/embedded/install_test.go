@@ -89,8 +89,8 @@ func wantInCache(t *testing.T, want ...string) {
 func TestConcurrentInstallsShareOneDownload(t *testing.T) {
 	// Moving the package makes a second download fail.
 	emptyCache(t, "mv '"+pinFakePackage(t)+"' .")
-	if _, err := Installed(); !errors.Is(err, errNotFetched) {
-		t.Fatalf("Installed = %v, want errNotFetched", err)
+	if _, err := Installed(); !errors.Is(err, ErrNotFetched) {
+		t.Fatalf("Installed = %v, want ErrNotFetched", err)
 	}
 	var group errgroup.Group
 	for range 3 {

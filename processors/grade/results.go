@@ -65,7 +65,7 @@ func (c *contest) standings(graded []*gradedTask) (stream.Record, error) {
 	if err := guard(func() { board = c.facts.Board(tasks, tracks.Run{Rules: c.rules}) }); err != nil {
 		return stream.Record{}, err
 	}
-	standings.Columns, standings.Entries = board.Columns, rank(board.Entries)
+	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
 	if more := len(standings.Warnings) - maxWarnings; more > 0 {
 		standings.Warnings = append(standings.Warnings[:maxWarnings], fmt.Sprintf("%d more warnings", more))

@@ -27,6 +27,25 @@ func (r Rule) Default() string {
 	return r.Values[0]
 }
 
+// Choices lists the values that the rule can take, for people.
+func (r Rule) Choices() string {
+	if r.List {
+		return "any of " + strings.Join(r.Values, ", ")
+	}
+	return strings.Join(r.Values, ", ")
+}
+
+// Departures returns those of a run's rules that differ from the defaults.
+func (t Track) Departures(values map[string]string) map[string]string {
+	departures := map[string]string{}
+	for _, rule := range t.Rules {
+		if value, ok := values[rule.Name]; ok && value != rule.Default() {
+			departures[rule.Name] = value
+		}
+	}
+	return departures
+}
+
 // Resolve checks the rules that a run sets, and returns every rule of the track
 // with its value in one spelling.
 func (t Track) Resolve(set map[string]string) (map[string]string, error) {

@@ -52,6 +52,8 @@ type Task struct {
 type Board struct {
 	Columns []schemas.Column
 	Entries []schemas.Standing
+	// Method says in a sentence how task scores make a score.
+	Method string
 	// Warnings are for the organiser.
 	Warnings []string
 }

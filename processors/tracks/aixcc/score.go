@@ -134,6 +134,7 @@ func (g *grading) total(team string) schemas.Sheet {
 func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 	board := tracks.Board{
 		Columns:  []schemas.Column{{Name: "name", Type: schemas.ColumnText}},
+		Method:   "The score is the sum of the task scores.",
 		Warnings: c.overrideWarnings(),
 	}
 	zeros := map[string]float64{}
@@ -162,8 +163,8 @@ func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 			}
 		}
 	}
-	for _, entry := range entries {
-		board.Entries = append(board.Entries, *entry)
+	for _, team := range slices.Sorted(maps.Keys(entries)) {
+		board.Entries = append(board.Entries, *entries[team])
 	}
 	return board
 }

@@ -1,4 +1,4 @@
-package grade
+package tracks
 
 import (
 	"cmp"
@@ -8,9 +8,9 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// rank orders entries best first. Scores equal to 9 decimals share a rank
+// Rank orders entries best first. Scores equal to 9 decimals share a rank
 // (1, 1, 3) and are listed by entrant; entries with no score come last.
-func rank(entries []schemas.Standing) []schemas.Standing {
+func Rank(entries []schemas.Standing) []schemas.Standing {
 	level := func(s schemas.Standing) float64 {
 		if s.Score == nil {
 			return math.Inf(-1)

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+)
+
+// query is the work of a command that only reads.
+type query func(ctx context.Context, p *pipeline.Pipeline, args []string) error
+
+// asking makes a command that reads. Each capitalised word of use is an argument.
+func (a *app) asking(use, short string, ask query) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: operands,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			return a.with(ctx, pipeline.Connect, func(p *pipeline.Pipeline) error {
+				if err := a.warnOfBacklog(ctx, p); err != nil {
+					return err
+				}
+				return ask(ctx, p, args)
+			})
+		},
+	}
+}
+
+// operands insists on the arguments that a command's usage line names.
+func operands(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	required := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "[") })
+	switch {
+	case len(args) < len(required):
+		return usagef("%s is missing: %s", required[len(args)], cmd.UseLine())
+	case len(args) > len(names) && !strings.Contains(cmd.Use, "..."):
+		return usagef("%q is one argument too many: %s", args[len(names)], cmd.UseLine())
+	}
+	return nil
+}
+
+func (a *app) warnOfBacklog(ctx context.Context, p *pipeline.Pipeline) error {
+	if !p.Idle() {
+		return nil
+	}
+	lags, err := p.Lags(ctx)
+	if slices.ContainsFunc(lags, func(lag pipeline.Lag) bool { return lag.Records > 0 }) {
+		a.warn("some published events are not in these results yet; `scoreline catch-up` processes them")
+	}
+	return err
+}
+
+func (s *selection) flags(cmd *cobra.Command, names ...string) {
+	targets := map[string]*string{"run": &s.run, "task": &s.task, "entrant": &s.entrant}
+	for _, name := range names {
+		cmd.Flags().StringVar(targets[name], name, "", "show only this "+name)
+	}
+}
+
+func (a *app) leaderboard() *cobra.Command {
+	var s selection
+	cmd := a.asking("leaderboard CONTEST", "Print the standings", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		if s.contest = args[0]; s.task == "" {
+			standings, err := standingsOf(ctx, p, s.contest, s.run)
+			if err != nil {
+				return err
+			}
+			return a.print(report.Leaderboard(standings))
+		}
+		standings, tasks, err := s.load(ctx, p)
+		if err != nil {
+			return err
+		}
+		return a.print(report.Leaderboard(report.OfTask(standings, tasks[0])))
+	})
+	s.flags(cmd, "task", "run")
+	return cmd
+}
+
+func (a *app) results() *cobra.Command {
+	var s selection
+	var tests bool
+	cmd := a.asking("results CONTEST", "Print each submission's verdict", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		s.contest = args[0]
+		_, tasks, err := s.load(ctx, p)
+		if err != nil {
+			return err
+		}
+		if tests {
+			return a.print(report.Tests(tasks))
+		}
+		return a.print(report.Submissions(tasks))
+	})
+	s.flags(cmd, "entrant", "task", "run")
+	cmd.Flags().BoolVar(&tests, "tests", false, "print a row for each test")
+	return cmd
+}
+
+func (a *app) explain() *cobra.Command {
+	var s selection
+	cmd := a.asking("explain CONTEST ENTRANT", "Show how each point came about", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		if s.contest, s.entrant = args[0], args[1]; s.entrant == "" {
+			return usagef("ENTRANT is empty")
+		}
+		standings, tasks, err := s.load(ctx, p)
+		if err != nil {
+			return err
+		}
+		explanation := report.Explanation{Contest: s.contest, Entrant: s.entrant, Standings: standings, Tasks: tasks}
+		if a.format != report.Text {
+			return a.print(explanation.Table())
+		}
+		return explanation.Write(a.stdout)
+	})
+	s.flags(cmd, "run")
+	return cmd
+}
+
+func (a *app) sql() *cobra.Command {
+	cmd := a.asking("sql QUERY", "Run a read-only ClickHouse query", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		return a.printQuery(ctx, p, args[0], nil)
+	})
+	cmd.Long = `Run a read-only ClickHouse query. The views are leaderboard, task_scores,
+submission_results, test_results, events, evaluations and dead_letters.`
+	cmd.Example = `  scoreline sql "SELECT kind, verdict, count() FROM submission_results GROUP BY ALL"`
+	return cmd
+}
+
+func (a *app) printQuery(ctx context.Context, p *pipeline.Pipeline, query string, params map[string]any) error {
+	columns, rows, err := p.Store.Query(ctx, query, params)
+	if err != nil {
+		return err
+	}
+	return a.print(report.Table{Columns: columns, Rows: rows})
+}

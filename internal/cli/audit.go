@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+	"github.com/scoreline/scoreline/producers/auditlog"
+)
+
+// auditScoring is `score audit` and `replay`.
+type auditScoring struct {
+	*scoring
+	round, verdicts, evaluator string
+}
+
+func (a *app) scoreAudit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit LOG...",
+		Short: "Score an AIxCC audit log",
+		Long: `Score an AIxCC audit log. A LOG may be -, for standard input, and may be
+compressed with gzip or zstd. Ground truth and overrides may be further LOGs.`,
+		Example: "  scoreline score audit audit-final.jsonl --verdicts verdicts.csv",
+	}
+	a.newAuditScoring(cmd)
+	return cmd
+}
+
+func (a *app) replay() *cobra.Command {
+	cmd := &cobra.Command{Use: "replay LOG...", Short: "Publish audit lines, and print no standings"}
+	a.newAuditScoring(cmd).quiet = true
+	return cmd
+}
+
+func (a *app) newAuditScoring(cmd *cobra.Command) *auditScoring {
+	s := &auditScoring{scoring: a.newScoring(cmd, aixcc.Track(), "the round's id")}
+	flags := cmd.Flags()
+	flags.StringVar(&s.round, "round", "", "`id` of the round to take from a log of several")
+	flags.StringVar(&s.verdicts, "verdicts", "", "`CSV` of patch x PoV outcomes that are already known")
+	flags.StringVar(&s.evaluator, "evaluator", "none", "what runs PoVs against patches")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return s.score(cmd.Context(), paths) }
+	return s
+}
+
+func (s *auditScoring) score(ctx context.Context, paths []string) error {
+	if len(paths) == 0 && (s.verdicts == "" || s.contest+s.round == "") {
+		return usagef("name a LOG, or add --verdicts to a contest that --contest names")
+	}
+	if err := s.readRules(pluginRules()); err != nil {
+		return err
+	}
+	var problems inputs.Problems
+	verdicts, err := s.readVerdicts()
+	if err != nil {
+		return err
+	}
+	log, err := auditlog.Read(paths, s.stdin, s.round)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	problems.Merge(log.Problems)
+	problems.Merge(verdicts.Problems)
+	if len(paths) > 0 {
+		if log.Events == 0 {
+			return fmt.Errorf("found no usable audit event in %s (%s of other programs, %d unusable)%s",
+				strings.Join(paths, ", "), count(log.Foreign, "line"), log.Problems.Count, log.Problems)
+		}
+		s.tell("Read %s of round %s%s", count(log.Events, "event"), log.Round, skipped(log))
+	}
+	s.contest = cmp.Or(s.contest, log.Round)
+	return s.run(ctx, problems, func(ctx context.Context, topics stream.Log, contest *inputs.Contest) error {
+		facts, err := verdicts.Facts()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(contest.Publish(ctx, facts...), verdicts.PublishRejected(ctx, topics, s.contest)); err != nil {
+			return err
+		}
+		return log.Publish(ctx, topics, s.contest)
+	})
+}
+
+// pluginRules reads the original pipeline's settings for the dedup plugins.
+func pluginRules() map[string]string {
+	set := map[string]string{}
+	for rule, variable := range map[string]string{"pov-dedup": "POV_DEDUP_PLUGINS", "patch-dedup": "PATCH_DEDUP_PLUGINS"} {
+		if value := os.Getenv(variable); value != "" {
+			set[rule] = value
+		}
+	}
+	return set
+}
+
+func (s *auditScoring) readVerdicts() (*auditlog.Verdicts, error) {
+	if s.verdicts == "" {
+		return &auditlog.Verdicts{}, nil
+	}
+	verdicts, err := auditlog.ReadVerdicts(s.verdicts)
+	if err != nil {
+		return nil, err
+	}
+	if verdicts.Rows == 0 && len(verdicts.Undecided) == 0 && verdicts.Problems.Count > 0 {
+		return nil, fmt.Errorf("found no usable row in %s:%s", s.verdicts, verdicts.Problems)
+	}
+	for _, status := range slices.Sorted(maps.Keys(verdicts.Undecided)) {
+		if !slices.Contains([]string{"errored", "inconclusive", "accepted"}, status) {
+			s.warn("%s: %s with the status %q give no verdict; only passed and failed do",
+				s.verdicts, count(verdicts.Undecided[status], "row"), status)
+		}
+	}
+	return verdicts, nil
+}
+
+func skipped(log *auditlog.Log) string {
+	var parts []string
+	if log.Foreign > 0 {
+		parts = append(parts, count(log.Foreign, "line")+" of other programs")
+	}
+	if log.OtherRounds > 0 {
+		parts = append(parts, count(log.OtherRounds, "line")+" of other rounds")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; skipped " + strings.Join(parts, " and ")
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// A checkup is one thing that a machine may lack.
+type checkup struct {
+	name string
+	// neededFor is empty for what every command needs.
+	neededFor string
+	// examine says what it found, or what is wrong and how to mend it.
+	examine func(context.Context) (string, error)
+}
+
+func (a *app) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Say what this machine lacks, and how to install it", Args: operands,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			table := report.Table{Columns: []string{"check", "status", "detail"}}
+			var failure error
+			for _, c := range a.checkups() {
+				switch found, err := c.examine(cmd.Context()); {
+				case err == nil:
+					table.Add(c.name, "ok", found)
+				case c.neededFor != "":
+					table.Add(c.name, "missing", fmt.Sprintf("needed for %s: %v", c.neededFor, err))
+				default:
+					table.Add(c.name, "failed", err.Error())
+					failure = errors.New("nothing can be scored until the failed checks pass")
+				}
+			}
+			return errors.Join(a.print(table), failure)
+		},
+	}
+}
+
+func (a *app) checkups() []checkup {
+	return []checkup{
+		{name: "topics", examine: func(ctx context.Context) (string, error) { return pipeline.CheckLog(ctx, a.config) }},
+		{name: "clickhouse", examine: a.examineClickHouse},
+	}
+}
+
+func (a *app) examineClickHouse(ctx context.Context) (string, error) {
+	if dsn := a.config.ClickHouse; dsn != "" {
+		return "the server answers", clickhouse.Ping(ctx, dsn)
+	}
+	library, err := embedded.Installed()
+	if errors.Is(err, embedded.ErrNotFetched) {
+		_, err = program("npm", "npm")(ctx)
+		return "the first command that needs the engine fetches it with npm", err
+	}
+	return "embedded engine at " + library, err
+}
+
+// program looks for a program, and names the Debian packages that supply it.
+func program(name, packages string) func(context.Context) (string, error) {
+	return func(context.Context) (string, error) {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return "", fmt.Errorf("%s is not on PATH; install it with `sudo apt-get install %s`", name, packages)
+		}
+		return path, nil
+	}
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// listing makes a command that prints a table, which has no rows where nothing
+// has been scored yet.
+func (a *app) listing(use, short string, columns []string, fill func(context.Context, *pipeline.Pipeline, *report.Table) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
+		table := report.Table{Columns: columns}
+		err := a.with(cmd.Context(), pipeline.Connect, func(p *pipeline.Pipeline) error { return fill(cmd.Context(), p, &table) })
+		if errors.Is(err, pipeline.ErrNoFolder) {
+			a.tell("%v", err)
+		} else if err != nil {
+			return err
+		}
+		return a.print(table)
+	}}
+}
+
+func provisional(standings *schemas.Standings) bool {
+	return standings.Error != "" || slices.ContainsFunc(standings.Entries, func(e schemas.Standing) bool { return e.Provisional })
+}
+
+func (a *app) contests() *cobra.Command {
+	columns := []string{"contest", "track", "tasks", "entrants", "provisional"}
+	return a.listing("contests", "List the contests", columns, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+		all, err := p.Store.AllStandings(ctx)
+		for _, result := range all {
+			if s := result.Standings; s.Run == schemas.MainRun {
+				table.Add(result.Contest, s.Track, len(s.Heads), len(s.Entries), provisional(s))
+			}
+		}
+		return errors.Join(err, a.warnOfBacklog(ctx, p))
+	})
+}
+
+func (a *app) runs() *cobra.Command {
+	return a.asking("runs CONTEST", "List a contest's runs", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		main, err := standingsOf(ctx, p, args[0], "")
+		if err != nil {
+			return err
+		}
+		track, err := a.config.Tracks.Find(main.Track)
+		if err != nil {
+			return err
+		}
+		all, err := p.Store.AllStandings(ctx)
+		if err != nil {
+			return err
+		}
+		table := report.Table{Columns: []string{"run", "provisional", "rules"}}
+		for _, result := range all {
+			if s := result.Standings; result.Contest == args[0] {
+				table.Add(s.Run, provisional(s), ruleList(track.Departures(s.Rules)))
+			}
+		}
+		return a.print(table)
+	})
+}
+
+func (a *app) rules() *cobra.Command {
+	var s selection
+	cmd := a.asking("rules CONTEST", "List the rules that can be set, with their values", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		standings, err := standingsOf(ctx, p, args[0], s.run)
+		if err != nil {
+			return err
+		}
+		track, err := a.config.Tracks.Find(standings.Track)
+		if err != nil {
+			return err
+		}
+		return a.print(report.Rules(track, standings.Rules))
+	})
+	s.flags(cmd, "run")
+	return cmd
+}
+
+func (a *app) status() *cobra.Command {
+	const totals = `SELECT
+		(SELECT uniqExact(contest) FROM stored_standings) AS contests,
+		(SELECT count() FROM events) AS events,
+		(SELECT count() FROM dead_letters) AS dead_letters`
+	return a.listing("status", "Show each stage's lag, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+		lags, err := p.Lags(ctx)
+		if err != nil {
+			return err
+		}
+		if p.Log == nil {
+			a.tell("Lag is left out, since the topics are not in %s; name their brokers with --kafka.", a.config.Data)
+		}
+		for _, lag := range lags {
+			table.Add("lag_"+lag.Stage, lag.Records)
+		}
+		names, rows, err := p.Store.Query(ctx, totals, nil)
+		for i, name := range names {
+			table.Add(name, rows[0][i])
+		}
+		return err
+	})
+}
+
+func (a *app) deadLetters() *cobra.Command {
+	const query = `SELECT contest, stage, source, reason, excerpt FROM dead_letters WHERE {contest:String} IN ('', contest)
+		ORDER BY contest, replaceRegexpOne(source, ':\\d+$', ''), length(source), source, reason`
+	var contest string
+	cmd := a.listing("deadletters", "List the records that could not be used", []string{"contest", "stage", "source", "reason", "excerpt"},
+		func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) (err error) {
+			_, table.Rows, err = p.Store.Query(ctx, query, map[string]any{"contest": contest})
+			if a.format == report.Text { // an excerpt can fill a screen
+				table.Columns = table.Columns[:4]
+				for i, row := range table.Rows {
+					table.Rows[i] = row[:4]
+				}
+			}
+			return err
+		})
+	cmd.Flags().StringVar(&contest, "contest", "", "show only this contest")
+	return cmd
+}

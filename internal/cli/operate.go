@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/pipeline"
+)
+
+func nothing(context.Context) error { return nil }
+
+func (a *app) catchUp() *cobra.Command {
+	return &cobra.Command{
+		Use: "catch-up", Short: "Process all that has been published, and stop", Args: operands,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error { return p.Process(cmd.Context(), nothing) })
+		},
+	}
+}
+
+func (a *app) rebuild() *cobra.Command {
+	return &cobra.Command{
+		Use: "rebuild", Short: "Empty ClickHouse and refill it from the topics", Args: operands,
+		RunE: func(cmd *cobra.Command, _ []string) error { return pipeline.Rebuild(cmd.Context(), a.config) },
+	}
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// scoring is what every command that publishes inputs has in common.
+type scoring struct {
+	*app
+	track tracks.Track
+
+	contest                   string
+	noWait, noSandbox, strict bool
+	ruleFlags                 []string
+	// quiet leaves out the leaderboard.
+	quiet bool
+
+	// rules are those that differ from the track's defaults.
+	rules map[string]string
+}
+
+func (a *app) newScoring(cmd *cobra.Command, track tracks.Track, defaultContest string) *scoring {
+	s := &scoring{app: a, track: track}
+	flags := cmd.Flags()
+	flags.StringVar(&s.contest, "contest", "", "`name` of the contest (default: "+defaultContest+")")
+	flags.BoolVar(&s.noWait, "no-wait", false, "only publish")
+	flags.BoolVar(&s.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
+	flags.BoolVar(&s.strict, "strict", false, "exit with 1 if any part of the input was unusable")
+	flags.StringArrayVar(&s.ruleFlags, "rule", nil, "set a rule, as `KEY=VALUE`; the rules command lists them")
+	return s
+}
+
+// readRules lays the --rule flags over rules that were set some other way.
+func (s *scoring) readRules(set map[string]string) error {
+	for _, flag := range s.ruleFlags {
+		key, value, ok := strings.Cut(flag, "=")
+		if !ok {
+			return usagef("--rule %s must look like KEY=VALUE", flag)
+		}
+		set[strings.ToLower(strings.TrimSpace(key))] = value
+	}
+	rules, err := s.track.Resolve(set)
+	if err != nil {
+		return usageError{err}
+	}
+	s.rules = s.track.Departures(rules)
+	return nil
+}
+
+// publisher appends a command's inputs.
+type publisher func(ctx context.Context, log stream.Log, contest *inputs.Contest) error
+
+// run publishes, waits for the pipeline and prints the standings. Problems are
+// the parts of the input that were left out.
+func (s *scoring) run(ctx context.Context, problems inputs.Problems, publish publisher) error {
+	if err := schemas.CheckName(s.contest); err != nil {
+		return usagef("the contest's name %w; give one with --contest", err)
+	}
+	open := pipeline.Start
+	if s.noWait {
+		open = pipeline.OpenLog
+	}
+	err := s.with(ctx, open, func(p *pipeline.Pipeline) error {
+		publishAll := func(ctx context.Context) error {
+			contest, err := inputs.Open(ctx, p.Log, s.contest, s.track.Name)
+			if err == nil {
+				err = s.publishRules(ctx, contest)
+			}
+			if err != nil {
+				return err
+			}
+			return publish(ctx, p.Log, contest)
+		}
+		if s.noWait {
+			return publishAll(ctx)
+		}
+		if err := p.Process(ctx, publishAll); err != nil {
+			return err
+		}
+		return s.show(ctx, p)
+	})
+	if problems.Count == 0 {
+		return err
+	}
+	s.warn("left out %s of the input:%s", count(problems.Count, "unusable part"), problems)
+	if err == nil && s.strict {
+		err = errors.New("--strict allows no unusable input")
+	}
+	return err
+}
+
+// publishRules states the run's rules in full, so that the same command always
+// gives the same scores, whatever was run before it.
+func (s *scoring) publishRules(ctx context.Context, contest *inputs.Contest) error {
+	fact, err := inputs.Fact(schemas.KindRun, schemas.Run{Name: schemas.MainRun, Rules: s.rules})
+	if err != nil {
+		return err
+	}
+	fact.Slot = "run/" + schemas.MainRun
+	if held, ok := contest.Current(fact.Slot); ok {
+		var before schemas.Run
+		if schemas.Unmarshal(held.Data, &before) == nil && !maps.Equal(before.Rules, s.rules) {
+			s.tell("The rules change from %s to %s", ruleList(before.Rules), ruleList(s.rules))
+		}
+	}
+	return contest.Publish(ctx, fact)
+}
+
+func ruleList(rules map[string]string) string {
+	if len(rules) == 0 {
+		return "the defaults"
+	}
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		list = append(list, name+"="+rules[name])
+	}
+	return strings.Join(list, " ")
+}
+
+func (s *scoring) show(ctx context.Context, p *pipeline.Pipeline) error {
+	standings, err := standingsOf(ctx, p, s.contest, "")
+	if err != nil {
+		return err
+	}
+	if standings.Track != s.track.Name {
+		return fmt.Errorf("the contest %q belongs to the %s track; choose another with --contest", s.contest, standings.Track)
+	}
+	for _, warning := range standings.Warnings {
+		s.warn("%s", warning)
+	}
+	if s.quiet {
+		return nil
+	}
+	if err := s.print(report.Leaderboard(standings)); err != nil {
+		return err
+	}
+	if provisional(standings) {
+		s.tell("Some scores are provisional; `scoreline explain` says what each waits for.")
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/scoreline/scoreline/internal/report"
+)
+
+// environment names, for each global flag, the variables that stand in for it.
+var environment = map[string][]string{
+	"data":       {"SCORELINE_DATA"},
+	"kafka":      {"SCORELINE_KAFKA"},
+	"prefix":     {"SCORELINE_PREFIX"},
+	"clickhouse": {"SCORELINE_CLICKHOUSE"},
+	"blobs":      {"SCORELINE_BLOBS"},
+}
+
+// globalFlags declares the flags that every command takes, and returns the step
+// that checks them.
+func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) error {
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.config.Data, "data", ".scoreline", "`folder` of the local topics, ClickHouse and blobs")
+	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
+	flags.StringVar(&a.config.Prefix, "prefix", "scoreline", "`name` of the database, and prefix of topics and groups")
+	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
+	flags.StringVar(&a.blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
+	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`")
+	flags.IntVar(&a.workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
+	for name, variables := range environment {
+		flags.Lookup(name).Usage += " [$" + variables[0] + "]"
+	}
+	return func(cmd *cobra.Command, _ []string) error {
+		for name, variables := range environment {
+			for _, variable := range variables {
+				if value := os.Getenv(variable); value != "" && !flags.Changed(name) {
+					if err := flags.Set(name, value); err != nil {
+						return fmt.Errorf("%s: %w", variable, err)
+					}
+				}
+			}
+		}
+		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
+		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle())
+		a.started = err == nil
+		return err
+	}
+}
+
+func (a *app) settle() (err error) {
+	a.format = report.Format(strings.ToLower(string(a.format)))
+	if !slices.Contains([]report.Format{report.Text, report.CSV, report.JSON}, a.format) {
+		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
+	}
+	if a.workers < 1 {
+		return fmt.Errorf("--workers must be at least 1, not %d", a.workers)
+	}
+	a.config.Tracks, a.config.Progress = registry(), a.stderr
+	if a.config.Logger, err = newLogger(a.stderr, os.Getenv("LOG_LEVEL")); err != nil {
+		return err
+	}
+	return a.config.Check()
+}
+
+// newLogger also knows Python's names for the levels.
+func newLogger(w io.Writer, name string) (*zap.Logger, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	level, err := zapcore.ParseLevel(cmp.Or(map[string]string{"": "warn", "warning": "warn", "critical": "fatal"}[name], name))
+	if err != nil {
+		return nil, fmt.Errorf("LOG_LEVEL must be debug, info, warn or error, not %q", name)
+	}
+	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), level)), nil
+}

@@ -1,0 +1,56 @@
+// Package pipeline assembles a deployment: it opens the topics and ClickHouse,
+// wherever they are, and runs the stages between them.
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+
+	"go.uber.org/zap"
+
+	"github.com/scoreline/scoreline/processors/tracks"
+)
+
+// Config says where a deployment's parts are.
+type Config struct {
+	// Data is the folder for whatever has no server of its own.
+	Data string
+	// Prefix goes before topics and groups, and names the database.
+	Prefix string
+	// Kafka lists brokers. Without any, the topics are in Data.
+	Kafka []string
+	// ClickHouse is a DSN. Without one, the engine runs on Data.
+	ClickHouse string
+
+	Tracks tracks.Registry
+	Logger *zap.Logger
+	// Progress hears of anything that keeps the user waiting.
+	Progress io.Writer
+}
+
+var validPrefix = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
+
+// Check says what is wrong with the settings, before anything is opened.
+func (c Config) Check() error {
+	switch {
+	case !validPrefix.MatchString(c.Prefix):
+		return fmt.Errorf("--prefix %q must be up to 100 letters, digits, '_' and '-'", c.Prefix)
+	case c.Prefix == "system" || c.Prefix == "default" || c.Prefix == "information_schema" || c.Prefix == "INFORMATION_SCHEMA":
+		return fmt.Errorf("--prefix %s would name one of ClickHouse's own databases", c.Prefix)
+	case c.Data == "":
+		return errors.New("--data needs a folder")
+	}
+	return nil
+}
+
+func (c Config) localLog() bool    { return len(c.Kafka) == 0 }
+func (c Config) localEngine() bool { return c.ClickHouse == "" }
+
+// What a data folder holds.
+func (c Config) formatFile() string { return filepath.Join(c.Data, "format") }
+func (c Config) lockFile() string   { return filepath.Join(c.Data, "lock") }
+func (c Config) topicsFile() string { return filepath.Join(c.Data, "topics.db") }
+func (c Config) engineDir() string  { return filepath.Join(c.Data, "clickhouse") }

@@ -1,0 +1,185 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/internal/stream/kafkalog"
+	"github.com/scoreline/scoreline/internal/stream/locallog"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// Pipeline is an open deployment.
+type Pipeline struct {
+	// Log is nil after Connect, if the topics were not named.
+	Log stream.Log
+	// Store is nil after OpenLog.
+	Store *clickhouse.Store
+
+	config  Config
+	engine  *embedded.Engine // nil unless this process runs it
+	closers []func() error
+}
+
+// OpenLog opens only the topics, to publish without waiting for anything.
+func OpenLog(ctx context.Context, config Config) (*Pipeline, error) {
+	return open(config, func(p *Pipeline) error { return p.openLog(ctx) })
+}
+
+// Start opens all that the stages need. It queues behind any other command that
+// runs them on the same data folder.
+func Start(ctx context.Context, config Config) (*Pipeline, error) {
+	return open(config, func(p *Pipeline) error {
+		if err := p.claim(ctx); err != nil {
+			return err
+		}
+		return p.startStore(ctx)
+	})
+}
+
+// claim opens the topics and, if the data folder is used at all, locks it.
+func (p *Pipeline) claim(ctx context.Context) error {
+	if err := p.openLog(ctx); err != nil || !p.config.localLog() && !p.config.localEngine() {
+		return err
+	}
+	if err := p.config.makeFolder(); err != nil {
+		return err
+	}
+	_, err := p.lockFolder(ctx, func() (bool, error) { return false, nil })
+	return err
+}
+
+// Idle reports that no other process can be running the stages, so that any
+// backlog will stay as it is.
+func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
+
+// Connect opens a deployment for queries, beside any command that is scoring.
+// If ClickHouse has been emptied and the topics are at hand, it refills it.
+func Connect(ctx context.Context, config Config) (*Pipeline, error) {
+	return open(config, func(p *Pipeline) error {
+		if config.localLog() && config.localEngine() {
+			if err := config.checkFolder(); err != nil {
+				return err
+			}
+		}
+		if _, err := os.Stat(config.topicsFile()); err == nil || !config.localLog() {
+			if err := p.openLog(ctx); err != nil {
+				return err
+			}
+		}
+		mayFill, err := p.connectStore(ctx)
+		if err != nil || !mayFill || p.Log == nil || p.Store.Log() != "" {
+			return err
+		}
+		return p.refill(ctx)
+	})
+}
+
+func open(config Config, steps func(*Pipeline) error) (*Pipeline, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	p := &Pipeline{config: config}
+	if err := steps(p); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Pipeline) onClose(closer func() error) { p.closers = append(p.closers, closer) }
+
+// Close releases everything, and stops the engine if this process started it.
+func (p *Pipeline) Close() error {
+	var err error
+	for _, closer := range slices.Backward(p.closers) {
+		err = errors.Join(err, closer())
+	}
+	p.closers = nil
+	return err
+}
+
+func (p *Pipeline) openLog(ctx context.Context) (err error) {
+	var log stream.Log
+	if c := p.config; !c.localLog() {
+		log, err = kafkalog.Open(ctx, kafkalog.Config{Brokers: c.Kafka, Prefix: c.Prefix, Topics: schemas.Topics(), Logger: c.Logger})
+	} else if err = c.makeFolder(); err == nil {
+		log, err = locallog.Open(ctx, c.topicsFile(), c.Prefix)
+	}
+	if err != nil {
+		return err
+	}
+	p.Log = log
+	p.onClose(log.Close)
+	return nil
+}
+
+// startStore needs the folder's lock, unless ClickHouse is a server.
+func (p *Pipeline) startStore(ctx context.Context) error {
+	if dsn := p.config.ClickHouse; dsn != "" {
+		return p.openStore(ctx, embedded.Endpoint{Writer: dsn, Reader: dsn})
+	}
+	engine, err := embedded.Start(ctx, p.config.engineDir(), p.config.Progress)
+	if err != nil {
+		return err
+	}
+	p.engine = engine
+	p.onClose(engine.Close)
+	return p.openStore(ctx, engine.Endpoint())
+}
+
+// connectStore reports whether no other process could be filling the store.
+func (p *Pipeline) connectStore(ctx context.Context) (alone bool, err error) {
+	if !p.config.localEngine() {
+		return false, p.startStore(ctx)
+	}
+	if err := p.config.makeFolder(); err != nil {
+		return false, err
+	}
+	locked, err := p.lockFolder(ctx, func() (bool, error) { return p.borrowStore(ctx) })
+	if !locked {
+		return false, err
+	}
+	return true, p.startStore(ctx)
+}
+
+// borrowStore uses the engine of another process, if one is on offer.
+func (p *Pipeline) borrowStore(ctx context.Context) (bool, error) {
+	endpoint, release, err := embedded.Attach(ctx, p.config.engineDir())
+	if errors.Is(err, embedded.ErrNotRunning) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	p.onClose(func() error { release(); return nil })
+	return true, p.openStore(ctx, endpoint)
+}
+
+func (p *Pipeline) openStore(ctx context.Context, at embedded.Endpoint) error {
+	store, err := clickhouse.Open(ctx, clickhouse.Config{Writer: at.Writer, Reader: at.Reader, Database: p.config.Prefix})
+	if err != nil {
+		return err
+	}
+	p.Store = store
+	p.onClose(store.Close)
+	return nil
+}
+
+// bind ties the store to the log, before the sink may write to it.
+func (p *Pipeline) bind(ctx context.Context) error {
+	identity, err := stream.Identity(ctx, p.Log)
+	if err != nil {
+		return err
+	}
+	err = p.Store.Bind(ctx, identity)
+	if errors.Is(err, clickhouse.ErrOtherLog) {
+		return fmt.Errorf("%w. Use the --kafka and --data that filled it, or another --prefix; "+
+			"or run `scoreline rebuild` to empty it and fill it from this log", err)
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/dedup"
+	"github.com/scoreline/scoreline/processors/grade"
+)
+
+// patience is how long a command that someone waits for retries a failing stage.
+const patience = 10 * time.Second
+
+func (p *Pipeline) dedup() stream.Stage { return dedup.Stage(p.Log, p.config.Tracks) }
+func (p *Pipeline) grade() stream.Stage { return grade.Stage(p.Log, p.config.Tracks, p.config.Logger) }
+
+// crew is stages at work. The failure of any, or of the engine, ends its context.
+type crew struct {
+	ctx    context.Context
+	runner *stream.Runner
+	group  *errgroup.Group
+}
+
+func (c crew) start(stages ...stream.Stage) {
+	for _, stage := range stages {
+		c.group.Go(func() error { return c.runner.Run(c.ctx, stage) })
+	}
+}
+
+// await waits for each stage in turn, past all that the one before it wrote.
+func (c crew) await(stages ...stream.Stage) error {
+	for _, stage := range stages {
+		if err := c.runner.Await(c.ctx, stage); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// work calls lead with a crew, and stops the crew when lead returns.
+func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
+	if err := p.bind(ctx); err != nil {
+		return err
+	}
+	finished := errors.New("finished")
+	group, ctx := errgroup.WithContext(ctx)
+	if p.engine != nil {
+		group.Go(func() error {
+			select {
+			case <-p.engine.Done():
+				return p.engine.Err()
+			case <-ctx.Done():
+				return nil
+			}
+		})
+	}
+	group.Go(func() error {
+		if err := lead(crew{ctx, stream.NewRunner(p.Log, p.config.Logger, patience), group}); err != nil {
+			return err
+		}
+		return finished
+	})
+	if err := group.Wait(); !errors.Is(err, finished) {
+		return err
+	}
+	return nil
+}
+
+// Process calls publish, and returns once all that the topics then hold has
+// been scored and stored. The pipeline must come from Start.
+func (p *Pipeline) Process(ctx context.Context, publish func(context.Context) error) error {
+	return p.work(ctx, func(c crew) error {
+		c.start(p.dedup(), p.Store.Stage())
+		if err := publish(c.ctx); err != nil {
+			return err
+		}
+		if err := c.await(p.dedup()); err != nil {
+			return err
+		}
+		// Started any earlier, it would grade half a log, only to grade it again.
+		c.start(p.grade())
+		return c.await(p.grade(), p.Store.Stage())
+	})
+}
+
+func (p *Pipeline) refill(ctx context.Context) error {
+	return p.work(ctx, func(c crew) error {
+		sink := p.Store.Stage()
+		if lag, err := stream.Lag(c.ctx, p.Log, sink); err != nil || lag == 0 {
+			return err
+		}
+		fmt.Fprintln(p.config.Progress, "ClickHouse is empty; filling it from the topics")
+		c.start(sink)
+		return c.await(sink)
+	})
+}
+
+// Lag is how many records a stage has yet to finish.
+type Lag struct {
+	Stage   string
+	Records int64
+}
+
+// Lags returns the lag of each stage, or nothing if the topics are not open.
+func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
+	if p.Log == nil {
+		return nil, nil
+	}
+	var lags []Lag
+	for _, stage := range []stream.Stage{p.dedup(), p.grade(), p.Store.Stage()} {
+		records, err := stream.Lag(ctx, p.Log, stage)
+		if err != nil {
+			return nil, err
+		}
+		lags = append(lags, Lag{stage.Name, records})
+	}
+	return lags, nil
+}

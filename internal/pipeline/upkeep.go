@@ -1,0 +1,60 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Rebuild empties ClickHouse and fills it again from the topics.
+func Rebuild(ctx context.Context, config Config) error {
+	// Topics made on the spot would hold nothing to put back.
+	if _, err := os.Stat(config.topicsFile()); err != nil && config.localLog() {
+		return fmt.Errorf("%s holds no topics to rebuild from; name them with --data or --kafka", config.Data)
+	}
+	p, err := open(config, func(p *Pipeline) error {
+		if err := p.claim(ctx); err != nil {
+			return err
+		}
+		if err := p.startStore(ctx); err != nil {
+			return fmt.Errorf("%w\nIf %s is damaged, delete it: the topics hold all that it did", err, config.engineDir())
+		}
+		return p.Store.Reset(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.Process(ctx, func(context.Context) error { return nil }), p.Close())
+}
+
+// CheckLog says where the topics are, or why they cannot be used. It creates no
+// data folder.
+func CheckLog(ctx context.Context, config Config) (string, error) {
+	where := "on Kafka at " + strings.Join(config.Kafka, ",")
+	if config.localLog() {
+		if where = "in " + config.topicsFile(); errors.Is(config.checkFolder(), ErrNoFolder) {
+			return "will be " + where, canCreate(config.Data)
+		}
+	}
+	p, err := OpenLog(ctx, config)
+	if err != nil {
+		return "", err
+	}
+	return where, p.Close()
+}
+
+func canCreate(dir string) error {
+	err := unix.Access(dir, unix.W_OK|unix.X_OK)
+	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		return canCreate(parent)
+	} else if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, err)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// Leaderboard lays out standings.
+func Leaderboard(standings *schemas.Standings) Table {
+	t := Table{Columns: []string{"rank", "entrant", "score", "provisional"}}
+	for _, column := range standings.Columns {
+		name := column.Name
+		for slices.Contains(t.Columns, name) { // a task may be called "score"
+			name += "_"
+		}
+		t.Columns = append(t.Columns, name)
+	}
+	for _, entry := range standings.Entries {
+		row := []any{nil, entry.Entrant, nil, entry.Provisional}
+		if entry.Score != nil {
+			row[0], row[2] = entry.Rank, *entry.Score
+		}
+		for _, column := range standings.Columns {
+			row = append(row, cellOf(entry, column))
+		}
+		t.Add(row...)
+	}
+	return t
+}
+
+func cellOf(entry schemas.Standing, column schemas.Column) any {
+	figure, ok := entry.Figures[column.Name]
+	switch {
+	case column.Type == schemas.ColumnText:
+		return entry.Labels[column.Name]
+	case !ok:
+		return nil
+	case column.Type == schemas.ColumnCount:
+		return int64(figure)
+	}
+	return figure
+}
+
+// OfTask ranks the entrants who have a score on one task. It keeps the track's
+// columns that mean something there.
+func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standings {
+	labels := map[string]map[string]string{}
+	for _, entry := range standings.Entries {
+		labels[entry.Entrant] = entry.Labels
+	}
+	board, filled := *standings, map[string]float64{}
+	board.Entries = nil
+	for _, sheet := range task.Sheets {
+		if score := sheet.Score; score != nil {
+			maps.Copy(filled, score.Figures)
+			board.Entries = append(board.Entries, schemas.Standing{
+				Entrant: sheet.Entrant, Score: &score.Points, Provisional: score.Provisional,
+				Labels: labels[sheet.Entrant], Figures: score.Figures,
+			})
+		}
+	}
+	board.Entries = tracks.Rank(board.Entries)
+	board.Columns = slices.DeleteFunc(slices.Clone(board.Columns), func(c schemas.Column) bool {
+		_, ok := filled[c.Name]
+		return !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0
+	})
+	return &board
+}
+
+func eachSubmission(tasks []clickhouse.Task, visit func(schemas.Sheet, schemas.Submission)) {
+	for _, task := range tasks {
+		for _, sheet := range task.Sheets {
+			for _, submission := range sheet.Submissions {
+				visit(sheet, submission)
+			}
+		}
+	}
+}
+
+// Submissions has a row for each submission.
+func Submissions(tasks []clickhouse.Task) Table {
+	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason"}}
+	eachSubmission(tasks, func(sheet schemas.Sheet, s schemas.Submission) {
+		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason)
+	})
+	return t
+}
+
+// Tests has a row for each test of each submission.
+func Tests(tasks []clickhouse.Task) Table {
+	t := Table{Columns: []string{"task", "entrant", "submission", "test", "verdict", "reason"}}
+	eachSubmission(tasks, func(sheet schemas.Sheet, s schemas.Submission) {
+		for _, test := range s.Tests {
+			t.Add(sheet.Task, sheet.Entrant, s.ID, test.Name, test.Verdict, test.Reason)
+		}
+	})
+	return t
+}
+
+// Rules lists a track's rules with their values in a run.
+func Rules(track tracks.Track, values map[string]string) Table {
+	t := Table{Columns: []string{"rule", "value", "default", "choices", "meaning"}}
+	for _, rule := range track.Rules {
+		t.Add(rule.Name, cmp.Or(values[rule.Name], rule.Default()), rule.Default(), rule.Choices(), rule.Meaning)
+	}
+	return t
+}
