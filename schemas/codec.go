@@ -33,6 +33,12 @@ func Unmarshal(data []byte, v any) error {
 // first, since a newer event need not fit our types.
 func decode(data []byte, event any, version *int) error {
 	err := Unmarshal(data, event)
+	if err != nil {
+		// Decoding stops at the first misfit, which may come before "v".
+		_ = Unmarshal(data, &struct {
+			V *int `json:"v"`
+		}{version})
+	}
 	switch {
 	case *version > FormatVersion:
 		return fmt.Errorf("event format %d was %w", *version, ErrNewerFormat)

@@ -68,7 +68,9 @@ func CheckName(name string) error {
 // Seal validates a fact, puts its Data in canonical form, in place, and sets
 // its version and id.
 func (f *Fact) Seal() error {
-	if err := cmp.Or(named("contest", f.Contest), named("track", f.Track), named("kind", f.Kind)); err != nil {
+	err := cmp.Or(named("contest", f.Contest), named("track", f.Track), named("kind", f.Kind),
+		namedOrEmpty("task", f.Task), namedOrEmpty("entrant", f.Entrant))
+	if err != nil {
 		return err
 	}
 	// Integers stay as written: canonical JSON would round those past 2^53.
@@ -92,6 +94,13 @@ func named(field, name string) error {
 		return fmt.Errorf("%s %w", field, err)
 	}
 	return nil
+}
+
+func namedOrEmpty(field, name string) error {
+	if name == "" {
+		return nil
+	}
+	return named(field, name)
 }
 
 // Replaces reports whether f is a later version of its slot than other, which
