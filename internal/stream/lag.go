@@ -19,8 +19,18 @@ func Lag(ctx context.Context, log Log, stage Stage) (int64, error) {
 }
 
 // Await returns once the stage, in whichever process it runs, has finished all
-// that its topics held when Await was called.
+// that its topics held when Await was called. If ctx ends first, it returns
+// the cause.
 func (r *Runner) Await(ctx context.Context, stage Stage) error {
+	err := r.await(ctx, stage)
+	if err != nil && ctx.Err() != nil {
+		// A query that was cut short says only that it was cancelled.
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (r *Runner) await(ctx context.Context, stage Stage) error {
 	ends, err := endsOf(ctx, r.log, stage)
 	if err != nil {
 		return err
@@ -34,7 +44,7 @@ func (r *Runner) Await(ctx context.Context, stage Stage) error {
 		case <-commit:
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return ctx.Err()
 		}
 	}
 }

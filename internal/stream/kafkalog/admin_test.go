@@ -36,8 +36,8 @@ type (
 	}
 )
 
-func (*trimRequest) ApiKey() protocol.ApiKey  { return protocol.DeleteRecords }
-func (*trimResponse) ApiKey() protocol.ApiKey { return protocol.DeleteRecords }
+func (*trimRequest) ApiKey() protocol.ApiKey  { return protocol.DeleteRecords } //nolint:revive // kafka-go fixes the name
+func (*trimResponse) ApiKey() protocol.ApiKey { return protocol.DeleteRecords } //nolint:revive // kafka-go fixes the name
 
 func TestMain(m *testing.M) {
 	protocol.Register(&trimRequest{}, &trimResponse{})
