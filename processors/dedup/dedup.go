@@ -85,5 +85,12 @@ func (p *processor) readSubmission(record stream.Record) (schemas.Fact, error) {
 	if err != nil {
 		return fact, err
 	}
-	return fact, track.Check(fact)
+	return fact, check(track, fact)
+}
+
+// check lets through a fact on which its track panics. The fault is ours, not
+// the record's, and the grader reports it in that contest's standings.
+func check(track tracks.Track, fact schemas.Fact) error {
+	defer func() { _ = recover() }()
+	return track.Check(fact)
 }

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"runtime"
@@ -51,9 +52,6 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	if _, repeat := c.known[fact.ID]; repeat {
 		return nil
 	}
-	if err := c.adoptTrack(fact.Track); err != nil {
-		return err
-	}
 	var refusal error
 	if panicked := guard(func() { refusal = c.apply(fact) }); panicked != nil {
 		c.broken = fmt.Errorf("fact %s: %w", fact.ID, panicked)
@@ -77,12 +75,16 @@ func (c *contest) adoptTrack(name string) error {
 	if err != nil {
 		return err
 	}
-	c.track, c.facts = track, track.NewContest()
+	c.track = track // set first, so that it is known even if the track panics
+	c.facts = track.NewContest()
 	c.rules, err = track.Resolve(nil)
 	return err
 }
 
 func (c *contest) apply(fact schemas.Fact) error {
+	if err := c.adoptTrack(fact.Track); err != nil {
+		return err
+	}
 	if fact.Kind == schemas.KindRun {
 		run, err := c.track.ReadRun(fact)
 		if err == nil && fact.Replaces(&c.runFact) {
@@ -111,18 +113,20 @@ func (c *contest) regrade() ([]stream.Record, error) {
 	ids := slices.Sorted(maps.Keys(c.tasks))
 	graded := make([]*gradedTask, len(ids))
 	batches := make([][]stream.Record, len(ids))
+	failures := make([]error, len(ids))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, id := range ids {
 		if graded[i] = c.tasks[id]; graded[i] == nil {
-			group.Go(func() (err error) {
-				graded[i], batches[i], err = c.gradeTask(id)
-				return err
+			group.Go(func() error {
+				graded[i], batches[i], failures[i] = c.gradeTask(id)
+				return failures[i]
 			})
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+	if group.Wait() != nil {
+		// The first by task, not by time, so that a replay publishes the same.
+		return nil, cmp.Or(failures...)
 	}
 	standings, err := c.standings(graded)
 	if err != nil {
