@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -60,32 +61,49 @@ func (c *Contest) Current(slot string) (schemas.Fact, bool) {
 // Publish fills in each fact's contest and track, and appends those that are
 // new. A fact with a Slot is new if it differs from the slot's current version;
 // it then takes the next number and the time of publishing. So stating A, then
-// B, then A again leaves A in force.
+// B, then A again leaves A in force. A call that failed can be repeated.
 func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	var records []stream.Record
+	// Nothing counts as stated until the log has it.
+	stated, slots := map[string]bool{}, map[string]schemas.Fact{}
 	for _, fact := range facts {
 		fact.Contest, fact.Track = c.name, c.track
-		held := c.slots[fact.Slot]
+		fact.Data = bytes.Clone(fact.Data) // Seal rewrites it in place
+		held, ok := slots[fact.Slot]
+		if !ok {
+			held = c.slots[fact.Slot]
+		}
 		if fact.Slot != "" {
 			fact.Seq, fact.Time = held.Seq+1, time.Now().UnixMilli()
 		}
 		if err := fact.Seal(); err != nil {
 			return err
 		}
-		if c.stated[fact.ID] || held.Kind == fact.Kind && bytes.Equal(held.Data, fact.Data) {
+		if c.stated[fact.ID] || stated[fact.ID] || sameContent(held, fact) {
 			continue
 		}
 		record, err := stream.Event(schemas.TopicSubmissions, c.name, fact.ID, &fact)
 		if err != nil {
 			return err
 		}
-		records = append(records, record)
-		c.note(fact)
+		records, stated[fact.ID] = append(records, record), true
+		if fact.Slot != "" {
+			slots[fact.Slot] = fact
+		}
 	}
 	if len(records) == 0 {
 		return nil
 	}
-	return c.log.Append(ctx, records)
+	if err := c.log.Append(ctx, records); err != nil {
+		return err
+	}
+	maps.Copy(c.stated, stated)
+	maps.Copy(c.slots, slots)
+	return nil
+}
+
+func sameContent(a, b schemas.Fact) bool {
+	return a.Kind == b.Kind && a.Task == b.Task && a.Entrant == b.Entrant && bytes.Equal(a.Data, b.Data)
 }
 
 // Fact returns a fact of the given kind with data as its content.

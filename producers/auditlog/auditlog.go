@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english" //nolint:misspell // the library's name
+
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
@@ -111,7 +113,7 @@ func (l *Log) chooseRound() error {
 	const most = 20
 	list := names[:min(len(names), most)]
 	for i, name := range list {
-		list[i] = fmt.Sprintf("%s (%d events)", name, l.rounds[name])
+		list[i] = fmt.Sprintf("%s (%s)", name, english.Plural(l.rounds[name], "event", ""))
 	}
 	if len(names) > most {
 		list = append(list, fmt.Sprintf("and %d more", len(names)-most))

@@ -29,6 +29,9 @@ var (
 // line that could not be read whole comes with a fault, and only its start.
 func eachLine(r io.Reader, visit func(number int, line []byte, fault error) error) error {
 	plain, err := decompress(bufio.NewReader(r))
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return visit(1, nil, errFileCutOff)
+	}
 	if err != nil {
 		return err
 	}
@@ -80,7 +83,8 @@ func decompress(r *bufio.Reader) (io.ReadCloser, error) {
 	switch {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		return gzip.NewReader(r)
-	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}),
+		bytes.Equal(magic, []byte{0x50, 0x2a, 0x4d, 0x18}): // pzstd starts with a skippable frame
 		decoder, err := zstd.NewReader(r)
 		if err != nil {
 			return nil, err

@@ -103,7 +103,8 @@ func cell[T ~string](row csvfile.Row, column string, parse func(string) (T, erro
 func (v *Verdicts) Facts() ([]schemas.Fact, error) {
 	var facts []schemas.Fact
 	groups := slices.SortedFunc(maps.Keys(v.testcases), func(a, b verdictGroup) int {
-		return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.patch, b.patch))
+		return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.patch, b.patch),
+			cmp.Compare(a.fuzzer, b.fuzzer), cmp.Compare(a.sanitizer, b.sanitizer), cmp.Compare(a.status, b.status))
 	})
 	for _, group := range groups {
 		testcases := slices.Compact(slices.Sorted(slices.Values(v.testcases[group])))
