@@ -2,6 +2,7 @@ package auditevent
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,24 @@ var (
 	firstKey   = regexp.MustCompile(`^\{\s*"([^"]*)("?)`)
 )
 
+// diagnose says what is wrong with a line whose envelope could not be decoded.
+// Broken JSON is reported first, since a value that is cut short looks wrong too.
+func diagnose(line []byte, decoding error) error {
+	var top struct {
+		LogContext jsontext.Value `json:"log_context"`
+	}
+	broken := json.Unmarshal(line, &top, lenient, jsontext.AllowDuplicateNames(true))
+	switch {
+	case broken == nil && isAudit(top.LogContext):
+		return describe(decoding, "")
+	case broken == nil || !meantAsAudit(line):
+		return ErrForeign
+	}
+	return cmp.Or(checkDepth(line, maxDepth+1), describe(broken, ""))
+}
+
+func isAudit(context jsontext.Value) bool { return bytes.EqualFold(context, []byte(`"audit"`)) }
+
 // meantAsAudit tells a damaged audit line from another program's output. Keys
 // come in any order, so a line can be cut off before it names its log_context;
 // it is then judged by what is left. In doubt it is ours, since a dead letter
@@ -30,9 +49,6 @@ var (
 func meantAsAudit(line []byte) bool {
 	if contexts := logContext.FindAllSubmatch(line, -1); contexts != nil {
 		return slices.ContainsFunc(contexts, func(m [][]byte) bool { return bytes.EqualFold(m[1], []byte("audit")) })
-	}
-	if jsontext.Value(line).IsValid(lenient, jsontext.AllowDuplicateNames(true)) {
-		return false
 	}
 	if bytes.Contains(line, []byte(`"event_type"`)) {
 		return true
@@ -64,7 +80,8 @@ func describe(err error, parent string) error {
 	if field == "" {
 		field = "the line"
 	}
-	if semantic.Err != nil {
+	notText := semantic.GoType != nil && semantic.GoType.Kind() == reflect.String && semantic.JSONKind != '"'
+	if semantic.Err != nil && !notText {
 		return fmt.Errorf("%s %w", field, semantic.Err)
 	}
 	wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "an array"}

@@ -48,7 +48,7 @@ type envelope struct {
 	Task       ID             `json:"task_id"`
 	Team       ID             `json:"team_id"`
 	TeamName   string         `json:"team_name"`
-	Time       Millis         `json:"timestamp"`
+	Time       *Millis        `json:"timestamp"`
 	Event      jsontext.Value `json:"event"`
 }
 
@@ -68,30 +68,31 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 func Parse(line []byte) (Event, error) {
 	var env envelope
 	if err := json.Unmarshal(line, &env, lenient); err != nil {
-		if !meantAsAudit(line) {
-			return Event{}, ErrForeign
-		}
-		return Event{Round: env.Round}, describe(err, "")
+		return Event{Round: env.Round}, diagnose(line, err)
 	}
-	if !bytes.EqualFold(env.LogContext, []byte(`"audit"`)) {
+	if !isAudit(env.LogContext) {
 		return Event{}, ErrForeign
 	}
 	event := Event{
 		Round: env.Round, Type: strings.ToLower(env.Type), Task: string(env.Task), Team: string(env.Team),
-		TeamName: env.TeamName, Time: int64(env.Time), raw: env.Event,
+		TeamName: env.TeamName, raw: env.Event,
+	}
+	if env.Time != nil {
+		event.Time = int64(*env.Time)
 	}
 	if len(event.raw) == 0 || event.raw.Kind() == 'n' {
 		event.raw = jsontext.Value("{}")
 	}
 	err := cmp.Or(checkName("round_id", event.Round), checkName("event_type", kindOf(event.Type)),
-		present("timestamp", event.Time != 0), checkDepth(event.raw))
+		present("timestamp", env.Time != nil), checkDepth(event.raw, maxDepth))
 	if err != nil {
 		return event, err
 	}
 	if len(event.TeamName) > 4*schemas.MaxNameBytes {
 		return event, fmt.Errorf("team_name is longer than %d bytes", 4*schemas.MaxNameBytes)
 	}
-	return event, event.decodePayload()
+	err = event.decodePayload()
+	return event, err
 }
 
 func kindOf(eventType string) string {
@@ -121,17 +122,19 @@ func FromFact(fact schemas.Fact) (Event, error) {
 		Round: data.Round, Type: eventType, Task: fact.Task, Team: fact.Entrant,
 		TeamName: data.TeamName, Time: fact.Time, raw: data.Event,
 	}
-	return event, event.decodePayload()
+	err := event.decodePayload()
+	return event, err
 }
 
-func checkDepth(value jsontext.Value) error {
-	if bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= maxDepth {
+// checkDepth allows a value so many levels. A whole line has one more than its event.
+func checkDepth(value jsontext.Value, levels int) error {
+	if bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= levels {
 		return nil
 	}
 	decoder := jsontext.NewDecoder(bytes.NewReader(value), lenient)
-	for decoder.StackDepth() <= maxDepth {
+	for decoder.StackDepth() <= levels {
 		if _, err := decoder.ReadToken(); err != nil {
-			return nil //nolint:nilerr // the end of a value that is known to be valid
+			return nil //nolint:nilerr // the value ends, or breaks, within the limit
 		}
 	}
 	return fmt.Errorf("event nests deeper than the limit of %d levels", maxDepth)

@@ -93,11 +93,10 @@ func (m *Millis) UnmarshalJSON(value []byte) error {
 			return fmt.Errorf("must be a Unix time in milliseconds or seconds, or like 2025-06-26T15:00:00Z, not %.40s", value)
 		}
 		n = float64(date.UnixMicro()) / 1000
-	}
-	if n < secondsBelow {
+	} else if n < secondsBelow {
 		n *= 1000
 	}
-	if !(n >= 1 && n <= latest) {
+	if !(n >= 0 && n <= latest) {
 		return fmt.Errorf("%.40s is out of range for a Unix time in milliseconds or seconds", value)
 	}
 	*m = Millis(math.Round(n))
