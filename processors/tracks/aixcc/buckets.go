@@ -80,8 +80,10 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 		return nil
 	}
 	var mergers []merger
+	seen := map[audit.Hash]bool{}
 	add := func(hash audit.Hash, name string) {
-		if !slices.ContainsFunc(mergers, func(m merger) bool { return m.hash == hash }) {
+		if !seen[hash] {
+			seen[hash] = true
 			mergers = append(mergers, merger{hash, name})
 		}
 	}

@@ -164,4 +164,4 @@ func (c *contest) addVerdicts(fact schemas.Fact) ([]string, error) {
 	return []string{fact.Task}, nil
 }
 
-func (c *contest) allTasks() []string { return slices.Collect(maps.Keys(c.tasks)) }
+func (c *contest) allTasks() []string { return slices.Sorted(maps.Keys(c.tasks)) }

@@ -42,15 +42,19 @@ func earliest[P any](a, b *line[P]) int { return cmp.Compare(b.time, a.time) }
 func latest[P any](a, b *line[P]) int   { return cmp.Compare(a.time, b.time) }
 
 // offer records a line if it beats the one held, and names the tasks affected.
+// A line that loses still names its task: had it come first it would have, and
+// the set of tasks must not depend on order.
 func (l *ledger[P]) offer(at stamp, id auditevent.ID, body *P) []string {
 	offered := &line[P]{stamp: at, id: id, body: body}
 	tasks := []string{at.task}
 	if held := l.byID[id]; held != nil {
 		if cmp.Or(l.better(offered, held), cmp.Compare(at.fact, held.fact)) <= 0 {
-			return nil
+			return tasks
 		}
 		delete(l.byTask[held.task], id)
-		tasks = append(tasks, held.task)
+		if held.task != at.task {
+			tasks = append(tasks, held.task)
+		}
 	}
 	if l.byTask[at.task] == nil {
 		l.byTask[at.task] = map[auditevent.ID]*line[P]{}

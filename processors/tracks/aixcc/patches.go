@@ -62,11 +62,30 @@ func (g *grading) scorePatches(patches []*patch) {
 	}
 	for team, patches := range byTeam {
 		g.dependOnBuckets(team)
+		g.waitForVerdicts(team, patches)
 		coveredBy := selectPatches(patches, g.rules.coverPerPass)
 		for i, p := range patches {
 			g.judgePatch(p, coveredBy)
 			g.reportDuplicate(patches, i)
 		}
+	}
+}
+
+// waitForVerdicts makes a score provisional while a patch has an undecided bug.
+// It names one example, since each patch's evidence lists them all.
+func (g *grading) waitForVerdicts(team string, patches []*patch) {
+	var what string
+	undecided := 0
+	for _, p := range patches {
+		if undecided += len(p.undecided); what == "" && undecided > 0 {
+			what = fmt.Sprintf("the verdicts of patch %s on %s", p.ID, p.undecided[0].name)
+		}
+	}
+	if undecided > 1 {
+		what += fmt.Sprintf(", and on %s of patch and bug", count(undecided-1, "more pair"))
+	}
+	if what != "" {
+		g.wait(team, what)
 	}
 }
 
@@ -97,7 +116,6 @@ func (g *grading) try(p *patch, b *bucket) {
 	case unknowns > 0:
 		p.undecided = append(p.undecided, b)
 		p.evidence("%s: undecided, with no verdict on %d of its %s", b.name, unknowns, count(len(b.povs), "PoV"))
-		g.wait(p.team, fmt.Sprintf("the verdicts of patch %s on %s", p.ID, b.name))
 	default:
 		p.fixes = append(p.fixes, b)
 		p.evidence("%s: fixed, with %d of %s stopped", b.name, stops, count(len(b.povs), "PoV"))

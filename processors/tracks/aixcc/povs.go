@@ -68,7 +68,9 @@ func (g *grading) scorePoVs() {
 			p.detail("bucket", b.name)
 			reason := p.joined
 			if last := paid[p.team]; last != nil {
-				reason = cmp.Or(p.linkTo(last), reason, b.firstLink())
+				if reason = cmp.Or(p.linkTo(last), reason); reason == nil {
+					reason = b.firstLink()
+				}
 				p.judge(neutral, "duplicate (%s) in %s: the team's later PoV %s is the one that scores", reason.by.reason, b.name, last.ID)
 			} else {
 				paid[p.team] = p

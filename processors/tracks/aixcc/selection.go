@@ -23,6 +23,9 @@ func selectPatches(patches []*patch, coverPerPass bool) map[*bucket]*patch {
 				counted = maps.Clone(coveredBy)
 			}
 			for _, p := range byWidth[width] {
+				if p.covers > 0 {
+					continue
+				}
 				uncovered := slices.DeleteFunc(slices.Clone(p.fixes), func(b *bucket) bool { return counted[b] != nil })
 				if len(uncovered) == gain {
 					p.covers = gain
