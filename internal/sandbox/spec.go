@@ -1,0 +1,122 @@
+// Package sandbox builds and runs submitted code under bubblewrap, where it
+// sees nothing of ours and cannot outlive its run.
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrCannotStart is wrapped by Run's error when a program is not found or not executable.
+var ErrCannotStart = errors.New("cannot start")
+
+// Spec describes one sandbox and what runs in it.
+type Spec struct {
+	// RootFS is a folder to show read-only as /. Empty means the host's system folders.
+	RootFS string
+	// Mounts are applied in order, and may nest.
+	Mounts []Mount
+	// Network gives the host's network instead of a private loopback.
+	Network bool
+	Limits  Limits
+	// Processes start together, after their delays, and share loopback, /tmp, /dev/shm, IPC and message queues.
+	Processes []Process
+	// Reset, if set, restores writable mounts before a re-run.
+	Reset func() error
+}
+
+// Mount shows the host's file or folder Source at Target.
+type Mount struct {
+	Source, Target string
+	Writable       bool
+}
+
+// Process is one program to run.
+type Process struct {
+	// Env adds to PATH, HOME=/tmp and LANG=C.UTF-8, and may replace them.
+	Args, Env []string
+	// Dir is the working folder, /tmp if empty.
+	Dir string
+	// Stdin is the host path of a file. Without one the input is empty.
+	Stdin string
+	Delay time.Duration
+	// MergeOutput sends stderr to where stdout goes.
+	MergeOutput bool
+	// Input and Output replace Stdin and the capture of stdout, to join two
+	// sandboxes by pipes. Run closes them, and never re-runs such a spec.
+	Input, Output *os.File
+}
+
+// Limits bound a run. A zero field takes the default given here.
+type Limits struct {
+	// CPU bounds each process with its children, and Wall each process from its start.
+	// Wall defaults to 3 x CPU + 5 s, CPU to Wall, and with neither set CPU is 10 s.
+	CPU, Wall time.Duration
+	// MemoryBytes (2 GiB) bounds the whole sandbox, OutputBytes (8 MiB) each
+	// captured stream, and FileBytes (1 GiB) each file, /tmp and /dev/shm.
+	MemoryBytes, OutputBytes, FileBytes int64
+	// Processes (256) bounds the sandbox's processes and threads.
+	Processes int
+	// TrimOutput keeps the start and the end of output past OutputBytes and lets the process run on.
+	TrimOutput bool
+}
+
+func (l Limits) withDefaults() Limits {
+	l.CPU = cmp.Or(l.CPU, l.Wall, 10*time.Second)
+	l.Wall = cmp.Or(l.Wall, 3*l.CPU+5*time.Second)
+	l.MemoryBytes = cmp.Or(l.MemoryBytes, 2<<30)
+	l.OutputBytes = cmp.Or(l.OutputBytes, 8<<20)
+	l.FileBytes = cmp.Or(l.FileBytes, 1<<30)
+	l.Processes = cmp.Or(l.Processes, 256)
+	return l
+}
+
+// Limit names a limit that a process went over.
+type Limit string
+
+// The limits that end a process.
+const (
+	CPULimit    Limit = "CPU time"
+	WallLimit   Limit = "wall time"
+	MemoryLimit Limit = "memory"
+	OutputLimit Limit = "output"
+)
+
+// Result holds one Exit for each process of the Spec, and the limits that were in force.
+type Result struct {
+	Exits    []Exit
+	Enforced []string
+}
+
+// Exit is how one process ended.
+type Exit struct {
+	// Code is the exit status, or -1 after a signal.
+	Code int
+	// Signal is 0 if the process exited.
+	Signal         syscall.Signal
+	Exceeded       Limit
+	CPU, Wall      time.Duration
+	PeakBytes      int64
+	Stdout, Stderr []byte
+}
+
+// OK reports whether the process exited with status 0, within its limits.
+func (e Exit) OK() bool { return e.Code == 0 && e.Signal == 0 && e.Exceeded == "" }
+
+func (e Exit) String() string {
+	switch {
+	case e.Exceeded != "":
+		return fmt.Sprintf("over the %s limit", e.Exceeded)
+	case e.Signal == 0:
+		return fmt.Sprintf("exit status %d", e.Code)
+	case unix.SignalName(e.Signal) == "":
+		return fmt.Sprintf("killed by signal %d", e.Signal)
+	}
+	return fmt.Sprintf("killed by %s (%s)", unix.SignalName(e.Signal), e.Signal)
+}
