@@ -1,0 +1,149 @@
+// Package blob stores contents under their SHA-256, in a folder or an S3
+// bucket. The layout is flat, <folder or prefix>/<hash>, as is that of an AIxCC
+// organiser's objects, so those can be opened as a source for CopyFrom.
+package blob
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/tree"
+)
+
+var (
+	// ErrMissing means that the store has no blob of that name. A name that is
+	// not a lower-case hex SHA-256 is missing from every store.
+	ErrMissing = errors.New("blob is missing")
+	// ErrCorrupt means that a blob's content does not have the hash it is named by.
+	ErrCorrupt = errors.New("blob is corrupt")
+)
+
+// Store is safe for concurrent use, also by several processes.
+type Store struct {
+	local  folder  // the store itself, or the copies of remote's blobs; "" keeps none
+	remote *bucket // nil for a folder store
+}
+
+// Open opens a folder, which the first write creates, or s3://bucket/prefix. It
+// does no network I/O. cacheDir holds local copies of S3 blobs; without one,
+// reads are streamed and Path fails.
+func Open(ctx context.Context, url, cacheDir string) (*Store, error) {
+	var store Store
+	dir := url
+	switch scheme, location, isURL := strings.Cut(url, "://"); {
+	case isURL && strings.EqualFold(scheme, "s3"):
+		remote, err := openBucket(ctx, location)
+		if err != nil {
+			return nil, fmt.Errorf("open blob store %s: %w", url, err)
+		}
+		store.remote, dir = remote, cacheDir
+	case isURL || url == "":
+		return nil, fmt.Errorf("blob store %q is neither a folder nor s3://bucket/prefix", url)
+	}
+	if dir != "" {
+		dir, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, fmt.Errorf("open blob store %s: %w", url, err)
+		}
+		store.local = folder(dir)
+	}
+	return &store, nil
+}
+
+// Has reports whether the store itself, not its cache, holds the blob.
+func (s *Store) Has(ctx context.Context, hash string) (bool, error) {
+	if err := checkName(hash); err != nil {
+		return false, err
+	}
+	if s.remote != nil {
+		return s.remote.has(ctx, hash)
+	}
+	return s.local.has(hash)
+}
+
+// Path returns the absolute path of a local file with the blob's content,
+// which the caller must not change. A download is verified against the hash.
+func (s *Store) Path(ctx context.Context, hash string) (string, error) {
+	if err := checkName(hash); err != nil {
+		return "", err
+	}
+	switch found, err := s.local.has(hash); {
+	case err != nil:
+		return "", err
+	case found:
+		return s.local.path(hash), nil
+	case s.remote == nil:
+		return "", fmt.Errorf("%w: %s", ErrMissing, s.local.path(hash))
+	case s.local == "":
+		return "", fmt.Errorf("blob %s has no local path: the store was opened without a cache folder", hash)
+	}
+	body, err := s.remote.open(ctx, hash)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	download, err := s.local.stage(ctx, readFrom(verify(body, hash)))
+	if err != nil {
+		return "", fmt.Errorf("download %s: %w", s.remote.url(hash), err)
+	}
+	defer download.discard()
+	if err := s.local.commit(download); err != nil {
+		return "", fmt.Errorf("download %s: %w", s.remote.url(hash), err)
+	}
+	return s.local.path(hash), nil
+}
+
+// Bytes returns the blob's content, verified against the hash.
+func (s *Store) Bytes(ctx context.Context, hash string) ([]byte, error) {
+	content, err := s.open(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(verify(content, hash))
+}
+
+// Unpack extracts the blob, an archive, into dir with tree's default limits.
+// After an error, ErrCorrupt included, dir may hold a part of it.
+func (s *Store) Unpack(ctx context.Context, hash, dir string) error {
+	content, err := s.open(ctx, hash)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	verified := verify(content, hash)
+	unpackErr := tree.Unpack(io.TeeReader(verified, cancellable{ctx}), dir, tree.Limits{})
+	// Damage explains a bad archive, so it is reported first.
+	if _, err := io.Copy(cancellable{ctx}, verified); err != nil {
+		return err
+	}
+	if unpackErr != nil {
+		return fmt.Errorf("blob %s: %w", hash, unpackErr)
+	}
+	return nil
+}
+
+// open returns content that is still to be verified.
+func (s *Store) open(ctx context.Context, hash string) (io.ReadCloser, error) {
+	if err := checkName(hash); err != nil {
+		return nil, err
+	}
+	if s.local == "" {
+		return s.remote.open(ctx, hash)
+	}
+	path, err := s.Path(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s", ErrMissing, path)
+	}
+	return file, err
+}
