@@ -2,96 +2,170 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
-	"sync"
-	"syscall"
-	"time"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
 )
 
-// Main must be the first call in main and TestMain.
-func Main() {}
+// Main must be the first call in main and TestMain. In the copy of the program
+// that supervises a sandbox it never returns; anywhere else it returns at once.
+func Main() { supervisor.Main() }
 
-// Sandbox runs specs.
-type Sandbox struct{ bwrap string }
+// Sandbox runs specs. It is safe for concurrent use.
+type Sandbox struct {
+	// bwrap is empty if nothing is confined.
+	bwrap  string
+	hidden []string
+	// sizedTmp says that bwrap has --size, which came in 0.7.
+	sizedTmp bool
+	// ownUser says that the kernel counts each sandbox's processes apart.
+	ownUser bool
+	// cgroups is nil if memory has to be watched.
+	cgroups *hierarchy
+}
 
-// New returns a sandbox.
+// New returns a sandbox after running a program in it. The hidden paths stay
+// unseen even if they lie under a system folder.
 func New(ctx context.Context, hidden ...string) (*Sandbox, error) {
-	path, err := exec.LookPath("bwrap")
-	return &Sandbox{path}, err
-}
-
-// Unconfined returns a Sandbox that isolates nothing.
-func Unconfined() *Sandbox { return &Sandbox{"bwrap"} }
-
-// Enforced lists the limits in force.
-func (s *Sandbox) Enforced() []string { return []string{"wall time"} }
-
-// Run runs spec.
-func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
-	res := Result{Exits: make([]Exit, len(spec.Processes)), Enforced: s.Enforced()}
-	errs := make([]error, len(spec.Processes))
-	var wg sync.WaitGroup
-	for i, p := range spec.Processes {
-		wg.Go(func() { res.Exits[i], errs[i] = s.run(ctx, spec, p) })
+	const (
+		install = "`apt-get install bubblewrap` or `dnf install bubblewrap`"
+		escape  = "or pass --no-sandbox to run submitted code unconfined"
+	)
+	if runtime.GOOS != "linux" {
+		return nil, errors.New("the sandbox needs bubblewrap, which only Linux has: use Linux, " + escape)
 	}
-	wg.Wait()
-	return res, errors.Join(append(errs, ctx.Err())...)
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, fmt.Errorf("the sandbox needs bubblewrap (%w): install it with %s, %s", err, install, escape)
+	}
+	s := &Sandbox{bwrap: bwrap, hidden: slices.Clone(hidden), ownUser: os.Geteuid() == 0 || countsPerNamespace(), cgroups: ownHierarchy()}
+	if err := s.prove(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("the sandbox does not work here (%w): it needs bubblewrap 0.6 or later (%s) and the right to make namespaces, "+
+			"which containers and AppArmor often withhold; grant it, %s", err, install, escape)
+	}
+	return s, nil
 }
 
-func (s *Sandbox) run(ctx context.Context, spec Spec, p Process) (Exit, error) {
-	time.Sleep(p.Delay)
-	ctx, cancel := context.WithTimeout(ctx, spec.Limits.withDefaults().Wall)
-	defer cancel()
-	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", cmp.Or(p.Dir, "/tmp")}
-	for _, d := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc"} {
-		args = append(args, "--ro-bind-try", spec.RootFS+d, d)
+func (s *Sandbox) prove(ctx context.Context) error {
+	help, err := exec.CommandContext(ctx, s.bwrap, "--help").Output()
+	if err != nil {
+		return fmt.Errorf("%s --help: %w", s.bwrap, err)
+	}
+	s.sizedTmp = bytes.Contains(help, []byte("--size "))
+	result, err := s.Run(ctx, Spec{Processes: []Process{{Args: []string{"true"}}}})
+	if err == nil && !result.Exits[0].OK() {
+		return fmt.Errorf("true: %s", result.Exits[0])
+	}
+	return err
+}
+
+// Unconfined returns a Sandbox that keeps the limits and clears the environment
+// but isolates nothing. Paths under a mount's Target are rewritten to its Source.
+// It refuses a spec with a RootFS.
+func Unconfined() *Sandbox { return &Sandbox{cgroups: ownHierarchy()} }
+
+func (s *Sandbox) confined() bool { return s.bwrap != "" }
+
+// Enforced lists the limits that are in force, and how.
+func (s *Sandbox) Enforced() []string {
+	limits := []string{"wall time (watched)", "output (counted)", "file size (rlimit)"}
+	if runtime.GOOS != "linux" {
+		return append(limits, "CPU time (rlimit)")
+	}
+	memory, processes := "memory (watched)", "processes (watched)"
+	if s.cgroups != nil {
+		memory = "memory (cgroup)"
+	}
+	if s.ownUser {
+		processes = "processes (rlimit)"
+	}
+	limits = append(limits, "CPU time (watched)", memory, processes)
+	if s.sizedTmp {
+		limits = append(limits, "/tmp size (tmpfs)")
+	}
+	if s.confined() {
+		limits = append(limits, "isolation (bubblewrap)")
+	}
+	return limits
+}
+
+// machine lets a re-run be alone: it takes every share, where a first run takes one.
+var machine = semaphore.NewWeighted(allShares)
+
+const allShares = math.MaxInt32
+
+// Run runs the spec to its end. What the payload does is in the Result; an error is our fault, or ctx's.
+// A wall time-out that load may have caused is run once more, with no other run beside it.
+func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
+	defer spec.closePipes()
+	spec.Limits = spec.Limits.withDefaults()
+	if err := spec.check(); err != nil {
+		return Result{}, fmt.Errorf("sandbox: %w", err)
+	}
+	if slices.ContainsFunc(spec.Processes, func(p Process) bool { return p.Input != nil || p.Output != nil }) {
+		// Its peer may be running already, so it must not queue behind a re-run.
+		result, _, err := s.attempt(ctx, spec)
+		return result, err
+	}
+	if err := machine.Acquire(ctx, 1); err != nil {
+		return Result{}, err
+	}
+	result, starved, err := s.attempt(ctx, spec)
+	machine.Release(1)
+	if err != nil || !starved {
+		return result, err
+	}
+	if spec.Reset != nil {
+		if err := spec.Reset(); err != nil {
+			return Result{}, fmt.Errorf("reset before a re-run: %w", err)
+		}
+	}
+	if err := machine.Acquire(ctx, allShares); err != nil {
+		return Result{}, err
+	}
+	defer machine.Release(allShares)
+	result, _, err = s.attempt(ctx, spec)
+	return result, err
+}
+
+func (spec Spec) closePipes() {
+	for _, p := range spec.Processes {
+		_, _ = p.Input.Close(), p.Output.Close()
+	}
+}
+
+func (spec Spec) check() error {
+	if l := spec.Limits; min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, l.OutputBytes, l.FileBytes, int64(l.Processes)) < 0 {
+		return errors.New("a limit is negative")
+	}
+	if len(spec.Processes) == 0 {
+		return errors.New("no process to run")
+	}
+	for _, p := range spec.Processes {
+		if len(p.Args) == 0 {
+			return errors.New("a process has no program")
+		}
+		if strings.ContainsRune(strings.Join(slices.Concat(p.Args, p.Env), "")+p.Dir, 0) {
+			return fmt.Errorf("%w %q: an argument, variable or folder holds a NUL", ErrCannotStart, p.Args[0])
+		}
 	}
 	for _, m := range spec.Mounts {
-		args = append(args, map[bool]string{true: "--bind", false: "--ro-bind"}[m.Writable], m.Source, m.Target)
-	}
-	cmd := exec.CommandContext(ctx, s.bwrap, append(append(args, "--"), p.Args...)...)
-	cmd.Env = append([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/tmp", "LANG=C.UTF-8"}, p.Env...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if p.Stdin != "" {
-		f, err := os.Open(p.Stdin)
-		if err != nil {
-			return Exit{}, err
+		if m.Source == "" || !strings.HasPrefix(m.Target, "/") {
+			return fmt.Errorf("mount of %q at %q needs a source and an absolute target", m.Source, m.Target)
 		}
-		defer f.Close()
-		cmd.Stdin = f
 	}
-	if p.Input != nil {
-		cmd.Stdin = p.Input
-	}
-	if p.Output != nil {
-		cmd.Stdout = p.Output
-	}
-	if p.MergeOutput {
-		cmd.Stderr = cmd.Stdout
-	}
-	start := time.Now()
-	err := cmd.Start()
-	p.Input.Close()
-	p.Output.Close()
-	if err != nil {
-		return Exit{}, err
-	}
-	_ = cmd.Wait()
-	if bytes.HasPrefix(stderr.Bytes(), []byte("bwrap: execvp")) {
-		return Exit{}, fmt.Errorf("%w %s", ErrCannotStart, p.Args[0])
-	}
-	e := Exit{Code: cmd.ProcessState.ExitCode(), Wall: time.Since(start), Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}
-	if e.Code > 128 && e.Code < 160 {
-		e.Code, e.Signal = -1, syscall.Signal(e.Code-128)
-	}
-	if ctx.Err() != nil {
-		e.Exceeded = WallLimit
-	}
-	return e, nil
+	return nil
 }

@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
+)
+
+// grace is how long a supervisor gets to do its work before it is killed.
+const grace = 10 * time.Second
+
+// launch is one start of a supervisor.
+type launch struct {
+	plan supervisor.Plan
+	// files become the supervisor's descriptors, from ControlFD on.
+	files []*os.File
+	// handed are closed once the supervisor has them, so that pipes end with their users.
+	handed          []*os.File
+	control, report *os.File
+	captures        [][2]capture
+	readers         sync.WaitGroup
+	cleanups        []func() error
+}
+
+// share passes f to the supervisor, and returns its number there.
+func (l *launch) share(f *os.File) int {
+	l.files = append(l.files, f)
+	return supervisor.ControlFD + len(l.files) - 1
+}
+
+// hand is share for a file that we have no more use for.
+func (l *launch) hand(f *os.File) int {
+	l.handed = append(l.handed, f)
+	return l.share(f)
+}
+
+func (l *launch) closeHanded() {
+	for _, f := range l.handed {
+		_ = f.Close()
+	}
+	l.handed = nil
+}
+
+func (l *launch) close() (err error) {
+	l.closeHanded()
+	_, _ = l.control.Close(), l.report.Close()
+	for _, cleanup := range slices.Backward(l.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+// attempt runs the spec once, and says whether load may have caused a wall time-out.
+func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starved bool, err error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, false, err
+	}
+	limits := spec.Limits
+	l := &launch{plan: supervisor.Plan{
+		Confined: s.confined(), OwnUser: s.ownUser, CPU: limits.CPU, Wall: limits.Wall,
+		MemoryBytes: limits.MemoryBytes, FileBytes: limits.FileBytes, Processes: limits.Processes,
+	}}
+	defer func() {
+		if closeErr := l.close(); closeErr != nil {
+			err = errors.Join(err, fmt.Errorf("clean up the sandbox: %w", closeErr))
+		}
+	}()
+	args, group, err := s.prepare(l, spec)
+	if err != nil {
+		return Result{}, false, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	report, err := l.supervise(ctx, args)
+	if err != nil {
+		return Result{}, false, err
+	}
+	if report.CannotStart != "" {
+		return Result{}, false, fmt.Errorf("%w %s", ErrCannotStart, report.CannotStart)
+	}
+	exits := l.exits(report)
+	if group != nil {
+		if err := group.blame(exits); err != nil {
+			return Result{}, false, err
+		}
+	}
+	timedOut := slices.ContainsFunc(exits, func(e Exit) bool { return e.Exceeded == WallLimit })
+	return Result{Exits: exits, Enforced: s.Enforced()}, timedOut && report.Starved, nil
+}
+
+// prepare returns the command line that starts the supervisor, and its cgroup if there is one.
+func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, err error) {
+	if err := l.connect(spec); err != nil {
+		return nil, nil, err
+	}
+	if spec, err = spec.resolved(); err != nil {
+		return nil, nil, err
+	}
+	if err := l.borrow(spec, s.confined() && os.Geteuid() == 0); err != nil {
+		return nil, nil, err
+	}
+	if s.cgroups != nil {
+		if group, err = s.cgroups.create(spec.Limits.MemoryBytes); err != nil {
+			return nil, nil, err
+		}
+		l.cleanups = append(l.cleanups, group.remove)
+		l.plan.CgroupFD = l.hand(group.entry)
+	}
+	if !s.confined() {
+		args, err = l.unconfined(spec)
+		return args, group, err
+	}
+	for _, p := range spec.Processes {
+		l.plan.Commands = append(l.plan.Commands, p.command("/tmp"))
+	}
+	args, err = s.bubblewrap(l, spec)
+	return args, group, err
+}
+
+// resolved gives every host path one absolute name, without links.
+func (spec Spec) resolved() (_ Spec, err error) {
+	spec.Mounts = slices.Clone(spec.Mounts)
+	for i, m := range spec.Mounts {
+		spec.Mounts[i].Target = filepath.Clean(m.Target)
+		if spec.Mounts[i].Source, err = realPath(m.Source); err != nil {
+			return spec, err
+		}
+	}
+	if spec.RootFS != "" {
+		spec.RootFS, err = realPath(spec.RootFS)
+	}
+	return spec, err
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (p Process) command(home string) supervisor.Command {
+	var env []string
+	for _, variable := range append([]string{"PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin", "HOME=" + home, "LANG=C.UTF-8"}, p.Env...) {
+		name, _, _ := strings.Cut(variable, "=")
+		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), variable)
+	}
+	return supervisor.Command{Args: slices.Clone(p.Args), Env: env, Dir: cmp.Or(p.Dir, home), Delay: p.Delay}
+}
+
+// supervise runs the supervisor to its end. It needs no parent-death signal, which
+// would follow a thread and not our process: it ends everything when the control pipe closes.
+func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Report, error) {
+	last := slices.MaxFunc(l.plan.Commands, func(a, b supervisor.Command) int { return cmp.Compare(a.Delay, b.Delay) })
+	bounded, cancel := context.WithDeadline(ctx, time.Now().Add(last.Delay).Add(l.plan.Wall).Add(grace))
+	defer cancel()
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(bounded, args[0], args[1:]...)
+	cmd.Env, cmd.Dir, cmd.ExtraFiles, cmd.Stderr = []string{"GOMAXPROCS=1"}, "/", l.files, &complaint
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel, cmd.WaitDelay = l.control.Close, grace
+	if err := cmd.Start(); err != nil {
+		return supervisor.Report{}, fmt.Errorf("start the sandbox: %w", err)
+	}
+	l.closeHanded()
+	// A failure here shows below, as a supervisor that never got ready.
+	_, _ = l.control.Write(l.plan.Encode())
+	deadline, _ := bounded.Deadline()
+	_ = l.report.SetReadDeadline(deadline.Add(grace))
+	data, err := io.ReadAll(l.report)
+	if err != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
+	exit := cmd.Wait()
+	data, ready := bytes.CutPrefix(data, []byte{supervisor.Ready})
+	report, whole := supervisor.DecodeReport(data)
+	l.drain(whole)
+	switch {
+	case ctx.Err() != nil:
+		return report, ctx.Err()
+	case !ready:
+		return report, fmt.Errorf("start the sandbox: %s: %w", bytes.TrimSpace(complaint.Bytes()), cmp.Or(exit, io.ErrUnexpectedEOF))
+	case whole && bounded.Err() == nil:
+		return report, nil
+	}
+	// The payload could otherwise turn a bad verdict into a retry by wrecking its supervisor.
+	outcome := supervisor.Outcome{Status: syscall.WaitStatus(syscall.SIGKILL)}
+	if bounded.Err() != nil {
+		outcome.Over, outcome.Wall = supervisor.OverWall, l.plan.Wall
+	}
+	return supervisor.Report{Starved: true, Outcomes: slices.Repeat([]supervisor.Outcome{outcome}, len(l.plan.Commands))}, nil
+}
+
+var limitNames = map[supervisor.Limit]Limit{supervisor.OverCPU: CPULimit, supervisor.OverWall: WallLimit, supervisor.OverMemory: MemoryLimit}
+
+func (l *launch) exits(report supervisor.Report) []Exit {
+	exits := make([]Exit, len(report.Outcomes))
+	for i, o := range report.Outcomes {
+		stdout, stderr := &l.captures[i][0], &l.captures[i][1]
+		exits[i] = Exit{
+			Code: o.Status.ExitStatus(), Exceeded: limitNames[o.Over], CPU: o.CPU, Wall: o.Wall,
+			PeakBytes: o.PeakBytes, Stdout: stdout.bytes(), Stderr: stderr.bytes(),
+		}
+		if o.Status.Signaled() {
+			exits[i].Signal = o.Status.Signal()
+		}
+		if stdout.flooded || stderr.flooded {
+			exits[i].Exceeded = OutputLimit
+		}
+	}
+	return exits
+}

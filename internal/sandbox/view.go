@@ -1,0 +1,214 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	systemPaths = []string{
+		"/usr", "/bin", "/sbin", "/lib*",
+		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf*", "/etc/java*", "/etc/php*", "/etc/fpc*",
+	}
+	resolverPaths    = []string{"/etc/resolv.conf", "/etc/hosts"}
+	certificatePaths = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"}
+)
+
+// bubblewrap returns the command line that builds the sandbox and starts the supervisor as its first process.
+func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
+	v := view{args: []string{s.bwrap, "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox", "--as-pid-1", "--cap-drop", "ALL"}}
+	if !spec.Network {
+		v.add("--unshare-net")
+	}
+	uid, gid := l.plan.UID, l.plan.GID
+	if uid == 0 {
+		uid, gid = os.Getuid(), os.Getgid()
+		v.add("--unshare-user")
+	} else {
+		// These are the supervisor's. The payload loses them with the change of user.
+		for _, name := range []string{"SETUID", "SETGID", "KILL", "SYS_PTRACE", "DAC_OVERRIDE"} {
+			v.add("--cap-add", "CAP_"+name)
+		}
+	}
+	mounts := spec.Mounts
+	if spec.Network {
+		mounts = slices.Concat(hostMounts(resolverPaths), mounts)
+	}
+	if spec.RootFS != "" {
+		if _, err := os.Lstat(filepath.Join(spec.RootFS, "etc/ld.so.preload")); err == nil {
+			// It would load the image's code into the supervisor.
+			mounts = append([]Mount{{Source: os.DevNull, Target: "/etc/ld.so.preload"}}, mounts...)
+		}
+		v.showEntries(spec.RootFS, "/", slices.Concat([]Mount{{Target: "/proc"}, {Target: "/dev"}, {Target: "/tmp"}}, mounts))
+		v.hide(s.hidden, Mount{Source: spec.RootFS, Target: "/"})
+	} else {
+		v.showHost(spec.Network, s.hidden, mounts)
+		if err := v.describeUser(l, uid, gid, spec.Network); err != nil {
+			return nil, err
+		}
+	}
+	v.add("--proc", "/proc", "--dev", "/dev", "--mqueue", "/dev/mqueue")
+	for _, dir := range []string{"/tmp", "/dev/shm"} {
+		if s.sizedTmp {
+			v.add("--size", strconv.FormatInt(spec.Limits.FileBytes, 10))
+		}
+		v.add("--perms", "1777", "--tmpfs", dir)
+	}
+	for i, m := range mounts {
+		v.show(m, mounts[i+1:])
+	}
+	for _, dir := range append(v.scaffolds, "/dev", "/") {
+		v.add("--remount-ro", dir)
+	}
+	start, err := l.supervisorArgs()
+	return append(v.args, start...), errors.Join(v.err, err)
+}
+
+// view collects the options that lay out the sandbox's files.
+type view struct {
+	args []string
+	// scaffolds are folders of our making, to be made read-only once the mount points are in them.
+	scaffolds []string
+	err       error
+}
+
+func (v *view) add(args ...string) { v.args = append(v.args, args...) }
+
+// place adds options that put something at target. Left to itself, bubblewrap would make
+// the missing folders above it private to root.
+func (v *view) place(target string, options ...string) {
+	for i := 1; i < len(target); i++ {
+		if target[i] == '/' {
+			v.add("--perms", "0777", "--dir", target[:i])
+		}
+	}
+	v.add(append(options, target)...)
+}
+
+func (v *view) showHost(network bool, hidden []string, later []Mount) {
+	system := hostMounts(systemPaths)
+	if network {
+		system = append(system, hostMounts(certificatePaths)...)
+	}
+	for _, m := range system {
+		// A link costs far less than a mount.
+		if m.Source != m.Target && strings.HasPrefix(m.Source, "/usr/") {
+			up := strings.Repeat("../", strings.Count(m.Target, "/")-1)
+			v.place(m.Target, "--symlink", up+m.Source[1:])
+			continue
+		}
+		v.show(m, later)
+		v.hide(hidden, m)
+	}
+}
+
+// hostMounts shows whatever matches the patterns at its own place.
+func hostMounts(patterns []string) (mounts []Mount) {
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			if source, err := filepath.EvalSymlinks(path); err == nil {
+				mounts = append(mounts, Mount{Source: source, Target: path})
+			}
+		}
+	}
+	return mounts
+}
+
+// hide covers the hidden paths that m would show. It looks on every run, as they may be made after New.
+func (v *view) hide(hidden []string, m Mount) {
+	for _, path := range hidden {
+		path, err := realPath(path)
+		if err != nil || !under(path, m.Source) {
+			continue
+		}
+		target := filepath.Join(m.Target, strings.TrimPrefix(path, m.Source))
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			v.add("--ro-bind", os.DevNull, target)
+		} else {
+			v.scaffold(target)
+		}
+	}
+}
+
+func (v *view) scaffold(dir string) {
+	v.cover(dir)
+	v.place(dir, "--tmpfs")
+	v.scaffolds = append(v.scaffolds, dir)
+}
+
+// cover forgets the scaffolds that a mount at dir puts out of reach.
+func (v *view) cover(dir string) {
+	v.scaffolds = slices.DeleteFunc(v.scaffolds, func(old string) bool { return under(old, dir) })
+}
+
+// show mounts m. A read-only folder that lacks a later mount's point is rebuilt from its entries, and stays untouched.
+func (v *view) show(m Mount, later []Mount) {
+	v.cover(m.Target)
+	switch {
+	case m.Writable:
+		v.place(m.Target, "--bind", m.Source)
+	case lacksMountPoint(m, later):
+		v.scaffold(m.Target)
+		v.showEntries(m.Source, m.Target, later)
+	default:
+		v.place(m.Target, "--ro-bind", m.Source)
+	}
+}
+
+func lacksMountPoint(m Mount, later []Mount) bool {
+	return slices.ContainsFunc(later, func(inner Mount) bool {
+		if inner.Target == m.Target || !under(inner.Target, m.Target) {
+			return false
+		}
+		info, err := os.Lstat(filepath.Join(m.Source, strings.TrimPrefix(inner.Target, m.Target)))
+		return err != nil || info.Mode()&os.ModeSymlink != 0
+	})
+}
+
+func (v *view) showEntries(source, target string, later []Mount) {
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		v.err = err
+	}
+	for _, entry := range entries {
+		m := Mount{Source: filepath.Join(source, entry.Name()), Target: filepath.Join(target, entry.Name())}
+		if slices.ContainsFunc(later, func(other Mount) bool { return other.Target == m.Target }) {
+			continue
+		}
+		if link, err := os.Readlink(m.Source); err == nil {
+			v.add("--symlink", link, m.Target)
+		} else {
+			v.show(m, later)
+		}
+	}
+}
+
+// describeUser writes an /etc that knows the payload's user and nobody of the host's.
+func (v *view) describeUser(l *launch, uid, gid int, network bool) error {
+	files := [][2]string{
+		{"/etc/passwd", fmt.Sprintf("root:x:0:0::/:/bin/sh\nsandbox:x:%d:%d::/tmp:/bin/sh\n", uid, gid)},
+		{"/etc/group", fmt.Sprintf("root:x:0:\nsandbox:x:%d:\n", gid)},
+	}
+	if !network {
+		files = append(files, [2]string{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"})
+	}
+	for _, file := range files {
+		f, err := sealedCopy(strings.NewReader(file[1]))
+		if err != nil {
+			return err
+		}
+		v.place(file[0], "--perms", "0644", "--file", strconv.Itoa(l.hand(f)))
+	}
+	return nil
+}
+
+// under reports whether path is dir or lies in it.
+func under(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
