@@ -12,7 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/feature/s3/manager"
+	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
@@ -78,10 +78,10 @@ func (b *bucket) put(ctx context.Context, hash string, file *os.File) error {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	uploader := manager.NewUploader(b.client, func(u *manager.Uploader) {
+	uploader := transfermanager.New(b.client, func(u *transfermanager.Options) {
 		u.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	})
-	if _, err := uploader.Upload(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: b.key(hash), Body: file}); err != nil {
+	if _, err := uploader.UploadObject(ctx, &transfermanager.UploadObjectInput{Bucket: &b.name, Key: b.key(hash), Body: file}); err != nil {
 		return fmt.Errorf("upload %s: %w", b.url(hash), err)
 	}
 	return nil

@@ -139,7 +139,7 @@ func (p *parser) isProse(from, limit int) bool {
 	if p.text(from) != "" && p.isMarked(from) {
 		return false
 	}
-	if next := p.skipBlank(from); next > from && !p.isMarked(next) && !p.starts(limit, "@@") {
+	if next := p.skipBlank(from); next > from && !p.isMarked(next) && !p.starts(limit, "@@") && p.text(limit) != "```" {
 		return true
 	}
 	for i := from; i < limit; i++ {

@@ -26,9 +26,9 @@ type patch struct {
 
 func (p *patch) name() string {
 	if p.create {
-		return cmp.Or(p.newName, p.oldName)
+		return p.bare(p.newName)
 	}
-	return cmp.Or(p.from, p.oldName)
+	return cmp.Or(p.from, p.bare(p.oldName))
 }
 
 type parser struct {
