@@ -213,7 +213,7 @@ func (l *launch) exits(report supervisor.Report) []Exit {
 			Code: o.Status.ExitStatus(), Exceeded: limitNames[o.Over], CPU: o.CPU, Wall: o.Wall,
 			PeakBytes: o.PeakBytes, Stdout: stdout.bytes(), Stderr: stderr.bytes(),
 		}
-		if o.Status.Signaled() {
+		if !o.Status.Exited() {
 			exits[i].Signal = o.Status.Signal()
 		}
 		if stdout.flooded || stderr.flooded {

@@ -67,12 +67,16 @@ func TestMissingProgramCannotStart(t *testing.T) {
 
 func TestOnlyStarvedTimeOutsRunAgain(t *testing.T) {
 	s := confined(t)
-	for text, want := range map[string]int{"/probe crowd": 1, "exec sleep 60": 0} {
+	for _, c := range []struct {
+		script string
+		wall   time.Duration
+		resets int
+	}{{"/probe crowd", 400 * time.Millisecond, 1}, {"exec sleep 60", 2 * time.Second, 0}} {
 		resets := 0
-		spec := script(text, Limits{Wall: 600 * time.Millisecond, CPU: time.Minute})
+		spec := script(c.script, Limits{Wall: c.wall, CPU: time.Minute})
 		spec.Reset = func() error { resets++; return nil }
-		if e := run(t, s, spec); e.Exceeded != WallLimit || resets != want {
-			t.Errorf("%s: %s after %d resets, want a time-out after %d", text, e, resets, want)
+		if e := run(t, s, spec); e.Exceeded != WallLimit || resets != c.resets {
+			t.Errorf("%s: %s after %d resets, want a time-out after %d", c.script, e, resets, c.resets)
 		}
 	}
 }
@@ -104,8 +108,11 @@ func TestForkBombLeavesOthersTheirProcesses(t *testing.T) {
 	}
 	wantOutput(t, run(t, s, script("exec /probe fork 15", Limits{Processes: 20})), "15\n")
 	cancel()
-	<-done
-	if e := run(t, s, script("/probe fork 60 </dev/null & sleep 60", Limits{Processes: 20, Wall: 300 * time.Millisecond})); e.Wall == 0 {
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		t.Errorf("after cancelling: %v", err)
+	}
+	// Long enough at the limit for the supervisor to collect garbage.
+	if e := run(t, s, script("exec /probe fork-and-stay 150", Limits{Processes: 100, Wall: time.Second})); e.Exceeded != WallLimit {
 		t.Errorf("%s: the supervisor did not survive to report", e)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Flag, as the only argument, turns the program into a supervisor.
+// Flag turns the program into a supervisor, if it is the only argument.
 const Flag = "--sandbox-supervisor"
 
 // The supervisor's descriptors. Stdin, stdout and stderr of each process follow from FirstStreamFD.

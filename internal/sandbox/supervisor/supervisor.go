@@ -6,7 +6,7 @@
 // each as soon as its imports are ready, so importing strings, fmt or anything
 // else that is ready later than os gives that saving away.
 //
-// It uses one goroutine, since a fork bomb can leave it unable to start a thread.
+// It works in one goroutine, since a fork bomb can leave it unable to start a thread.
 package supervisor
 
 import (

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -19,7 +20,6 @@ func (s *supervisor) protect() error {
 		setChildSubreaper = 36
 		addrNoRandomize   = 0x40000
 		rlimitNproc       = 6
-		ownThreads        = 5
 	)
 	// Not dumpable means not traceable, and no way to our descriptors or memory through /proc.
 	for _, option := range [][2]uintptr{{syscall.PR_SET_DUMPABLE, 0}, {setChildSubreaper, 1}} {
@@ -42,12 +42,35 @@ func (s *supervisor) protect() error {
 	case !s.OwnUser:
 		return nil
 	case s.UID == 0:
-		return lowerLimit(rlimitNproc, uint64(s.Processes+ownThreads))
+		// We count against the same limit as the payload.
+		reserveThreads()
+		self, _ := readTask("self")
+		return lowerLimit(rlimitNproc, uint64(s.Processes+self.threads+1))
 	}
 	if err := dropInheritable(); err != nil {
 		return err
 	}
 	return lowerLimit(rlimitNproc, uint64(s.Processes))
+}
+
+// reserveThreads leaves idle threads for the garbage collector, since the runtime dies if it cannot start one.
+func reserveThreads() {
+	const spare = 3
+	held, release := make(chan struct{}), make(chan struct{})
+	for range spare {
+		go func() {
+			runtime.LockOSThread()
+			held <- struct{}{}
+			<-release
+			runtime.UnlockOSThread()
+			held <- struct{}{}
+		}()
+		<-held
+	}
+	close(release)
+	for range spare {
+		<-held
+	}
 }
 
 // dropInheritable empties the one capability set that survives a change of user.

@@ -53,14 +53,14 @@ int main(int argc, char **argv) {
 		for (size_t i = 0; i < (size_t)n << 20; i += 4096)
 			p[i] = 1;
 	}
-	if (IS("fork")) {
+	if (IS("fork") || IS("fork-and-stay")) {
 		int made = 0;
 		for (pid_t pid; made < n && (pid = fork()) >= 0; made++)
 			if (!pid)
 				return sleep(20);
 		printf("%d\n", made);
 		fflush(stdout);
-		getchar();
+		IS("fork") ? getchar() : sleep(20);
 	}
 	if (IS("connect"))
 		return connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address) != 0;
