@@ -54,7 +54,7 @@ func newSite(t *testing.T) *site {
 	}
 	s := &site{t: t, data: filepath.Join(t.TempDir(), "data")}
 	s.env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"SCORELINE_", "SCANTRON_", "POV_", "PATCH_", "AWS_", "CACHE_", "STORAGE_", "LOG_LEVEL"},
+		return slices.ContainsFunc([]string{"SCORELINE_", "SCANTRON_", "POV_", "PATCH_", "AWS_", "CACHE_", "STORAGE_", "LOG_LEVEL", "MAX_", "RESOURCES_"},
 			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	return s.with("SCORELINE_DATA=" + s.data)

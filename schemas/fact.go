@@ -21,7 +21,7 @@ type Fact struct {
 	ID      string `json:"id"`
 	Contest string `json:"contest"`
 	Track   string `json:"track"`
-	// Kind says what Data is. Apart from KindRun, kinds belong to the track.
+	// Kind says what Data is. Apart from those named here, kinds belong to the track.
 	Kind    string `json:"kind"`
 	Task    string `json:"task,omitzero"`
 	Entrant string `json:"entrant,omitzero"`

@@ -20,6 +20,8 @@ var eventTypes = map[string]struct {
 }{
 	"fact":       {reflect.TypeFor[Fact](), "One thing known about a contest, as held in the submissions and facts topics."},
 	"result":     {reflect.TypeFor[Result](), "A conclusion of the grader: exactly one of a sheet, a head and standings."},
+	"job":        {reflect.TypeFor[Job](), "A request for one evaluation."},
+	"verdict":    {reflect.TypeFor[Verdict](), "The record of one job that really ran."},
 	"deadletter": {reflect.TypeFor[DeadLetter](), "A report of a record that a stage could not use."},
 }
 
@@ -42,7 +44,11 @@ func TestSchemasMatchTheGoTypes(t *testing.T) {
 			schema.Schema = "https://json-schema.org/draft/2020-12/schema"
 			schema.Title, schema.Description = event.goType.Name(), event.description
 			schema.Properties["v"].Const = jsonschema.Ptr[any](FormatVersion)
-			schema.Properties["id"].Pattern = "^[0-9a-f]{64}$"
+			for _, hash := range []string{"id", "key"} {
+				if property := schema.Properties[hash]; property != nil {
+					property.Pattern = "^[0-9a-f]{64}$"
+				}
+			}
 			allowUnknownKeys(schema)
 			want, err := json.MarshalIndent(schema, "", "  ")
 			must(t, err)

@@ -90,6 +90,8 @@ type Standings struct {
 	Columns []Column   `json:"columns"`
 	Entries []Standing `json:"entries"`
 	Heads   []string   `json:"heads"`
+	// Jobs counts the jobs that these standings need.
+	Jobs JobCounts `json:"jobs,omitzero"`
 	// Method says in a sentence how task scores make a score.
 	Method string `json:"method,omitzero"`
 	// Warnings point the organiser at inputs that look wrong or incomplete.

@@ -8,6 +8,11 @@ const (
 	TopicSubmissions = "submissions"
 	// TopicFacts holds validated Facts, keyed by contest.
 	TopicFacts = "facts"
+	// TopicJobs holds Jobs, by their key.
+	TopicJobs = "jobs"
+	// TopicVerdicts holds Verdicts, by their job's key. It is the cache, and has
+	// as many partitions as TopicJobs.
+	TopicVerdicts = "verdicts"
 	// TopicResults holds Results, keyed by contest.
 	TopicResults = "results"
 	// TopicDeadLetters holds DeadLetters, with no key.
@@ -23,7 +28,8 @@ const (
 // Topics lists every topic that a deployment needs.
 func Topics() []string {
 	return []string{
-		TopicAudit, TopicSubmissions, TopicFacts, TopicResults, TopicDeadLetters, TopicReceipts, TopicIdentity,
+		TopicAudit, TopicSubmissions, TopicFacts, TopicJobs, TopicVerdicts, TopicResults,
+		TopicDeadLetters, TopicReceipts, TopicIdentity,
 	}
 }
 

@@ -99,7 +99,7 @@ func (l *leg) submitPatch(cause *pov, status string) {
 	switch {
 	case l.chance(10):
 		content.bugs = nil
-	case l.chance(10):
+	case l.chance(10): //nolint:gocritic // each call rolls the dice anew
 		content.bugs = append(content.bugs, l.rand.IntN(t.bugs))
 	case l.chance(15):
 		content.survivor = pick(l.dice, t.crashes).sha256

@@ -49,6 +49,8 @@ func newPayload(eventType string) (payload, needs) {
 		return new(PatchResult), needsNone
 	case "bundle_delete":
 		return new(BundleDelete), needsNone
+	case "file_archived":
+		return new(fileArchived), needsNone
 	case "r3_event":
 		return new(Override), needsNone
 	}

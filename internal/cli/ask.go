@@ -48,7 +48,7 @@ func (a *app) warnOfBacklog(ctx context.Context, p *pipeline.Pipeline) error {
 		return nil
 	}
 	lags, err := p.Lags(ctx)
-	if slices.ContainsFunc(lags, func(lag pipeline.Lag) bool { return lag.Records > 0 }) {
+	if slices.ContainsFunc(lags, func(lag pipeline.Lag) bool { return lag.Records > 0 && lag.Stage != "evaluate" }) {
 		a.warn("some published events are not in these results yet; `scoreline catch-up` processes them")
 	}
 	return err

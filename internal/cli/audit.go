@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 	"github.com/scoreline/scoreline/producers/auditlog"
 )
@@ -21,7 +21,8 @@ import (
 // auditScoring is `score audit` and `replay`.
 type auditScoring struct {
 	*scoring
-	round, verdicts, evaluator string
+	auditEvaluation
+	round, verdicts string
 }
 
 func (a *app) scoreAudit() *cobra.Command {
@@ -47,19 +48,26 @@ func (a *app) newAuditScoring(cmd *cobra.Command) *auditScoring {
 	flags := cmd.Flags()
 	flags.StringVar(&s.round, "round", "", "`id` of the round to take from a log of several")
 	flags.StringVar(&s.verdicts, "verdicts", "", "`CSV` of patch x PoV outcomes that are already known")
-	flags.StringVar(&s.evaluator, "evaluator", "none", "what runs PoVs against patches")
+	s.declare(flags)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return s.score(cmd.Context(), paths) }
 	return s
 }
 
 func (s *auditScoring) score(ctx context.Context, paths []string) error {
-	if len(paths) == 0 && (s.verdicts == "" || s.contest+s.round == "") {
-		return usagef("name a LOG, or add --verdicts to a contest that --contest names")
+	if len(paths) == 0 && (s.verdicts+s.objects == "" || s.contest+s.round == "") {
+		return usagef("name a LOG, or add --verdicts or --objects to a contest that --contest names")
 	}
-	if err := s.readRules(pluginRules()); err != nil {
+	if err := s.readRules(s.auditEvaluation.rules()); err != nil {
 		return err
 	}
-	var problems inputs.Problems
+	archive, err := s.openObjects(ctx)
+	if err != nil {
+		return err
+	}
+	settings, err := s.settings(ctx)
+	if err != nil {
+		return err
+	}
 	verdicts, err := s.readVerdicts()
 	if err != nil {
 		return err
@@ -69,37 +77,47 @@ func (s *auditScoring) score(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer log.Close()
-	problems.Merge(log.Problems)
-	problems.Merge(verdicts.Problems)
+	s.problems.Merge(log.Problems)
+	s.problems.Merge(verdicts.Problems)
 	if len(paths) > 0 {
 		if log.Events == 0 {
-			return fmt.Errorf("found no usable audit event in %s (%s of other programs, %d unusable)%s",
+			return fmt.Errorf("found no usable audit event in %s (%s of other programs, %d unusable). "+
+				"A log has one JSON object on each line, ended by LF or CRLF; `jq -c '.[]'` makes one of a JSON array%s",
 				strings.Join(paths, ", "), count(log.Foreign, "line"), log.Problems.Count, log.Problems)
 		}
 		s.tell("Read %s of round %s%s", count(log.Events, "event"), log.Round, skipped(log))
 	}
 	s.contest = cmp.Or(s.contest, log.Round)
-	return s.run(ctx, problems, func(ctx context.Context, topics stream.Log, contest *inputs.Contest) error {
+	return s.run(ctx, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
 		facts, err := verdicts.Facts()
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(contest.Publish(ctx, facts...), verdicts.PublishRejected(ctx, topics, s.contest)); err != nil {
+		if err := errors.Join(contest.Publish(ctx, facts...), verdicts.PublishRejected(ctx, p.Log, s.contest)); err != nil {
 			return err
 		}
-		return log.Publish(ctx, topics, s.contest)
+		if archive != nil {
+			objects := &auditlog.Objects{From: archive, To: p.Blobs}
+			if err := objects.Publish(ctx, log, p.Log, contest); err != nil {
+				return err
+			}
+			s.problems.Merge(objects.Problems)
+		}
+		if err := s.publishEvaluator(ctx, contest, settings); err != nil {
+			return err
+		}
+		return log.Publish(ctx, p.Log, s.contest)
 	})
 }
 
-// pluginRules reads the original pipeline's settings for the dedup plugins.
-func pluginRules() map[string]string {
-	set := map[string]string{}
-	for rule, variable := range map[string]string{"pov-dedup": "POV_DEDUP_PLUGINS", "patch-dedup": "PATCH_DEDUP_PLUGINS"} {
-		if value := os.Getenv(variable); value != "" {
-			set[rule] = value
-		}
+func (s *auditScoring) publishEvaluator(ctx context.Context, contest *inputs.Contest, settings *auditevent.Evaluator) error {
+	if settings != nil {
+		return contest.Set(ctx, auditevent.KindEvaluator, settings)
 	}
-	return set
+	if _, has := contest.Current(auditevent.KindEvaluator); !has && (s.rescorePassed || s.rescoreFailed || s.rescoreErrored || s.force) {
+		s.warn("nothing is evaluated again, since the contest has no evaluator; pass --objects or set SCANTRON_FQDN")
+	}
+	return nil
 }
 
 func (s *auditScoring) readVerdicts() (*auditlog.Verdicts, error) {

@@ -11,14 +11,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/processors/tracks"
-	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 )
-
-// registry holds every track.
-func registry() tracks.Registry {
-	return tracks.Registry{aixcc.Track()}
-}
 
 // app is what all commands share.
 type app struct {
@@ -26,8 +19,7 @@ type app struct {
 	stdout, stderr io.Writer
 	config         pipeline.Config
 	format         report.Format
-	workers        int
-	blobs          string
+	noSandbox      bool
 	// started is set once the command line has been found valid.
 	started bool
 }

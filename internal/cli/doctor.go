@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,8 @@ func (a *app) checkups() []checkup {
 	return []checkup{
 		{name: "topics", examine: func(ctx context.Context) (string, error) { return pipeline.CheckLog(ctx, a.config) }},
 		{name: "clickhouse", examine: a.examineClickHouse},
+		{name: "sandbox", neededFor: "running submitted code", examine: a.examineSandbox},
+		{name: "c", neededFor: "the local evaluator", examine: program("cc", "gcc")},
 	}
 }
 
@@ -62,6 +65,14 @@ func (a *app) examineClickHouse(ctx context.Context) (string, error) {
 		return "the first command that needs the engine fetches it with npm", err
 	}
 	return "embedded engine at " + library, err
+}
+
+func (a *app) examineSandbox(context.Context) (string, error) {
+	box, err := a.config.Sandbox()
+	if err != nil {
+		return "", err
+	}
+	return strings.Join(box.Enforced(), ", "), nil
 }
 
 // program looks for a program, and names the Debian packages that supply it.

@@ -89,8 +89,9 @@ func (a *app) status() *cobra.Command {
 	const totals = `SELECT
 		(SELECT uniqExact(contest) FROM stored_standings) AS contests,
 		(SELECT count() FROM events) AS events,
-		(SELECT count() FROM dead_letters) AS dead_letters`
-	return a.listing("status", "Show each stage's lag, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+		(SELECT count() FROM dead_letters) AS dead_letters,
+		(SELECT count() FROM evaluations) AS evaluations`
+	return a.listing("status", "Show each stage's lag, the jobs, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
 		lags, err := p.Lags(ctx)
 		if err != nil {
 			return err
@@ -102,9 +103,17 @@ func (a *app) status() *cobra.Command {
 			table.Add("lag_"+lag.Stage, lag.Records)
 		}
 		names, rows, err := p.Store.Query(ctx, totals, nil)
+		if err != nil {
+			return err
+		}
 		for i, name := range names {
 			table.Add(name, rows[0][i])
 		}
+		jobs, err := p.Jobs(ctx, "")
+		table.Add("cache_hits", jobs.Reused)
+		table.Add("open_jobs", jobs.Open)
+		table.Add("errored_jobs", jobs.Errored)
+		table.Add("blocked_jobs", jobs.Blocked)
 		return err
 	})
 }

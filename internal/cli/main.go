@@ -7,10 +7,12 @@ import (
 	"syscall"
 
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
 // Main is the whole program. It never returns.
 func Main() {
+	sandbox.Main()
 	embedded.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once

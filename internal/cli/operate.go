@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/pipeline"
 )
 
-func nothing(context.Context) error { return nil }
-
 func (a *app) catchUp() *cobra.Command {
 	return &cobra.Command{
 		Use: "catch-up", Short: "Process all that has been published, and stop", Args: operands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error { return p.Process(cmd.Context(), nothing) })
+			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
+				return a.process(cmd.Context(), p, pipeline.Errand{})
+			})
 		},
 	}
 }

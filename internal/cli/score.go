@@ -13,7 +13,6 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -23,14 +22,18 @@ type scoring struct {
 	*app
 	track tracks.Track
 
-	contest                   string
-	noWait, noSandbox, strict bool
-	ruleFlags                 []string
+	contest               string
+	noWait, strict, force bool
+	ruleFlags             []string
+	// forceIDs name the tasks and submissions whose jobs are to run again.
+	forceIDs []string
 	// quiet leaves out the leaderboard.
 	quiet bool
 
 	// rules are those that differ from the track's defaults.
 	rules map[string]string
+	// problems are the parts of the input that were left out.
+	problems inputs.Problems
 }
 
 func (a *app) newScoring(cmd *cobra.Command, track tracks.Track, defaultContest string) *scoring {
@@ -38,7 +41,7 @@ func (a *app) newScoring(cmd *cobra.Command, track tracks.Track, defaultContest 
 	flags := cmd.Flags()
 	flags.StringVar(&s.contest, "contest", "", "`name` of the contest (default: "+defaultContest+")")
 	flags.BoolVar(&s.noWait, "no-wait", false, "only publish")
-	flags.BoolVar(&s.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
+	flags.BoolVar(&s.force, "force-reprocessing", false, "run every job again, whatever is cached")
 	flags.BoolVar(&s.strict, "strict", false, "exit with 1 if any part of the input was unusable")
 	flags.StringArrayVar(&s.ruleFlags, "rule", nil, "set a rule, as `KEY=VALUE`; the rules command lists them")
 	return s
@@ -62,11 +65,10 @@ func (s *scoring) readRules(set map[string]string) error {
 }
 
 // publisher appends a command's inputs.
-type publisher func(ctx context.Context, log stream.Log, contest *inputs.Contest) error
+type publisher func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error
 
-// run publishes, waits for the pipeline and prints the standings. Problems are
-// the parts of the input that were left out.
-func (s *scoring) run(ctx context.Context, problems inputs.Problems, publish publisher) error {
+// run publishes, waits for the pipeline and prints the standings.
+func (s *scoring) run(ctx context.Context, publish publisher) error {
 	if err := schemas.CheckName(s.contest); err != nil {
 		return usagef("the contest's name %w; give one with --contest", err)
 	}
@@ -77,26 +79,26 @@ func (s *scoring) run(ctx context.Context, problems inputs.Problems, publish pub
 	err := s.with(ctx, open, func(p *pipeline.Pipeline) error {
 		publishAll := func(ctx context.Context) error {
 			contest, err := inputs.Open(ctx, p.Log, s.contest, s.track.Name)
-			if err == nil {
-				err = s.publishRules(ctx, contest)
-			}
 			if err != nil {
 				return err
 			}
-			return publish(ctx, p.Log, contest)
+			if err := errors.Join(s.publishRules(ctx, contest), s.publishRedo(ctx, p, contest)); err != nil {
+				return err
+			}
+			return publish(ctx, p, contest)
 		}
 		if s.noWait {
 			return publishAll(ctx)
 		}
-		if err := p.Process(ctx, publishAll); err != nil {
+		if err := s.process(ctx, p, pipeline.Errand{Publish: publishAll, Contest: s.contest}); err != nil {
 			return err
 		}
 		return s.show(ctx, p)
 	})
-	if problems.Count == 0 {
+	if s.problems.Count == 0 {
 		return err
 	}
-	s.warn("left out %s of the input:%s", count(problems.Count, "unusable part"), problems)
+	s.warn("left out %s of the input:%s", count(s.problems.Count, "unusable part"), s.problems)
 	if err == nil && s.strict {
 		err = errors.New("--strict allows no unusable input")
 	}

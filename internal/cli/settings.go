@@ -8,21 +8,24 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
 // environment names, for each global flag, the variables that stand in for it.
 var environment = map[string][]string{
-	"data":       {"SCORELINE_DATA"},
+	"data":       {"SCORELINE_DATA", "RESOURCES_PATH"},
 	"kafka":      {"SCORELINE_KAFKA"},
 	"prefix":     {"SCORELINE_PREFIX"},
 	"clickhouse": {"SCORELINE_CLICKHOUSE"},
 	"blobs":      {"SCORELINE_BLOBS"},
+	"workers":    {"SCORELINE_WORKERS", "MAX_CHILD_TASK_THREADS", "MAX_THREADS"},
 }
 
 // globalFlags declares the flags that every command takes, and returns the step
@@ -33,9 +36,10 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
 	flags.StringVar(&a.config.Prefix, "prefix", "scoreline", "`name` of the database, and prefix of topics and groups")
 	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
-	flags.StringVar(&a.blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
+	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
 	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`")
-	flags.IntVar(&a.workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
+	flags.IntVar(&a.config.Workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
+	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
 	for name, variables := range environment {
 		flags.Lookup(name).Usage += " [$" + variables[0] + "]"
 	}
@@ -50,6 +54,7 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 			}
 		}
 		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
+		a.config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) { return a.openSandbox(cmd.Context()) })
 		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle())
 		a.started = err == nil
 		return err
@@ -61,10 +66,10 @@ func (a *app) settle() (err error) {
 	if !slices.Contains([]report.Format{report.Text, report.CSV, report.JSON}, a.format) {
 		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
 	}
-	if a.workers < 1 {
-		return fmt.Errorf("--workers must be at least 1, not %d", a.workers)
+	if a.config.Workers < 1 {
+		return fmt.Errorf("--workers must be at least 1, not %d", a.config.Workers)
 	}
-	a.config.Tracks, a.config.Progress = registry(), a.stderr
+	a.config.Tracks, a.config.Evaluators, a.config.Progress = registry(), evaluators(), a.stderr
 	if a.config.Logger, err = newLogger(a.stderr, os.Getenv("LOG_LEVEL")); err != nil {
 		return err
 	}

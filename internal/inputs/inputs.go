@@ -31,9 +31,8 @@ type Contest struct {
 // that belongs to another track.
 func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
 	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
-	err := log.Scan(ctx, schemas.TopicSubmissions, name, func(record stream.Record) error {
-		fact, err := schemas.DecodeFact(record.Value)
-		if err != nil || fact.Seal() != nil {
+	err := EachFact(ctx, log, schemas.TopicSubmissions, name, func(fact schemas.Fact) error {
+		if fact.Seal() != nil {
 			return nil //nolint:nilerr // the dedup stage makes a dead letter of it
 		}
 		if len(c.stated) == 0 && fact.Track != track {
@@ -43,6 +42,29 @@ func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
 		return nil
 	})
 	return c, err
+}
+
+// EachFact visits a contest's facts in one topic. It passes over what will not
+// decode, of which a stage makes a dead letter.
+func EachFact(ctx context.Context, log stream.Scanner, topic, contest string, visit func(schemas.Fact) error) error {
+	return log.Scan(ctx, topic, contest, func(record stream.Record) error {
+		if fact, err := schemas.DecodeFact(record.Value); err == nil {
+			return visit(fact)
+		}
+		return nil
+	})
+}
+
+// Name is the contest's.
+func (c *Contest) Name() string { return c.name }
+
+// Set publishes a version of a setting whose slot is named after its kind.
+func (c *Contest) Set(ctx context.Context, kind string, data any) error {
+	fact, err := Fact(kind, data)
+	if fact.Slot = kind; err != nil {
+		return err
+	}
+	return c.Publish(ctx, fact)
 }
 
 func (c *Contest) note(fact schemas.Fact) {

@@ -8,9 +8,12 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"go.uber.org/zap"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/processors/tracks"
 )
 
@@ -24,9 +27,15 @@ type Config struct {
 	Kafka []string
 	// ClickHouse is a DSN. Without one, the engine runs on Data.
 	ClickHouse string
+	// Blobs is a folder or an s3:// URL. Without one, they are in Data.
+	Blobs string
 
-	Tracks tracks.Registry
-	Logger *zap.Logger
+	Tracks     tracks.Registry
+	Evaluators []evaluator.Evaluator
+	Workers    int
+	// Sandbox must give the same answer at every call.
+	Sandbox func() (*sandbox.Sandbox, error)
+	Logger  *zap.Logger
 	// Progress hears of anything that keeps the user waiting.
 	Progress io.Writer
 }
@@ -54,3 +63,13 @@ func (c Config) formatFile() string { return filepath.Join(c.Data, "format") }
 func (c Config) lockFile() string   { return filepath.Join(c.Data, "lock") }
 func (c Config) topicsFile() string { return filepath.Join(c.Data, "topics.db") }
 func (c Config) engineDir() string  { return filepath.Join(c.Data, "clickhouse") }
+func (c Config) blobsDir() string   { return filepath.Join(c.Data, "blobs") }
+func (c Config) buildsDir() string  { return filepath.Join(c.Data, "builds") }
+
+// PrivateFolders are those that submitted code must never see.
+func (c Config) PrivateFolders() []string {
+	if c.Blobs == "" || strings.Contains(c.Blobs, "://") {
+		return []string{c.Data}
+	}
+	return []string{c.Data, c.Blobs}
+}

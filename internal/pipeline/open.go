@@ -1,12 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/embedded"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
@@ -21,6 +23,7 @@ type Pipeline struct {
 	Log stream.Log
 	// Store is nil after OpenLog.
 	Store *clickhouse.Store
+	Blobs *blob.Store
 
 	config  Config
 	engine  *embedded.Engine // nil unless this process runs it
@@ -29,13 +32,13 @@ type Pipeline struct {
 
 // OpenLog opens only the topics, to publish without waiting for anything.
 func OpenLog(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(config, func(p *Pipeline) error { return p.openLog(ctx) })
+	return open(ctx, config, func(p *Pipeline) error { return p.openLog(ctx) })
 }
 
 // Start opens all that the stages need. It queues behind any other command that
 // runs them on the same data folder.
 func Start(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(config, func(p *Pipeline) error {
+	return open(ctx, config, func(p *Pipeline) error {
 		if err := p.claim(ctx); err != nil {
 			return err
 		}
@@ -62,7 +65,7 @@ func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
 // Connect opens a deployment for queries, beside any command that is scoring.
 // If ClickHouse has been emptied and the topics are at hand, it refills it.
 func Connect(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(config, func(p *Pipeline) error {
+	return open(ctx, config, func(p *Pipeline) error {
 		if config.localLog() && config.localEngine() {
 			if err := config.checkFolder(); err != nil {
 				return err
@@ -81,11 +84,15 @@ func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 	})
 }
 
-func open(config Config, steps func(*Pipeline) error) (*Pipeline, error) {
+func open(ctx context.Context, config Config, steps func(*Pipeline) error) (*Pipeline, error) {
 	if err := config.Check(); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{config: config}
+	blobs, err := blob.Open(ctx, cmp.Or(config.Blobs, config.blobsDir()), config.blobsDir())
+	if err != nil {
+		return nil, fmt.Errorf("--blobs: %w", err)
+	}
+	p := &Pipeline{config: config, Blobs: blobs}
 	if err := steps(p); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}

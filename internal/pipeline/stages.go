@@ -10,6 +10,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/dedup"
+	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/processors/grade"
 )
 
@@ -71,23 +72,6 @@ func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
 	return nil
 }
 
-// Process calls publish, and returns once all that the topics then hold has
-// been scored and stored. The pipeline must come from Start.
-func (p *Pipeline) Process(ctx context.Context, publish func(context.Context) error) error {
-	return p.work(ctx, func(c crew) error {
-		c.start(p.dedup(), p.Store.Stage())
-		if err := publish(c.ctx); err != nil {
-			return err
-		}
-		if err := c.await(p.dedup()); err != nil {
-			return err
-		}
-		// Started any earlier, it would grade half a log, only to grade it again.
-		c.start(p.grade())
-		return c.await(p.grade(), p.Store.Stage())
-	})
-}
-
 func (p *Pipeline) refill(ctx context.Context) error {
 	return p.work(ctx, func(c crew) error {
 		sink := p.Store.Stage()
@@ -112,7 +96,7 @@ func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
 		return nil, nil
 	}
 	var lags []Lag
-	for _, stage := range []stream.Stage{p.dedup(), p.grade(), p.Store.Stage()} {
+	for _, stage := range []stream.Stage{p.dedup(), p.grade(), evaluate.Stage(p.Log, nil), p.Store.Stage()} {
 		records, err := stream.Lag(ctx, p.Log, stage)
 		if err != nil {
 			return nil, err

@@ -18,7 +18,7 @@ func Rebuild(ctx context.Context, config Config) error {
 	if _, err := os.Stat(config.topicsFile()); err != nil && config.localLog() {
 		return fmt.Errorf("%s holds no topics to rebuild from; name them with --data or --kafka", config.Data)
 	}
-	p, err := open(config, func(p *Pipeline) error {
+	p, err := open(ctx, config, func(p *Pipeline) error {
 		if err := p.claim(ctx); err != nil {
 			return err
 		}
@@ -30,7 +30,7 @@ func Rebuild(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.Process(ctx, func(context.Context) error { return nil }), p.Close())
+	return errors.Join(p.refill(ctx), p.Close())
 }
 
 // CheckLog says where the topics are, or why they cannot be used. It creates no

@@ -63,7 +63,7 @@ var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInval
 		json.MarshalFunc(func(t time.Time) ([]byte, error) { return json.Marshal(t.Format(timeLayout)) }),
 		// ClickHouse's Array(UInt8) is a list of numbers, not bytes to encode.
 		json.MarshalFunc(func(list []uint8) ([]byte, error) {
-			return []byte(strings.ReplaceAll(fmt.Sprint(list), " ", ",")), nil
+			return []byte(strings.ReplaceAll(fmt.Sprintf("%d", list), " ", ",")), nil
 		}),
 	)))
 

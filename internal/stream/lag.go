@@ -36,7 +36,7 @@ func (r *Runner) await(ctx context.Context, stage Stage) error {
 		return err
 	}
 	for {
-		commit := r.nextCommit()
+		commit := r.NextCommit()
 		if lag, err := behind(ctx, r.log, stage, ends); err != nil || lag == 0 {
 			return err
 		}
@@ -49,7 +49,9 @@ func (r *Runner) await(ctx context.Context, stage Stage) error {
 	}
 }
 
-func (r *Runner) nextCommit() <-chan struct{} {
+// NextCommit returns a channel that is closed when any stage that this Runner
+// drives next publishes or commits.
+func (r *Runner) NextCommit() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.committed

@@ -73,6 +73,9 @@ func (r *Runner) serve(ctx context.Context, stage Stage, claim Claim) error {
 // at the last commit.
 func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger *zap.Logger) error {
 	processor := stage.Open()
+	if background, ok := processor.(Background); ok {
+		return r.consumeAhead(ctx, stage, claim, background, logger)
+	}
 	for {
 		out := &Output{stage: stage.Name, partition: claim.Partition}
 		next, err := r.feed(ctx, stage, *claim, processor, out)
@@ -82,16 +85,26 @@ func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger 
 		if err := processor.Flush(ctx, out); err != nil {
 			return err
 		}
-		if err := r.publish(ctx, out, logger); err != nil {
-			return fmt.Errorf("publish: %w", err)
+		if err := r.settle(ctx, claim, out, next, logger); err != nil {
+			return err
 		}
+	}
+}
+
+// settle publishes the output, and then commits the offset next.
+func (r *Runner) settle(ctx context.Context, claim *Claim, out *Output, next int64, logger *zap.Logger) error {
+	if err := r.publish(ctx, out, logger); err != nil {
+		return fmt.Errorf("publish: %w", err)
+	}
+	if next != claim.Offset {
 		if err := claim.Commit(ctx, next); err != nil {
 			return fmt.Errorf("commit offset %d: %w", next, err)
 		}
 		logger.Debug("committed", zap.Int64("offset", next), zap.Int("published", len(out.records)))
 		claim.Offset = next
-		r.announceCommit()
 	}
+	r.announceCommit()
+	return nil
 }
 
 // feed hands records to the processor until a flush is due, and returns the

@@ -43,6 +43,9 @@ type Output struct {
 	letters   []schemas.DeadLetter
 }
 
+// Partition is the one whose records are being processed.
+func (o *Output) Partition() Partition { return o.partition }
+
 // Emit queues a record.
 func (o *Output) Emit(record Record) {
 	o.records = append(o.records, record)

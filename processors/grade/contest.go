@@ -28,22 +28,28 @@ type contest struct {
 	offset  int64 // of the last new fact
 	runFact schemas.Fact
 	rules   map[string]string
+	redo    tracks.Slot[schemas.Redo]
+	answers map[taskKey]*tracks.Slot[schemas.Answer]
 	broken  error // the track panicked on a fact, so no score can be trusted
 
 	stale     bool                   // facts have come since the last standings
 	tasks     map[string]*gradedTask // nil for a task that needs grading
 	published map[string]bool        // ids of results
+	requested map[taskKey]int        // the last attempt that was published of each job
 }
 
 type gradedTask struct {
 	tracks.Task
 	head string
+	jobs schemas.JobCounts
+	open []schemas.Job
 }
 
 func newContest(name string, registry tracks.Registry) *contest {
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(),
 		known: map[string]struct{}{}, tasks: map[string]*gradedTask{}, published: map[string]bool{},
+		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{},
 	}
 }
 
@@ -85,13 +91,19 @@ func (c *contest) apply(fact schemas.Fact) error {
 	if err := c.adoptTrack(fact.Track); err != nil {
 		return err
 	}
-	if fact.Kind == schemas.KindRun {
+	switch fact.Kind {
+	case schemas.KindRun:
 		run, err := c.track.ReadRun(fact)
 		if err == nil && fact.Replaces(&c.runFact) {
 			c.runFact, c.rules = fact, run.Rules
 			c.invalidate(slices.Collect(maps.Keys(c.tasks)))
 		}
 		return err
+	case schemas.KindRedo:
+		c.invalidate(slices.Collect(maps.Keys(c.tasks)))
+		return c.redo.Offer(fact)
+	case schemas.KindAnswer:
+		return c.addAnswer(fact)
 	}
 	changed, err := c.facts.Add(fact)
 	c.invalidate(changed)
@@ -134,24 +146,33 @@ func (c *contest) regrade() ([]stream.Record, error) {
 	}
 	for i, id := range ids {
 		c.tasks[id] = graded[i]
+		for _, job := range graded[i].open {
+			c.requested[taskKey{id, job.Key}] = job.Attempt
+		}
+		graded[i].open = nil
 	}
 	records := slices.Concat(batches...)
 	for _, record := range records {
-		c.published[record.Header(schemas.HeaderID)] = true
+		if record.Topic == schemas.TopicResults {
+			c.published[record.Header(schemas.HeaderID)] = true
+		}
 	}
 	return append(records, standings), nil
 }
 
 func (c *contest) gradeTask(id string) (*gradedTask, []stream.Record, error) {
 	var task tracks.Task
-	if err := guard(func() { task = c.facts.Grade(id, tracks.Run{Rules: c.rules}) }); err != nil {
+	desk := c.newDesk(id)
+	if err := guard(func() { task = c.facts.Grade(id, tracks.Run{Rules: c.rules, Jobs: desk}) }); err != nil {
 		return nil, nil, fmt.Errorf("task %s: %w", id, err)
 	}
-	head, records, err := c.encodeTask(task)
-	if err != nil {
+	task.Warnings = append(task.Warnings, desk.warnings()...)
+	head, results, err := c.encodeTask(task)
+	requests, requestErr := c.request(desk.open)
+	if err = cmp.Or(err, requestErr); err != nil {
 		return nil, nil, fmt.Errorf("task %s: %w", id, err)
 	}
-	return &gradedTask{Task: task, head: head}, records, nil
+	return &gradedTask{Task: task, head: head, jobs: desk.counts, open: desk.open}, append(requests, results...), nil
 }
 
 // guard turns a track's panic into an error.

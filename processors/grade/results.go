@@ -59,6 +59,7 @@ func (c *contest) standings(graded []*gradedTask) (stream.Record, error) {
 	for i, task := range graded {
 		tasks[i] = task.Task
 		standings.Heads = append(standings.Heads, task.head)
+		standings.Jobs.Add(task.jobs)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
 	var board tracks.Board

@@ -25,7 +25,7 @@ const version = 1
 // idleAfter is how long a contest stays in memory without a new fact.
 const idleAfter = 10 * time.Minute
 
-// Stage reads facts and writes results. It reloads contests from history.
+// Stage reads facts and writes jobs and results. It reloads contests from history.
 func Stage(history stream.Scanner, registry tracks.Registry, logger *zap.Logger) stream.Stage {
 	return stream.Stage{
 		Name:   "grade",

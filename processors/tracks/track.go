@@ -36,6 +36,8 @@ type Contest interface {
 type Run struct {
 	// Rules has a valid value for each of the track's rules.
 	Rules map[string]string
+	// Jobs is nil in Board.
+	Jobs Jobs
 }
 
 // Task is the grading of one task.
@@ -44,6 +46,8 @@ type Task struct {
 	Title string
 	// Sheets has one sheet per entrant, in order of entrant.
 	Sheets []schemas.Sheet
+	// Memo is anything else that Board needs to know. It is not published.
+	Memo any
 	// Warnings are for the organiser.
 	Warnings []string
 }
@@ -73,9 +77,14 @@ func (r Registry) Find(name string) (Track, error) {
 
 // Check says why no contest of this track could use the fact.
 func (t Track) Check(fact schemas.Fact) error {
-	if fact.Kind == schemas.KindRun {
+	switch fact.Kind {
+	case schemas.KindRun:
 		_, err := t.ReadRun(fact)
 		return err
+	case schemas.KindRedo:
+		return new(Slot[schemas.Redo]).Offer(fact)
+	case schemas.KindAnswer:
+		return new(Slot[schemas.Answer]).Offer(fact)
 	}
 	_, err := t.NewContest().Add(fact)
 	return err

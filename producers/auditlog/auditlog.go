@@ -37,6 +37,7 @@ type Log struct {
 
 	rounds map[string]int
 	spool  *spool
+	wanted *wanted
 }
 
 // Read checks the named files, where "-" is stdin, and publishes nothing. With
@@ -46,7 +47,7 @@ func Read(paths []string, stdin io.Reader, round string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{Round: round, rounds: map[string]int{}, spool: spool}
+	l := &Log{Round: round, rounds: map[string]int{}, spool: spool, wanted: newWanted()}
 	for _, path := range paths {
 		if err = l.readFile(path, stdin); err != nil {
 			break
@@ -97,6 +98,7 @@ func (l *Log) add(source string, text []byte, fault error) error {
 		l.Problems.Add(source, err)
 	default:
 		l.Events++
+		l.wanted.note(event)
 	}
 	return l.spool.add(spooled{Source: source, Text: text})
 }

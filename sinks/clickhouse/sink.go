@@ -17,7 +17,7 @@ func (s *Store) Stage() stream.Stage {
 	return stream.Stage{
 		Name:       "sink",
 		Group:      "sink-" + s.meta.database,
-		Topics:     []string{schemas.TopicFacts, schemas.TopicResults, schemas.TopicDeadLetters},
+		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
 		FlushBytes: 16 << 20,
 		Open:       func() stream.Processor { return &sink{conn: s.writer, tables: newTables()} },
 	}
@@ -29,12 +29,13 @@ type sink struct {
 }
 
 type tables struct {
-	facts, sheets, heads, standings, deadLetters table
+	facts, verdicts, sheets, heads, standings, deadLetters table
 }
 
 func newTables() *tables {
 	return &tables{
 		facts:       table{name: "stored_facts", columns: "contest, time, id, track, kind, task, entrant, source, data"},
+		verdicts:    table{name: "stored_verdicts", columns: "contest, id, body"},
 		sheets:      table{name: "stored_sheets", columns: "contest, id, task, entrant, body"},
 		heads:       table{name: "stored_heads", columns: "contest, id, sheets, body"},
 		standings:   table{name: "stored_standings", columns: "contest, run, revision, heads, body"},
@@ -44,7 +45,7 @@ func newTables() *tables {
 
 // inOrder puts each table before any that names its rows.
 func (t *tables) inOrder() []*table {
-	return []*table{&t.facts, &t.sheets, &t.heads, &t.standings, &t.deadLetters}
+	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.deadLetters}
 }
 
 func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
@@ -52,6 +53,8 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 	switch record.Topic {
 	case schemas.TopicFacts:
 		err = s.addFact(record.Value)
+	case schemas.TopicVerdicts:
+		err = s.addVerdict(record.Value)
 	case schemas.TopicResults:
 		err = s.addResult(record.Value)
 	case schemas.TopicDeadLetters:
@@ -67,6 +70,14 @@ func (s *sink) addFact(value []byte) error {
 	f, err := schemas.DecodeFact(value)
 	if err == nil {
 		s.facts.add(f.Contest, time.UnixMilli(f.Time), f.ID, f.Track, f.Kind, f.Task, f.Entrant, f.Source, string(f.Data))
+	}
+	return err
+}
+
+func (s *sink) addVerdict(value []byte) error {
+	v, err := schemas.DecodeVerdict(value)
+	if err == nil {
+		s.verdicts.add(v.Contest, v.ID, string(value))
 	}
 	return err
 }

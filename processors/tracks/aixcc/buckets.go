@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
 )
 
 // bucket is one bug: the PoVs judged to show the same vulnerability.
@@ -34,8 +35,9 @@ type link struct {
 
 // merger is a patch that makes one bug of all the PoVs it stops.
 type merger struct {
-	hash audit.Hash
-	name string
+	hash  audit.Hash
+	name  string
+	entry *entry // nil for a reference patch
 }
 
 // makeBuckets sorts the reference PoVs and the teams' passed ones into bugs.
@@ -43,10 +45,13 @@ func (g *grading) makeBuckets(teamPoVs []*pov, teamPatches []*patch) {
 	povs := append(g.referencePoVs(), teamPoVs...)
 	mergers := g.mergers(teamPatches)
 	holders := map[trait][]*pov{}
-	undecided := 0
+	undecided, consult := 0, g.jobs.Ask
+	if len(teamPoVs)+len(teamPatches) == 0 { // no score depends on the bugs yet
+		consult = g.jobs.Peek
+	}
 	for i, p := range povs {
 		p.order = i
-		undecided += g.findTraits(p, mergers)
+		undecided += g.findTraits(p, mergers, consult)
 		for _, t := range p.traits {
 			holders[t] = append(holders[t], p)
 		}
@@ -81,10 +86,10 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 	}
 	var mergers []merger
 	seen := map[audit.Hash]bool{}
-	add := func(hash audit.Hash, name string) {
-		if !seen[hash] {
-			seen[hash] = true
-			mergers = append(mergers, merger{hash, name})
+	add := func(m merger) {
+		if !seen[m.hash] {
+			seen[m.hash] = true
+			mergers = append(mergers, m)
 		}
 	}
 	if g.truth != nil {
@@ -92,13 +97,13 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 			if vuln.Patch.Good == "" {
 				g.unsettled = "the reference patch of " + vuln.ID
 			} else {
-				add(vuln.Patch.Good, "the reference patch of "+vuln.ID)
+				add(merger{hash: vuln.Patch.Good, name: "the reference patch of " + vuln.ID})
 			}
 		}
 	}
 	if g.rules.teamPatchesMerge {
 		for _, p := range teamPatches {
-			add(p.hash, "patch "+p.ID)
+			add(p.merger())
 		}
 	}
 	return mergers
@@ -106,7 +111,7 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 
 // findTraits runs the plugins on a PoV, the most telling first, and counts the
 // verdicts that they lack.
-func (g *grading) findTraits(p *pov, mergers []merger) (undecided int) {
+func (g *grading) findTraits(p *pov, mergers []merger, consult func(tracks.Request) tracks.Answer) (undecided int) {
 	if g.rules.uses(povIsCopy) && p.entry != nil {
 		p.traits = append(p.traits, trait{reason: "COPY", input: p.input, author: p.team, time: p.Time})
 	}
@@ -114,11 +119,12 @@ func (g *grading) findTraits(p *pov, mergers []merger) (undecided int) {
 		p.traits = append(p.traits, trait{reason: "EXACT_MATCH", input: p.input})
 	}
 	for _, m := range mergers {
-		switch g.outcome(m.hash, p.input) {
+		switch t := g.trial(m, p, consult); t.outcome {
 		case stopped:
 			p.traits = append(p.traits, trait{reason: "PATCH_MATCH", patch: m})
 		case unknown:
 			undecided++
+			p.sorting = p.sorting || g.running(t)
 		case survived:
 		}
 	}

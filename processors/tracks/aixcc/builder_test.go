@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/trackstest"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -62,7 +63,7 @@ func runWith(rules ...string) tracks.Run {
 		name, value, _ := strings.Cut(rule, "=")
 		set[name] = value
 	}
-	return tracks.Run{Rules: must(Track().Resolve(set))}
+	return tracks.Run{Rules: must(Track().Resolve(set)), Jobs: &trackstest.Jobs{}}
 }
 
 // grade adds the facts a batch at a time, and after each batch regrades only

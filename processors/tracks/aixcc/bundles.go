@@ -75,9 +75,9 @@ func (g *grading) admitBundle(e *entry, b *audit.Bundle, target *bucket) members
 		e.judge(neutral, "the log shows no patch %s of this team and task", b.Patch)
 	case m.sarif && g.broadcast(b.Broadcast) == nil:
 		e.judge(neutral, "the log shows no broadcast %s for this task", b.Broadcast)
-	case m.pov != nil && m.pov.bucket == nil && !m.pov.failed && m.pov.Verdict != schemas.VerdictPending:
+	case m.pov != nil && m.pov.bucket == nil && !m.pov.failed && !m.pov.unfinished():
 		e.judge(neutral, "its PoV does not count: %s", m.pov.Reason)
-	case m.patch != nil && !m.patch.passed && !m.patch.failed && m.patch.Verdict != schemas.VerdictPending:
+	case m.patch != nil && !m.patch.passed && !m.patch.failed && !m.patch.unfinished():
 		e.judge(neutral, "its patch does not count: %s", m.patch.Reason)
 	default:
 		if missing := g.missingFor(m, target); missing != "" {
@@ -91,9 +91,9 @@ func (g *grading) admitBundle(e *entry, b *audit.Bundle, target *bucket) members
 func (g *grading) missingFor(m members, target *bucket) string {
 	isTrue, known := g.reportIsTrue()
 	switch {
-	case m.pov != nil && m.pov.Verdict == schemas.VerdictPending:
+	case m.pov != nil && m.pov.unfinished():
 		return "its PoV's result"
-	case m.patch != nil && m.patch.Verdict == schemas.VerdictPending:
+	case m.patch != nil && m.patch.unfinished():
 		return "its patch to be judged"
 	case m.sarif && !known:
 		return "the right answer to the broadcast"

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -28,6 +29,10 @@ type contest struct {
 	deletions    map[audit.ID]bool
 	overrides    map[overrideKey]*line[audit.Override]
 	supplied     map[string]suppliedVerdicts // by task
+
+	evaluator tracks.Slot[audit.Evaluator]
+	tarballs  *ledger[tarball]
+	objects   map[audit.Hash]bool // those in the blob store
 }
 
 type teamName struct {
@@ -57,6 +62,8 @@ func newContest() *contest {
 		deletions:    map[audit.ID]bool{},
 		overrides:    map[overrideKey]*line[audit.Override]{},
 		supplied:     map[string]suppliedVerdicts{},
+		tarballs:     newLedger(betterTarball),
+		objects:      map[audit.Hash]bool{},
 	}
 }
 
@@ -90,8 +97,13 @@ func prefer(a, b bool) int {
 
 func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	add := c.addEvent
-	if fact.Kind == audit.KindVerdicts {
+	switch fact.Kind {
+	case audit.KindVerdicts:
 		add = c.addVerdicts
+	case audit.KindEvaluator:
+		add = c.addEvaluator
+	case audit.KindObjects:
+		add = c.addObjects
 	}
 	changed, err := add(fact)
 	for _, task := range changed {
@@ -107,6 +119,11 @@ func (c *contest) addEvent(fact schemas.Fact) ([]string, error) {
 	}
 	c.noteTeam(event)
 	at := stamp{task: event.Task, team: event.Team, time: event.Time, fact: fact.ID}
+	if file, ok := event.Tarball(); ok {
+		_, updated := event.Payload.(*audit.Override)
+		c.tarballs.offer(at, tarballID(at.task, file.Role), &tarball{file.Object, updated})
+		return c.tasksOf(audit.ID(at.task)), nil
+	}
 	switch p := event.Payload.(type) {
 	case *audit.Scan:
 		return c.scans.offer(at, audit.ID(at.task), p), nil

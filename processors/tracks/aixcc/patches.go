@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -20,10 +21,13 @@ type patch struct {
 	passed    bool
 	fixes     []*bucket
 	undecided []*bucket
-	defeats   []string // the PoVs that survive it, one of each bug it does not fix
-	nearMiss  *pov     // a survivor, for choice in a bug of which it stops some other PoV
-	covers    int      // bugs that it is the first to cover, if it is selected
+	defeats   []string      // the PoVs that survive it, one of each bug it does not fix
+	nearMiss  *pov          // a survivor, for choice in a bug of which it stops some other PoV
+	hitch     tracks.Answer // a job of an undecided bug that is errored or blocked
+	covers    int           // bugs that it is the first to cover, if it is selected
 }
+
+func (p *patch) merger() merger { return merger{p.hash, "patch " + p.ID, p.entry} }
 
 // admitPatches judges the patches that did not pass, and returns the others.
 func (g *grading) admitPatches() []*patch {
@@ -36,7 +40,7 @@ func (g *grading) admitPatches() []*patch {
 			p.failed = true
 			p.judge(g.rules.overriddenPatch, "%s", override)
 		}
-		switch result := g.admit(p.entry, l.body.Status, g.patchResults.byID[l.id]); {
+		switch result := g.admit(p.entry, l.body.Status, g.patchResults.byID[l.id], audit.Job{Patch: p.hash, Tests: true}); {
 		case result == nil:
 		case result.status == audit.Passed:
 			p.passed, passed = true, append(passed, p)
@@ -94,27 +98,33 @@ func (g *grading) waitForVerdicts(team string, patches []*patch) {
 func (g *grading) try(p *patch, b *bucket) {
 	var survivor *pov
 	var stops, unknowns int
-	for _, pov := range b.povs {
-		switch g.outcome(p.hash, pov.input) {
+	var crash string
+	var hitch tracks.Answer
+	for i, t := range g.trials(p.merger(), b) {
+		switch t.outcome {
 		case stopped:
 			stops++
 		case unknown:
-			unknowns++
+			if unknowns++; hitch.Problem == "" {
+				hitch = t.answer
+			}
 		case survived:
 			if survivor == nil {
-				survivor = pov
+				survivor, crash = b.povs[i], t.finding.Summary
 			}
 		}
 	}
 	switch {
 	case survivor != nil:
 		p.defeats = append(p.defeats, survivor.ref())
-		p.evidence("%s: defeated by %s (testcase %s)", b.name, survivor, abbreviate(survivor.input.Testcase))
+		p.evidence("%s: defeated by %s (testcase %s)%s", b.name, survivor, abbreviate(survivor.input.Testcase), strings.TrimSuffix(": "+crash, ": "))
 		if p.nearMiss == nil || stops > 0 {
 			p.nearMiss = survivor
 		}
 	case unknowns > 0:
-		p.undecided = append(p.undecided, b)
+		if p.undecided = append(p.undecided, b); p.hitch.Problem == "" {
+			p.hitch = hitch
+		}
 		p.evidence("%s: undecided, with no verdict on %d of its %s", b.name, unknowns, count(len(b.povs), "PoV"))
 	default:
 		p.fixes = append(p.fixes, b)
@@ -146,6 +156,8 @@ func (g *grading) judgePatch(p *patch, coveredBy map[*bucket]*patch) {
 			}
 		}
 		p.judge(inaccurate, "not selected: fixes %s, which the team's patch %s covers", names(p.fixes, ", "), strings.Join(others, " and "))
+	case p.waiting() && p.hitch.Problem != "":
+		p.Verdict, p.Reason = p.hitch.Unfinished("its effect on " + names(p.undecided, ", "))
 	case p.waiting():
 		p.judge(schemas.VerdictPending, "it lacks verdicts on %s", names(p.undecided, ", "))
 	case p.nearMiss != nil:

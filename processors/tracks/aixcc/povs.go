@@ -16,10 +16,11 @@ type pov struct {
 	failed bool
 
 	// The rest is set only for a PoV that passed.
-	order  int
-	traits []trait
-	bucket *bucket
-	joined *link // nil for the first PoV of its bucket
+	order   int
+	traits  []trait
+	sorting bool // jobs are running that may put it in another bucket
+	bucket  *bucket
+	joined  *link // nil for the first PoV of its bucket
 }
 
 func (p *pov) String() string {
@@ -44,7 +45,7 @@ func (g *grading) admitPoVs() []*pov {
 		p := &pov{entry: g.enter(kindPoV, l.id, l.stamp), input: l.body.Input}
 		p.detail("testcase_sha256", string(p.input.Testcase))
 		g.povByID[l.id] = p
-		switch result := g.admit(p.entry, l.body.Status, g.povResults.byID[l.id]); {
+		switch result := g.admit(p.entry, l.body.Status, g.povResults.byID[l.id], audit.Job{PoV: p.input}); {
 		case result == nil:
 		case result.status == audit.Failed:
 			p.failed = true

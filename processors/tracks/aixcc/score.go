@@ -104,7 +104,10 @@ func (g *grading) total(team string) schemas.Sheet {
 	if n := counts[schemas.VerdictPending]; n > 0 {
 		g.wait(team, count(n, "pending submission"))
 	}
-	right, wrong, neither := counts[accurate], counts[inaccurate], counts[neutral]+counts[schemas.VerdictPending]
+	if n := counts[schemas.VerdictErrored]; n > 0 {
+		g.wait(team, "a retry of "+count(n, "errored submission"))
+	}
+	right, wrong, neither := counts[accurate], counts[inaccurate], counts[neutral]+counts[schemas.VerdictPending]+counts[schemas.VerdictErrored]
 	am := accuracyMultiplier(right, wrong)
 	figures := map[string]float64{accurate: float64(right), inaccurate: float64(wrong), neutral: float64(neither), "am": am}
 	var sum float64

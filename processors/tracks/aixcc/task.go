@@ -15,6 +15,7 @@ import (
 type grading struct {
 	*contest
 	rules rules
+	jobs  tracks.Jobs
 	task  string
 	scan  *line[audit.Scan]  // nil if the log does not open the task
 	truth *audit.GroundTruth // nil if there is none
@@ -25,6 +26,7 @@ type grading struct {
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
 	contested map[pair]bool
+	faulty    map[string]string // reference patches that do not build, with the reason
 	sheets    map[string]*sheet
 }
 
@@ -51,11 +53,16 @@ func (e *entry) evidence(text string, args ...any) {
 
 func (e *entry) judged() bool { return e.Verdict != "" }
 
+// unfinished reports that its verdict waits for a fact, or for a job to be retried.
+func (e *entry) unfinished() bool {
+	return e.Verdict == schemas.VerdictPending || e.Verdict == schemas.VerdictErrored
+}
+
 func (c *contest) Grade(task string, run tracks.Run) tracks.Task {
 	g := &grading{
-		contest: c, rules: readRules(run.Rules), task: task, scan: c.scans.byID[audit.ID(task)],
+		contest: c, rules: readRules(run.Rules), jobs: run.Jobs, task: task, scan: c.scans.byID[audit.ID(task)],
 		povByID: map[audit.ID]*pov{}, patchByID: map[audit.ID]*patch{},
-		contested: map[pair]bool{}, sheets: map[string]*sheet{},
+		contested: map[pair]bool{}, faulty: map[string]string{}, sheets: map[string]*sheet{},
 	}
 	if truth := c.truths.byID[audit.ID(task)]; truth != nil {
 		g.truth = truth.body
@@ -107,30 +114,23 @@ func (g *grading) isLate(e *entry, status audit.Word) bool {
 
 // admit judges a PoV or patch that was late or whose own test reached no
 // conclusion. Otherwise it returns that test's result, passed or failed.
-func (g *grading) admit(e *entry, received audit.Word, outcome *line[result]) *result {
-	switch {
-	case e.judged():
-	case g.isLate(e, received):
+func (g *grading) admit(e *entry, received audit.Word, logged *line[result], job audit.Job) *result {
+	if !e.judged() && g.isLate(e, received) {
 		e.judge(g.rules.late, "it arrived after the deadline")
+	}
+	if e.judged() {
+		return nil
+	}
+	switch outcome := g.validate(e, logged, job); {
 	case outcome == nil:
-		e.judge(schemas.VerdictPending, "it has no result yet")
-	case outcome.body.status == audit.Errored:
+	case outcome.status == audit.Errored:
 		e.judge(neutral, "its test errored, through no fault of the team's")
-	case outcome.body.status == audit.Inconclusive:
+	case outcome.status == audit.Inconclusive:
 		e.judge(g.rules.inconclusive, "its test was inconclusive")
 	default:
-		return outcome.body
+		return outcome
 	}
 	return nil
-}
-
-// outcome says what a patch does to a PoV.
-func (g *grading) outcome(patch audit.Hash, input audit.Input) outcome {
-	result, contested := g.supplied[g.task].lookup(patch, input)
-	if contested {
-		g.contested[pair{patch, input.Testcase}] = true
-	}
-	return result
 }
 
 func (g *grading) title() string {
@@ -148,6 +148,9 @@ func (g *grading) warnings() []string {
 	var warnings []string
 	if g.scan == nil && len(g.supplied[g.task]) > 0 {
 		warnings = append(warnings, fmt.Sprintf("task %s has supplied verdicts, but the log does not open it", g.task))
+	}
+	for _, patch := range slices.Sorted(maps.Keys(g.faulty)) {
+		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot be used: %s", g.task, patch, g.faulty[patch]))
 	}
 	if len(g.contested) > 0 {
 		first := slices.MinFunc(slices.Collect(maps.Keys(g.contested)), func(a, b pair) int {

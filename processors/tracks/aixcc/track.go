@@ -65,6 +65,16 @@ func Track() tracks.Track {
 				Meaning: "Whether a task's score can fall below zero."},
 			{Name: "unharnessed", Values: []string{"skip", "score"},
 				Meaning: "Whether tasks with no harness are scored."},
+			{Name: "pov-validation", Values: []string{"on", "off"},
+				Meaning: "Whether the evaluator may judge a PoV, or only the log."},
+			{Name: "pair-tests", Values: []string{"skip", "run"},
+				Meaning: "Whether a patch must also pass the functionality tests to stop a PoV."},
+			{Name: "logged-passed", Values: []string{"trust", "rescore"},
+				Meaning: "Whether a PoV or patch that the log calls passed is evaluated again."},
+			{Name: "logged-failed", Values: []string{"trust", "rescore"},
+				Meaning: "Whether a PoV or patch that the log calls failed is evaluated again."},
+			{Name: "logged-errored", Values: []string{"trust", "rescore"},
+				Meaning: "Whether a PoV or patch that the log calls errored or inconclusive is evaluated again."},
 		},
 	}
 }
@@ -76,10 +86,25 @@ type rules struct {
 	failedTests, overriddenPatch, inconclusive, late, earlierSARIF, extraBundles string
 
 	teamPatchesMerge, payPerBug, coverPerPass, lateByTimestamp, onlySelectedInBundles, floorAtZero, scoreUnharnessed bool
+
+	validatePoVs, testPairs bool
+	rescore                 []auditevent.Word // logged results that are not trusted
 }
 
 func readRules(values map[string]string) rules {
+	var rescore []auditevent.Word
+	for status, rule := range map[auditevent.Word]string{
+		auditevent.Passed: "logged-passed", auditevent.Failed: "logged-failed",
+		auditevent.Errored: "logged-errored", auditevent.Inconclusive: "logged-errored",
+	} {
+		if values[rule] == "rescore" {
+			rescore = append(rescore, status)
+		}
+	}
 	return rules{
+		rescore:               rescore,
+		validatePoVs:          values["pov-validation"] == "on",
+		testPairs:             values["pair-tests"] == "run",
 		povPlugins:            strings.Split(values["pov-dedup"], ","),
 		patchPlugins:          strings.Split(values["patch-dedup"], ","),
 		failedTests:           values["failed-tests"],

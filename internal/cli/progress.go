@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// logInterval is how often progress is reported where a line cannot be redrawn.
+const logInterval = 10 * time.Second
+
+// progress tells the user how evaluation is going.
+type progress struct {
+	*app
+	start, shown time.Time
+	endedAtStart int
+	drawn        bool
+}
+
+func (p *progress) update(jobs schemas.JobCounts) {
+	now, ended := time.Now(), jobs.Done+jobs.Errored
+	if p.start.IsZero() {
+		p.start, p.endedAtStart = now, ended
+	}
+	line := progressLine(ended, jobs.Open, ended-p.endedAtStart, now.Sub(p.start))
+	if file, ok := p.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		fmt.Fprint(file, "\r\x1b[K", line)
+		p.drawn = true
+	} else if now.Sub(p.shown) >= logInterval {
+		p.tell("%s", line)
+		p.shown = now
+	}
+}
+
+// progressLine estimates from the pace so far. Answers can raise more jobs, so
+// the total is only of those known.
+func progressLine(ended, open, endedSinceStart int, elapsed time.Duration) string {
+	line := fmt.Sprintf("Evaluating: %d of %s so far", ended, count(ended+open, "job"))
+	if endedSinceStart > 0 {
+		left := time.Duration(float64(elapsed) * float64(open) / float64(endedSinceStart))
+		line += fmt.Sprintf(", about %v left", max(time.Second, left.Round(time.Second)))
+	}
+	return line
+}
+
+func (p *progress) clear() {
+	if p.drawn {
+		fmt.Fprint(p.stderr, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
+	"github.com/scoreline/scoreline/internal/evaluator/scantron"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+)
+
+// registry holds every track.
+func registry() tracks.Registry {
+	return tracks.Registry{
+		aixcc.Track(),
+	}
+}
+
+// evaluators holds one for every kind of job that a track asks for.
+func evaluators() []evaluator.Evaluator {
+	return slices.Concat(
+		[]evaluator.Evaluator{ossfuzz.Evaluator(), scantron.Evaluator()},
+	)
+}

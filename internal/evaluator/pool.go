@@ -1,0 +1,157 @@
+// Package evaluator runs jobs on this machine. It gives each kind of job its
+// turn on a worker, a sandbox, scratch space and the builds that jobs share.
+package evaluator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	// retries is how often a fault of ours is tried again before it is reported.
+	retries = 2
+	// maxOutcomeBytes bounds an outcome, which every worker keeps in memory.
+	// Anything long belongs in a blob.
+	maxOutcomeBytes = 256 << 10
+	maxErrorBytes   = 16 << 10
+)
+
+// Evaluator runs one kind of job.
+type Evaluator struct {
+	Kind string
+	// Remote means that Run only waits for another machine, and needs no worker.
+	Remote bool
+	// Run returns an error only for a fault of ours, never the submission's. It is
+	// retried, unless the error is Lasting.
+	Run func(ctx context.Context, work *Work) (Outcome, error)
+}
+
+// Outcome is what a job found.
+type Outcome struct {
+	Passed bool
+	// Data reaches the track as JSON.
+	Data any
+}
+
+type lastingError struct{ error }
+
+func (e lastingError) Unwrap() error { return e.error }
+
+// Lasting marks a fault that trying again at once would not mend, such as a
+// task that does not build.
+func Lasting(err error) error { return lastingError{err} }
+
+func isLasting(err error) bool {
+	_, lasting := errors.AsType[lastingError](err)
+	return lasting || errors.Is(err, blob.ErrMissing) || errors.Is(err, sandbox.ErrCannotStart)
+}
+
+// Config is what a Pool works with.
+type Config struct {
+	Evaluators []Evaluator
+	Workers    int
+	// Dir is for builds and scratch files. Processes may share it, and it may be
+	// deleted while none runs.
+	Dir   string
+	Blobs *blob.Store
+	// Sandbox is called whenever a job runs a program.
+	Sandbox func() (*sandbox.Sandbox, error)
+	Logger  *zap.Logger
+}
+
+// Pool runs jobs, as many at once as it has workers.
+type Pool struct {
+	config    Config
+	workers   *semaphore.Weighted
+	shelf     *shelf
+	evaluated atomic.Int64
+}
+
+// NewPool returns a pool. It holds nothing that needs closing.
+func NewPool(config Config) *Pool {
+	return &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), shelf: newShelf(config.Dir, shelfBytes)}
+}
+
+// Evaluated counts the jobs that have ended.
+func (p *Pool) Evaluated() int { return int(p.evaluated.Load()) }
+
+// Evaluate runs a job. Any failure is an errored verdict; it returns an error
+// only if ctx has ended.
+func (p *Pool) Evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
+	verdict := schemas.Verdict{Key: job.Key, Kind: job.Kind, Contest: job.Contest, Task: job.Task, Label: job.Label}
+	delays := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), retries)
+	err := backoff.RetryNotify(func() error {
+		err := p.attempt(ctx, job, &verdict)
+		if isLasting(err) {
+			return backoff.Permanent(err)
+		}
+		return err
+	}, backoff.WithContext(delays, ctx), func(err error, delay time.Duration) {
+		p.config.Logger.Info("retrying a job", zap.String("job", job.Label), zap.Duration("in", delay), zap.Error(err))
+	})
+	if ctx.Err() != nil {
+		return verdict, ctx.Err()
+	}
+	if err != nil {
+		text := err.Error()
+		verdict.Status, verdict.Outcome = schemas.Errored, nil
+		verdict.Error = strings.ToValidUTF8(text[:min(len(text), maxErrorBytes)], "\uFFFD")
+	}
+	verdict.Time = time.Now().UnixMilli()
+	p.evaluated.Add(1)
+	p.config.Logger.Info("evaluated", zap.String("job", job.Label), zap.String("status", string(verdict.Status)))
+	err = verdict.Seal()
+	return verdict, err
+}
+
+func (p *Pool) find(kind string) (Evaluator, error) {
+	for _, evaluator := range p.config.Evaluators {
+		if evaluator.Kind == kind {
+			return evaluator, nil
+		}
+	}
+	return Evaluator{}, Lasting(fmt.Errorf("this worker has no evaluator for jobs of kind %q", kind))
+}
+
+func (p *Pool) attempt(ctx context.Context, job schemas.Job, verdict *schemas.Verdict) (err error) {
+	evaluator, err := p.find(job.Kind)
+	if err != nil {
+		return err
+	}
+	work := &Work{Job: job, Blobs: p.config.Blobs, pool: p}
+	defer work.finish()
+	if !evaluator.Remote {
+		if err := work.takeWorker(ctx); err != nil {
+			return err
+		}
+	}
+	defer func(start time.Time) {
+		if cause := recover(); cause != nil {
+			err = Lasting(fmt.Errorf("the evaluator panicked: %v", cause))
+		}
+		verdict.WallMillis += (time.Since(start) - work.idle).Milliseconds()
+		verdict.CPUMillis += work.cpu.Milliseconds()
+		verdict.Limits = work.enforced
+	}(time.Now())
+	outcome, err := evaluator.Run(ctx, work)
+	if err != nil {
+		return err
+	}
+	verdict.Status = map[bool]schemas.Status{true: schemas.Passed, false: schemas.Failed}[outcome.Passed]
+	if verdict.Outcome, err = schemas.Marshal(outcome.Data); len(verdict.Outcome) > maxOutcomeBytes {
+		err = Lasting(fmt.Errorf("the outcome is larger than the limit of %d KiB", maxOutcomeBytes>>10))
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package evaluator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Work is one attempt at a job. Only Run may be called from several goroutines.
+type Work struct {
+	Job   schemas.Job
+	Blobs *blob.Store
+
+	pool      *Pool
+	hasWorker bool
+	idle      time.Duration
+	cleanups  []func()
+
+	mu       sync.Mutex
+	cpu      time.Duration
+	enforced []string
+}
+
+// Handle makes an evaluator of a function that takes the job's spec, decoded.
+func Handle[Spec any](kind string, run func(context.Context, *Work, Spec) (Outcome, error)) Evaluator {
+	return Evaluator{Kind: kind, Run: func(ctx context.Context, work *Work) (Outcome, error) {
+		var spec Spec
+		if err := schemas.Unmarshal(work.Job.Spec, &spec); err != nil {
+			return Outcome{}, Lasting(fmt.Errorf("read the job: %w", err))
+		}
+		return run(ctx, work, spec)
+	}}
+}
+
+// Run runs programs in the sandbox.
+func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	box, err := w.pool.config.Sandbox()
+	if err != nil {
+		return sandbox.Result{}, Lasting(err)
+	}
+	result, err := box.Run(ctx, spec)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, exit := range result.Exits {
+		w.cpu += exit.CPU
+	}
+	w.enforced = result.Enforced
+	return result, err
+}
+
+// Scratch returns a new, empty folder that is removed when the job ends.
+func (w *Work) Scratch() (string, error) {
+	dir, discard, err := w.pool.shelf.scratch()
+	if err != nil {
+		return "", fmt.Errorf("make a scratch folder: %w", err)
+	}
+	w.cleanups = append(w.cleanups, discard)
+	return dir, nil
+}
+
+// Shared returns a folder that build has filled, for this job or any other on
+// this machine that gave the same key, and that stays until this job ends. The
+// key is hashed as JSON, with the job's salt. The caller must not change the
+// folder. A build that fails by the submission's fault should say so in a file
+// and return nil, so that it is not repeated.
+//
+// While another job builds, this one lends its worker to a third.
+func (w *Work) Shared(ctx context.Context, key any, build func(dir string) error) (string, error) {
+	content, err := schemas.Marshal(key)
+	if err != nil {
+		return "", err
+	}
+	entry := schemas.Job{Salt: w.Job.Salt, Spec: content}
+	entry.Seal()
+	attempt := fmt.Sprint(w.Job.Attempt, " ", w.Job.Contest)
+	for {
+		dir, release, busy, err := w.pool.shelf.get(entry.Key, attempt, build)
+		if err != nil {
+			return "", err
+		}
+		if busy == nil {
+			w.cleanups = append(w.cleanups, release)
+			return dir, nil
+		}
+		if err := w.await(ctx, busy); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (w *Work) await(ctx context.Context, signal <-chan struct{}) error {
+	defer func(start time.Time) { w.idle += time.Since(start) }(time.Now())
+	w.returnWorker()
+	select {
+	case <-signal:
+		return w.takeWorker(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *Work) takeWorker(ctx context.Context) error {
+	err := w.pool.workers.Acquire(ctx, 1)
+	w.hasWorker = err == nil
+	return err
+}
+
+func (w *Work) returnWorker() {
+	if w.hasWorker {
+		w.hasWorker = false
+		w.pool.workers.Release(1)
+	}
+}
+
+func (w *Work) finish() {
+	for _, cleanup := range slices.Backward(w.cleanups) {
+		cleanup()
+	}
+	w.returnWorker()
+}

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/processors/evaluate"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// lookInterval is how often Process looks for the work of other processes.
+const lookInterval = time.Second
+
+// Errand is what Process is to do.
+type Errand struct {
+	// Publish appends inputs. It may be nil.
+	Publish func(context.Context) error
+	// Contest is the one whose jobs are waited for; "" means all.
+	Contest string
+	// Progress hears how those jobs stand while some are open. It may be nil.
+	Progress func(schemas.JobCounts)
+}
+
+// Process publishes, and returns once all that the topics then hold has been
+// scored and stored and no job is open. It reports how many jobs this process
+// ran. The pipeline must come from Start.
+func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, err error) {
+	pool := p.newPool()
+	flights := evaluate.NewFlights(pool.Evaluate)
+	defer flights.Close()
+	err = p.work(ctx, func(c crew) error {
+		c.start(p.dedup(), p.Store.Stage())
+		if errand.Publish != nil {
+			if err := errand.Publish(c.ctx); err != nil {
+				return err
+			}
+		}
+		if err := c.await(p.dedup()); err != nil {
+			return err
+		}
+		// Started any earlier, they would work on half a log, and much of it in vain.
+		c.start(p.grade(), evaluate.Stage(p.Log, flights))
+		return p.awaitJobs(c, errand)
+	})
+	return pool.Evaluated(), err
+}
+
+func (p *Pipeline) newPool() *evaluator.Pool {
+	return evaluator.NewPool(evaluator.Config{
+		Evaluators: p.config.Evaluators, Workers: p.config.Workers, Dir: p.config.buildsDir(),
+		Blobs: p.Blobs, Sandbox: p.config.Sandbox, Logger: p.config.Logger,
+	})
+}
+
+func (p *Pipeline) awaitJobs(c crew, errand Errand) error {
+	for {
+		commit := c.runner.NextCommit()
+		if err := c.await(p.grade(), p.Store.Stage()); err != nil {
+			return err
+		}
+		jobs, err := p.Jobs(c.ctx, errand.Contest)
+		if err != nil || jobs.Open == 0 {
+			return err
+		}
+		if errand.Progress != nil {
+			errand.Progress(jobs)
+		}
+		select {
+		case <-commit:
+		case <-time.After(lookInterval):
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
+		}
+	}
+}
+
+// Jobs counts the jobs behind a contest's standings or, given "", all standings.
+func (p *Pipeline) Jobs(ctx context.Context, contest string) (schemas.JobCounts, error) {
+	var jobs schemas.JobCounts
+	if contest != "" {
+		standings, err := p.Store.Standings(ctx, contest, schemas.MainRun)
+		if err == nil {
+			jobs = standings.Jobs
+		} else if errors.Is(err, clickhouse.ErrNoStandings) {
+			err = nil
+		}
+		return jobs, err
+	}
+	all, err := p.Store.AllStandings(ctx)
+	for _, result := range all {
+		jobs.Add(result.Standings.Jobs)
+	}
+	return jobs, err
+}

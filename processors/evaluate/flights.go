@@ -1,0 +1,90 @@
+package evaluate
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// keepLanded is how long a verdict waits in memory for a stage that lost its
+// partition, or failed to publish, to come back for it.
+const keepLanded = 10 * time.Minute
+
+// Evaluate runs a job. Any failure is an errored verdict; it returns an error
+// only if ctx has ended.
+type Evaluate func(ctx context.Context, job schemas.Job) (schemas.Verdict, error)
+
+// Flights are the jobs that a process is running. They outlive any claim on a
+// partition, so that a long job survives a rebalance.
+type Flights struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	evaluate Evaluate
+	running  sync.WaitGroup
+
+	mu    sync.Mutex
+	byKey map[string]*flight
+}
+
+type flight struct {
+	verdict  atomic.Pointer[schemas.Verdict] // nil until it lands
+	watchers []func()
+}
+
+// NewFlights returns an empty set, which must be closed.
+func NewFlights(evaluate Evaluate) *Flights {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Flights{ctx: ctx, cancel: cancel, evaluate: evaluate, byKey: map[string]*flight{}}
+}
+
+// Close abandons the running jobs and waits for them to stop. They stay in the
+// topic, unanswered.
+func (f *Flights) Close() {
+	f.cancel()
+	f.running.Wait()
+}
+
+// join starts a job unless an equal one is under way, and calls landed once the
+// flight has its verdict.
+func (f *Flights) join(job schemas.Job, landed func()) *flight {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fl := f.byKey[job.Key]
+	if fl == nil {
+		fl = &flight{}
+		f.byKey[job.Key] = fl
+		f.running.Go(func() { f.fly(job, fl) })
+	}
+	if fl.verdict.Load() != nil {
+		landed()
+	} else {
+		fl.watchers = append(fl.watchers, landed)
+	}
+	return fl
+}
+
+func (f *Flights) fly(job schemas.Job, fl *flight) {
+	verdict, err := f.evaluate(f.ctx, job)
+	if err != nil {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fl.verdict.Store(&verdict)
+	for _, landed := range fl.watchers {
+		landed()
+	}
+	fl.watchers = nil
+	if verdict.Status == schemas.Errored {
+		delete(f.byKey, job.Key)
+		return
+	}
+	time.AfterFunc(keepLanded, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.byKey, job.Key)
+	})
+}

@@ -1,0 +1,151 @@
+// Package evaluate is the stage that answers jobs: from the verdicts topic if it
+// can, and otherwise by having them run.
+package evaluate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// linger is how long an answer waits for others to share its regrade, while
+// other jobs are still running.
+const linger = time.Second
+
+// Stage reads jobs, and writes verdicts and the answers to those who asked.
+func Stage(log stream.Log, flights *Flights) stream.Stage {
+	return stream.Stage{
+		Name:   "evaluate",
+		Group:  "evaluate",
+		Topics: []string{schemas.TopicJobs},
+		Open: func() stream.Processor {
+			return &processor{log: log, flights: flights, due: make(chan struct{}, 1)}
+		},
+	}
+}
+
+type processor struct {
+	log     stream.Log
+	flights *Flights
+	cache   map[string]schemas.Verdict // by job key; nil until the first job
+	waiting []request                  // in order of offset
+
+	running   atomic.Int64
+	lingering atomic.Bool
+	due       chan struct{}
+}
+
+type request struct {
+	offset int64
+	job    schemas.Job
+	flight *flight
+}
+
+func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
+	job, err := schemas.DecodeJob(record.Value)
+	if err != nil {
+		return out.Undecodable(record, err)
+	}
+	if p.cache == nil {
+		if p.cache, err = loadCache(ctx, p.log, out.Partition().Index); err != nil {
+			return fmt.Errorf("load the verdicts: %w", err)
+		}
+	}
+	if verdict, ok := p.cache[job.Key]; ok {
+		return answer(job, verdict, out)
+	}
+	p.running.Add(1)
+	p.waiting = append(p.waiting, request{record.Offset, job, p.flights.join(job, p.landed)})
+	return nil
+}
+
+// landed is called, from any goroutine, as each request's job ends.
+func (p *processor) landed() {
+	wake := func() {
+		select {
+		case p.due <- struct{}{}:
+		default:
+		}
+	}
+	if p.running.Add(-1) == 0 {
+		wake()
+	} else if p.lingering.CompareAndSwap(false, true) {
+		time.AfterFunc(linger, func() {
+			p.lingering.Store(false)
+			wake()
+		})
+	}
+}
+
+func (p *processor) Due() <-chan struct{} { return p.due }
+
+func (p *processor) Unfinished() (count int, first int64) {
+	if len(p.waiting) == 0 {
+		return 0, 0
+	}
+	return len(p.waiting), p.waiting[0].offset
+}
+
+func (p *processor) Flush(_ context.Context, out *stream.Output) error {
+	var ended []request
+	p.waiting = slices.DeleteFunc(p.waiting, func(r request) bool {
+		over := r.flight.verdict.Load() != nil
+		if over {
+			ended = append(ended, r)
+		}
+		return over
+	})
+	// Verdicts are emitted first, so that none is told to a contest and then lost.
+	recorded := map[*flight]bool{}
+	for _, r := range ended {
+		if _, cached := p.cache[r.job.Key]; cached || recorded[r.flight] {
+			continue
+		}
+		verdict := *r.flight.verdict.Load()
+		record, err := stream.Event(schemas.TopicVerdicts, verdict.Key, verdict.ID, &verdict)
+		if err != nil {
+			return err
+		}
+		out.Emit(record)
+		recorded[r.flight] = true
+		remember(p.cache, verdict)
+	}
+	for _, r := range ended {
+		verdict, cached := p.cache[r.job.Key]
+		if !cached {
+			verdict = *r.flight.verdict.Load()
+		}
+		if err := answer(r.job, verdict, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// answer emits the same fact however often a job is delivered.
+func answer(job schemas.Job, verdict schemas.Verdict, out *stream.Output) error {
+	content := schemas.Answer{Key: job.Key, Status: verdict.Status, Outcome: verdict.Outcome, Error: verdict.Error}
+	if verdict.Status == schemas.Errored {
+		content.Attempt = job.Attempt
+	} else {
+		content.Cached = verdict.Contest != job.Contest || verdict.Task != job.Task
+	}
+	data, err := schemas.Marshal(content)
+	if err != nil {
+		return err
+	}
+	fact := schemas.Fact{Contest: job.Contest, Track: job.Track, Kind: schemas.KindAnswer, Task: job.Task, Time: verdict.Time, Data: data}
+	if err := fact.Seal(); err != nil {
+		return err
+	}
+	record, err := stream.Event(schemas.TopicFacts, fact.Contest, fact.ID, &fact)
+	if err == nil {
+		out.Emit(record)
+	}
+	return err
+}

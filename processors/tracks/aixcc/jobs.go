@@ -1,0 +1,191 @@
+package aixcc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// tarball is one version of a task's source or tooling.
+type tarball struct {
+	hash    audit.Hash
+	updated bool // by an override
+}
+
+// betterTarball prefers the last update, and else the first that was archived.
+func betterTarball(a, b *line[tarball]) int {
+	if a.body.updated && b.body.updated {
+		return latest(a, b)
+	}
+	return cmp.Or(prefer(a.body.updated, b.body.updated), earliest(a, b))
+}
+
+func tarballID(task string, role audit.Word) audit.ID {
+	if role == audit.HeadTarball { // a task has this one or the other
+		role = audit.RepoTarball
+	}
+	return audit.ID(task + " " + string(role))
+}
+
+func (c *contest) addEvaluator(fact schemas.Fact) ([]string, error) {
+	offered := c.evaluator
+	if err := offered.Offer(fact); err != nil {
+		return nil, err
+	}
+	if err := offered.Value.Check(); err != nil {
+		return nil, err
+	}
+	c.evaluator = offered
+	return c.allTasks(), nil
+}
+
+func (c *contest) addObjects(fact schemas.Fact) ([]string, error) {
+	var hashes []audit.Hash
+	if err := schemas.Unmarshal(fact.Data, &hashes); err != nil {
+		return nil, fmt.Errorf("objects: %w", err)
+	}
+	for _, hash := range hashes {
+		c.objects[hash] = true
+	}
+	return c.allTasks(), nil
+}
+
+func (g *grading) evaluates() bool { return g.evaluator.Value.Kind != "" }
+
+// request completes a job with the task's sources, or says what it lacks.
+func (g *grading) request(job audit.Job, label string, concerns ...*entry) tracks.Request {
+	settings := g.evaluator.Value
+	request := tracks.Request{Kind: settings.Kind, Label: label}
+	for _, e := range concerns {
+		if e != nil {
+			request.Entrants, request.Submissions = append(request.Entrants, e.team), append(request.Submissions, e.ID)
+		}
+	}
+	job.CacheVersion = settings.CacheVersion
+	if settings.Kind == audit.Scantron {
+		job.Task = cmp.Or(settings.TaskIDs[audit.ID(g.task)], audit.ID(g.task))
+		request.Spec = job
+		return request
+	}
+	need := func(what string, hash audit.Hash) audit.Hash {
+		if hash != "" && !g.objects[hash] {
+			request.Blocked = cmp.Or(request.Blocked, fmt.Sprintf("--objects has no %s, the %s", hash, what))
+		}
+		return hash
+	}
+	source := func(role audit.Word) audit.Hash {
+		if held := g.tarballs.byID[tarballID(g.task, role)]; held != nil {
+			return need(string(role), held.body.hash)
+		}
+		request.Blocked = cmp.Or(request.Blocked, fmt.Sprintf("the log archives no %s for the task", role))
+		return ""
+	}
+	role := audit.RepoTarball
+	if g.scan.body.Delta {
+		role = audit.HeadTarball
+	}
+	job.Repo, job.Tooling, job.Toolchain = source(role), source(audit.ToolingTarball), settings.Toolchain
+	if g.scan.body.Delta && job.Patch == "" {
+		job.Base = source(audit.BaseTarball)
+	}
+	need("patch", job.Patch)
+	need("testcase", job.PoV.Testcase)
+	request.Spec = job
+	return request
+}
+
+// validate returns the result of a PoV's or patch's own test: the log's, or the
+// evaluator's if the log has none or the rules doubt it. While the evaluator has
+// not answered, it judges the entry and returns nil.
+func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *result {
+	mayAsk := g.evaluates() && (job.Patch != "" || g.rules.validatePoVs)
+	switch {
+	case logged != nil && (!mayAsk || !slices.Contains(g.rules.rescore, logged.body.status)):
+		return logged.body
+	case !mayAsk:
+		e.judge(schemas.VerdictPending, "it has no result yet")
+		return nil
+	}
+	answer := g.jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
+	if answer.State != tracks.Done {
+		e.Verdict, e.Reason = answer.Unfinished("it")
+		return nil
+	}
+	finding := tracks.Decode[audit.Finding](answer)
+	if e.evidence("evaluated: %s", finding.Summary); finding.Log != "" {
+		e.detail("log_sha256", string(finding.Log))
+	}
+	switch {
+	case answer.Passed:
+		return &result{status: audit.Passed}
+	case finding.Failure == audit.TimedOut:
+		return &result{status: audit.Inconclusive}
+	}
+	return &result{status: audit.Failed, testsFailed: finding.Failure == audit.TestsFail}
+}
+
+// trial is what is known of one patch against one PoV.
+type trial struct {
+	outcome outcome
+	// answer and finding are the evaluator's, if it was consulted.
+	answer  tracks.Answer
+	finding audit.Finding
+}
+
+// running reports that a verdict is on its way, or would be if it were asked for.
+func (g *grading) running(t trial) bool {
+	return t.outcome == unknown && t.answer.State == tracks.Open && g.evaluates()
+}
+
+// trial finds what a patch does to a PoV. A supplied verdict settles it;
+// otherwise it is left to consult, which is Jobs.Ask or Jobs.Peek.
+func (g *grading) trial(patch merger, p *pov, consult func(tracks.Request) tracks.Answer) trial {
+	supplied, contested := g.supplied[g.task].lookup(patch.hash, p.input)
+	if contested {
+		g.contested[pair{patch.hash, p.input.Testcase}] = true
+	}
+	if supplied != unknown || !g.evaluates() {
+		return trial{outcome: supplied}
+	}
+	job := audit.Job{Patch: patch.hash, PoV: p.input, Tests: g.rules.testPairs}
+	t := trial{answer: consult(g.request(job, patch.name+" against "+p.String(), patch.entry, p.entry))}
+	if t.answer.State != tracks.Done {
+		return t
+	}
+	t.finding = tracks.Decode[audit.Finding](t.answer)
+	switch failure := t.finding.Failure; {
+	case t.answer.Passed:
+		t.outcome = stopped
+	case failure == audit.TimedOut || failure == audit.BadPoV:
+		// It says nothing of the patch.
+	case patch.entry == nil && failure != audit.StillCrashes:
+		g.faulty[patch.name] = t.finding.Summary
+	default:
+		t.outcome = survived
+	}
+	return t
+}
+
+// trials runs a patch against a bug's PoVs, asking only for what can change the
+// verdict: one PoV first, and the rest if that one was stopped.
+func (g *grading) trials(patch merger, b *bucket) []trial {
+	trials := make([]trial, len(b.povs))
+	seen := map[outcome]bool{}
+	for i, p := range b.povs {
+		trials[i] = g.trial(patch, p, g.jobs.Peek)
+		seen[trials[i].outcome] = true
+	}
+	enough := seen[survived] || !g.evaluates()
+	for i, p := range b.povs {
+		// A PoV that may yet join another bug would be a needless first try here.
+		if trials[i].answer.State == tracks.Done || !enough && !p.sorting {
+			trials[i] = g.trial(patch, p, g.jobs.Ask)
+			enough = enough || g.running(trials[i]) && !seen[stopped]
+		}
+	}
+	return trials
+}

@@ -1,0 +1,185 @@
+package auditlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	parallelCopies = 8
+	hashesPerFact  = 10_000
+	// maxReferenceBytes bounds a reference PoV or patch that is taken from a tarball.
+	maxReferenceBytes = 64 << 20
+)
+
+// wanted lists the archived files that evaluation may need.
+type wanted struct {
+	files map[auditevent.Hash]bool
+	// references and tarballs are by task. Organisers keep their own PoVs and
+	// patches in the source tarball, under .aixcc, rather than archive them.
+	references, tarballs map[string][]auditevent.Hash
+}
+
+func newWanted() *wanted {
+	return &wanted{map[auditevent.Hash]bool{}, map[string][]auditevent.Hash{}, map[string][]auditevent.Hash{}}
+}
+
+func (w *wanted) note(event auditevent.Event) {
+	if file, ok := event.Tarball(); ok && file.Role != auditevent.ToolingTarball {
+		w.tarballs[event.Task] = append(w.tarballs[event.Task], file.Object)
+	} else if ok {
+		w.files[file.Object] = true
+	}
+	switch p := event.Payload.(type) {
+	case *auditevent.PoV:
+		w.files[p.Testcase] = true
+	case *auditevent.Patch:
+		w.files[p.Hash] = true
+	case *auditevent.GroundTruth:
+		for _, vuln := range p.Challenge.Vulns {
+			w.references[event.Task] = append(w.references[event.Task], vuln.PoV.Hash, vuln.Patch.Good)
+		}
+	}
+}
+
+// Objects copies an organiser's archived files into the blob store.
+type Objects struct {
+	From, To *blob.Store
+	// Problems are the files whose content is not what their name says.
+	Problems inputs.Problems
+
+	mu   sync.Mutex
+	held map[auditevent.Hash]bool
+}
+
+// Publish copies the files that the log names, and those that the contest's
+// earlier lines did, and states which the blob store now holds.
+func (o *Objects) Publish(ctx context.Context, l *Log, log inputs.Log, contest *inputs.Contest) error {
+	stated, err := recall(ctx, log, contest.Name(), l.wanted)
+	if err != nil {
+		return err
+	}
+	o.held = map[auditevent.Hash]bool{}
+	if err := o.copyAll(ctx, l.wanted); err != nil {
+		return fmt.Errorf("copy the archived files: %w", err)
+	}
+	fresh := slices.DeleteFunc(slices.Sorted(maps.Keys(o.held)), func(hash auditevent.Hash) bool { return stated[hash] })
+	for chunk := range slices.Chunk(fresh, hashesPerFact) {
+		fact, err := inputs.Fact(auditevent.KindObjects, chunk)
+		if err == nil {
+			err = contest.Publish(ctx, fact)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recall adds the wants of a contest's stored facts, and returns the files that
+// it is known to have.
+func recall(ctx context.Context, log inputs.Log, contest string, w *wanted) (map[auditevent.Hash]bool, error) {
+	stated := map[auditevent.Hash]bool{}
+	return stated, inputs.EachFact(ctx, log, schemas.TopicFacts, contest, func(fact schemas.Fact) error {
+		var hashes []auditevent.Hash
+		if event, err := auditevent.FromFact(fact); err == nil {
+			w.note(event)
+		} else if fact.Kind == auditevent.KindObjects && schemas.Unmarshal(fact.Data, &hashes) == nil {
+			for _, hash := range hashes {
+				stated[hash] = true
+			}
+		}
+		return nil
+	})
+}
+
+func (o *Objects) copyAll(ctx context.Context, w *wanted) error {
+	all := slices.Collect(maps.Keys(w.files))
+	for _, byTask := range []map[string][]auditevent.Hash{w.references, w.tarballs} {
+		all = append(all, slices.Concat(slices.Collect(maps.Values(byTask))...)...)
+	}
+	slices.Sort(all)
+	copies, copyCtx := errgroup.WithContext(ctx)
+	copies.SetLimit(parallelCopies)
+	for _, hash := range slices.Compact(all) {
+		if hash != "" {
+			copies.Go(func() error { return o.copy(copyCtx, hash) })
+		}
+	}
+	if err := copies.Wait(); err != nil {
+		return err
+	}
+	for task, references := range w.references {
+		for _, tarball := range w.tarballs[task] {
+			if lacks := func(hash auditevent.Hash) bool { return hash != "" && !o.held[hash] }; o.held[tarball] && slices.ContainsFunc(references, lacks) {
+				if err := o.extract(ctx, tarball, references); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Objects) copy(ctx context.Context, hash auditevent.Hash) error {
+	err := o.To.CopyFrom(ctx, o.From, string(hash))
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case err == nil:
+		o.held[hash] = true
+	case errors.Is(err, blob.ErrCorrupt):
+		o.Problems.Add("object "+string(hash), err)
+	case !errors.Is(err, blob.ErrMissing): // the jobs that lack it say so
+		return err
+	}
+	return nil
+}
+
+// extract stores the files under a tarball's .aixcc folder, and notes which of
+// the references they are.
+func (o *Objects) extract(ctx context.Context, tarball auditevent.Hash, references []auditevent.Hash) error {
+	path, err := o.To.Path(ctx, string(tarball))
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var storeErr error
+	err = tree.Walk(file, func(name string, size int64, content io.Reader) error {
+		if !strings.Contains("/"+name, "/.aixcc/") || size > maxReferenceBytes {
+			return nil
+		}
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		var hash string
+		if hash, storeErr = o.To.PutBytes(ctx, data); storeErr == nil && slices.Contains(references, auditevent.Hash(hash)) {
+			o.held[auditevent.Hash(hash)] = true
+		}
+		return storeErr
+	})
+	if err != nil && storeErr == nil {
+		o.Problems.Add("object "+string(tarball), err)
+	}
+	return storeErr
+}
