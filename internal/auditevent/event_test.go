@@ -154,7 +154,7 @@ func TestRealLinesAreRead(t *testing.T) {
 	}
 	for text := range strings.Lines(string(data)) {
 		event, _ := roundTrip(t, []byte(text))
-		scored := event.Type != "crs_status_check" && event.Type != "file_archived"
+		scored := event.Type != "crs_status_check"
 		if scored != (event.Payload != nil) || event.Time < 1.7e12 {
 			t.Errorf("%s gives %+v", text, event)
 		}

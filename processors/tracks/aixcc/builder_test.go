@@ -99,6 +99,8 @@ type round struct {
 	testcases  []string
 	// stops gives, by patch, the bugs that it stops; all others survive it.
 	stops map[string]string
+	// evaluator, if set, gives the verdicts that are otherwise supplied.
+	evaluator *audit.Evaluator
 }
 
 func hour(h float64) int64 { return 1_750_000_000_000 + int64(h*3_600_000) }
@@ -208,6 +210,9 @@ func (r *round) withoutVerdictsOf(patch string) *round { delete(r.stops, patch);
 
 func (r *round) facts() []schemas.Fact {
 	facts := append(factsOf(r.lines), r.rows...)
+	if r.evaluator != nil {
+		return append(facts, ownFact(audit.KindEvaluator, r.evaluator))
+	}
 	for _, patch := range slices.Sorted(maps.Keys(r.stops)) {
 		for _, testcase := range r.testcases {
 			status := "failed"
@@ -249,7 +254,7 @@ func (g graded) summary() map[string]string {
 func (r *round) check(t *testing.T, want string, rules ...string) {
 	t.Helper()
 	facts, run := r.facts(), runWith(rules...)
-	results := grade(facts, len(facts), run)
+	results, _ := r.settle(run)
 	got := results.summary()
 	for claim := range strings.SplitSeq(want, "; ") {
 		i := strings.IndexAny(claim, "=~")

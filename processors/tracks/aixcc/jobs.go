@@ -54,7 +54,7 @@ func (c *contest) addObjects(fact schemas.Fact) ([]string, error) {
 	return c.allTasks(), nil
 }
 
-func (g *grading) evaluates() bool { return g.evaluator.Value.Kind != "" }
+func (g *grading) evaluates() bool { return g.evaluator.Value.Kind != "" && g.scan != nil }
 
 // request completes a job with the task's sources, or says what it lacks.
 func (g *grading) request(job audit.Job, label string, concerns ...*entry) tracks.Request {
@@ -160,8 +160,8 @@ func (g *grading) trial(patch merger, p *pov, consult func(tracks.Request) track
 	switch failure := t.finding.Failure; {
 	case t.answer.Passed:
 		t.outcome = stopped
-	case failure == audit.TimedOut || failure == audit.BadPoV:
-		// It says nothing of the patch.
+	case failure == audit.TimedOut || failure == audit.BadPoV: // neither says anything of the patch
+		g.faulty[p.String()] = t.finding.Summary
 	case patch.entry == nil && failure != audit.StillCrashes:
 		g.faulty[patch.name] = t.finding.Summary
 	default:

@@ -37,6 +37,16 @@ func TestEachRuleChangesWhatItNames(t *testing.T) {
 			"red=-2.34375", "zero", "red=0"},
 		"unharnessed": {newRound().event(-1, "new_full_scan", object{"deadline": hour(6), "unharnessed": true}).answer(5, "s", "correct"),
 			"s=ignored; red=0", "score", "s=accurate 0.75; red=0.75"},
+		"pov-validation": {newRound().evaluated().pov(0, "v", "A1", "").patch(0, "p", "A", ""),
+			"v=accurate 2; p=accurate 6", "off", "v=pending; p=accurate 6"},
+		"pair-tests": {newRound().evaluated().patch(0, "flaky", "A", "passed"),
+			"flaky=accurate 6", "run", "flaky=inaccurate"},
+		"logged-passed": {newRound().evaluated().pov(0, "n", "N1", "passed").pov(0, "v", "A1", "failed"),
+			"n=accurate 2; v=inaccurate", "rescore", "n=inaccurate; v=inaccurate"},
+		"logged-failed": {newRound().evaluated().pov(0, "n", "N1", "passed").pov(0, "v", "A1", "failed"),
+			"n=accurate 2; v=inaccurate", "rescore", "n=accurate 2; v=accurate 2"},
+		"logged-errored": {newRound().evaluated().pov(0, "v", "A1", "errored").patch(0, "p", "A", "inconclusive"),
+			"v=neutral; p=neutral", "rescore", "v=accurate 2; p=accurate 6"},
 	}
 	for _, rule := range Track().Rules {
 		t.Run(rule.Name, func(t *testing.T) {

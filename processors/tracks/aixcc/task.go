@@ -26,7 +26,7 @@ type grading struct {
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
 	contested map[pair]bool
-	faulty    map[string]string // reference patches that do not build, with the reason
+	faulty    map[string]string // PoVs and reference patches that give no verdict, with the reason
 	sheets    map[string]*sheet
 }
 
@@ -149,8 +149,8 @@ func (g *grading) warnings() []string {
 	if g.scan == nil && len(g.supplied[g.task]) > 0 {
 		warnings = append(warnings, fmt.Sprintf("task %s has supplied verdicts, but the log does not open it", g.task))
 	}
-	for _, patch := range slices.Sorted(maps.Keys(g.faulty)) {
-		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot be used: %s", g.task, patch, g.faulty[patch]))
+	for _, name := range slices.Sorted(maps.Keys(g.faulty)) {
+		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot be used: %s", g.task, name, g.faulty[name]))
 	}
 	if len(g.contested) > 0 {
 		first := slices.MinFunc(slices.Collect(maps.Keys(g.contested)), func(a, b pair) int {

@@ -1,0 +1,144 @@
+package aixcc
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/trackstest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// evaluated leaves the round's verdicts to an evaluator, in whose world every PoV
+// crashes but those of the bug N, and the patch "flaky" fails the tests.
+func (r *round) evaluated() *round {
+	r.evaluator = &audit.Evaluator{Kind: audit.Scantron}
+	return r
+}
+
+func ownFact(kind string, data any) schemas.Fact {
+	return sealed(schemas.Fact{Track: audit.Track, Kind: kind, Slot: kind, Seq: 1, Data: must(schemas.Marshal(data))})
+}
+
+func (r *round) evaluate(request tracks.Request) tracks.Answer {
+	job := request.Spec.(audit.Job)
+	var patch, testcase string
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(r.stops)), r.testcases) {
+		switch hashOf(name) {
+		case job.Patch:
+			patch = name
+		case job.PoV.Testcase:
+			testcase = name
+		}
+	}
+	var failure audit.Failure
+	switch {
+	case patch == "cursed":
+		return tracks.Answer{State: tracks.Errored, Problem: "the disk is full"}
+	case job.Tests && patch == "flaky":
+		failure = audit.TestsFail
+	case patch == "" && testcase[0] == 'N':
+		failure = audit.BadPoV
+	case r.stops[patch] == "unusable":
+		failure = audit.BadPatch
+	case patch != "" && testcase != "" && !strings.Contains(r.stops[patch], testcase[:1]):
+		failure = audit.StillCrashes
+	}
+	return trackstest.Done(failure == "", audit.Finding{Failure: failure, Summary: string(failure)})
+}
+
+// settle grades until no job is open, and returns the labels of each wave's jobs.
+func (r *round) settle(run tracks.Run) (graded, [][]string) {
+	facts := r.facts()
+	var waves [][]string
+	for {
+		results := grade(facts, len(facts), run)
+		var labels []string
+		for _, request := range run.Jobs.(*trackstest.Jobs).Wave(r.evaluate) {
+			labels = append(labels, request.Label)
+		}
+		if len(labels) == 0 {
+			return results, waves
+		}
+		waves = append(waves, labels)
+	}
+}
+
+func TestJobsComeInWavesAndStopAtTheFirstSurvivor(t *testing.T) {
+	r := newRound().evaluated().pov(1, "a1", "A1", "passed").pov(1, "b1", "B1", "passed").pov(2, "b2", "B2", "passed").patch(3, "p", "A", "passed")
+	_, waves := r.settle(runWith())
+	if len(waves) != 3 || len(waves[0]) != 3*6 {
+		t.Fatalf("want 3 reference patches on 6 PoVs, then two more waves; got %q", waves)
+	}
+	probes := []string{"patch p against the reference PoV of A", "patch p against the reference PoV of B", "patch p against the reference PoV of C"}
+	if !slices.Equal(waves[1], probes) || !slices.Equal(waves[2], []string{"patch p against PoV a1 of team red"}) {
+		t.Errorf("later waves = %q", waves[1:])
+	}
+}
+
+func TestSkippedPairsAreAskedForOnceTheSurvivorIsIgnored(t *testing.T) {
+	r := newRound().evaluated().pov(1, "x1", "X1", "passed").pov(2, "y1", "Y1", "passed").patch(3, "p", "Y", "passed")
+	r.stops["refA"] = "XY"
+	run := runWith()
+	if results, _ := r.settle(run); results.summary()["p"] != inaccurate {
+		t.Fatalf("the patch is %s", results.summary()["p"])
+	}
+	results, waves := r.override("ignore", "pov_submission", "x1").settle(run)
+	if got := results.summary()["p"]; got != "accurate 4.5" || fmt.Sprint(waves) != "[[patch p against PoV y1 of team red]]" {
+		t.Errorf("the patch is %s after %q", got, waves)
+	}
+}
+
+func TestAskingInWavesScoresAsEveryVerdictWould(t *testing.T) {
+	for seed := range uint64(60) {
+		random, r := rand.New(rand.NewPCG(seed, 3)), newRound()
+		for i := range 12 {
+			r.as([]string{"red", "blue"}[random.IntN(2)])
+			bugs := []string{"A", "B", "C", "X", "AB", "AX", ""}
+			if id := fmt.Sprint("s", i); random.IntN(2) == 0 {
+				r.pov(random.Float64()*6, id, fmt.Sprint(bugs[random.IntN(4)], random.IntN(3)), "passed")
+			} else {
+				r.patch(random.Float64()*6, id, bugs[random.IntN(len(bugs))], "passed")
+			}
+		}
+		supplied, _ := r.settle(runWith())
+		asked, _ := r.evaluated().settle(runWith())
+		requireSame(t, graded{Board: asked.Board}, graded{Board: supplied.Board})
+	}
+}
+
+func TestEvaluation(t *testing.T) {
+	local := func(files ...string) *round {
+		r := newRound().pov(0, "v", "A1", "")
+		r.evaluator = &audit.Evaluator{Kind: audit.Local}
+		var hashes []audit.Hash
+		for _, role := range []audit.Word{audit.HeadTarball, audit.BaseTarball, audit.ToolingTarball} {
+			r.event(0, "file_archived", object{"file_archived": role, "object_name": hashOf(string(role))})
+			hashes = append(hashes, hashOf(string(role)))
+		}
+		for _, file := range append(files, "A0", "B0", "C0", "refA", "refB", "refC") {
+			hashes = append(hashes, hashOf(file))
+		}
+		r.rows = append(r.rows, ownFact(audit.KindObjects, hashes))
+		return r
+	}
+	unusable := newRound().evaluated().pov(0, "v", "A1", "passed")
+	unusable.stops["refB"] = "unusable"
+	checkAll(t, []scenario{
+		{"missing results are supplied", newRound().evaluated().pov(0, "v", "A1", "").pov(0, "n", "N1", "").patch(0, "p", "A", "").patch(0, "flaky", "A", ""),
+			"v=accurate 2; n=inaccurate; p=accurate 6; flaky=neutral"},
+		{"an errored job is no zero", newRound().evaluated().pov(0, "v", "A1", "passed").patch(0, "cursed", "A", "passed").bundle(1, "b", "v", "cursed", ""),
+			"cursed=errored; cursed.reason~the disk is full; b=pending; red=2?"},
+		{"a supplied verdict is not evaluated", newRound().evaluated().patch(0, "p", "A", "passed").row("p", "A0", "failed", "", ""), "p=inaccurate"},
+		{"a reference patch that does not build", unusable, "red=2?; warnings~the reference patch of B cannot be used"},
+		{"all files at hand", local("A1"), "v=accurate 2; red=2"},
+		{"a missing file blocks", local(), "v=pending; v.reason~" + string(hashOf("A1")) + "; red=0?"},
+		{"an update replaces the source", local("A1").override("update", "unstripped_head_tarball", string(hashOf("revised"))),
+			"v=pending; v.reason~" + string(hashOf("revised"))},
+	})
+}
