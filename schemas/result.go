@@ -56,8 +56,9 @@ type Submission struct {
 	// Details are the reason's parts, for queries.
 	Details map[string]string `json:"details,omitempty"`
 	// Evidence backs the reason, a point per line, for people.
-	Evidence []string `json:"evidence,omitempty"`
-	Tests    []Test   `json:"tests,omitempty"`
+	Evidence []string  `json:"evidence,omitempty"`
+	Tests    []Test    `json:"tests,omitempty"`
+	Exhibits []Exhibit `json:"exhibits,omitempty"`
 }
 
 // Test is the outcome of one test of a submission.
@@ -65,6 +66,35 @@ type Test struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
 	Reason  string `json:"reason,omitzero"`
+	// Hidden keeps the test's name, reason and exhibits from the entrant, so
+	// nothing outside the Test may quote them.
+	Hidden   bool      `json:"hidden,omitzero"`
+	Exhibits []Exhibit `json:"exhibits,omitempty"`
+}
+
+// ExhibitKind says how an exhibit is best shown.
+type ExhibitKind string
+
+// The kinds of exhibit.
+const (
+	ExhibitDiff   ExhibitKind = "diff"
+	ExhibitSource ExhibitKind = "source"
+	// ExhibitLog is a build log, a crash or a memory report.
+	ExhibitLog ExhibitKind = "log"
+	// ExhibitOutput is shown beside the ExhibitExpected that follows it.
+	ExhibitOutput   ExhibitKind = "output"
+	ExhibitExpected ExhibitKind = "expected"
+)
+
+// Exhibit is a text that backs a verdict.
+type Exhibit struct {
+	Kind  ExhibitKind `json:"kind"`
+	Title string      `json:"title"`
+	// Blob is the SHA-256 of the text in the blob store. Without one, it is in Text.
+	Blob string `json:"blob,omitzero"`
+	Text string `json:"text,omitzero"`
+	// Private keeps it from the entrant.
+	Private bool `json:"private,omitzero"`
 }
 
 // Head lists the current sheets of one task.
