@@ -8,8 +8,13 @@ DEMO := bin/scoreline --data bin/demo
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
 
-demo: build ## Score an example round and print its leaderboard
-	$(DEMO) score audit testdata/aixcc/round-1/audit.jsonl --verdicts testdata/aixcc/round-1/verdicts.csv
+demo: build ## Build and attack a small C project, and score the round
+	@{ command -v bwrap && { command -v gcc || command -v clang; }; } >/dev/null || \
+		{ echo 'The demo needs a C compiler and bubblewrap: sudo apt-get install gcc libc6-dev bubblewrap' >&2; exit 1; }
+	go run ./tools/packround examples/aixcc bin/demo-round
+	$(DEMO) score audit bin/demo-round/audit.jsonl --objects bin/demo-round/objects
+	$(DEMO) sql "SELECT entrant, submission, verdict, reason FROM submission_results WHERE contest = 'demo' ORDER BY kind DESC, entrant, submission"
+	@echo 'For the crashes and the arithmetic: $(DEMO) explain demo cedar'
 
 test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
 	go test -timeout 14m ./...

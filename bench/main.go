@@ -17,11 +17,13 @@ const usage = `Usage: go run ./bench COMMAND [-h]
 
   generate   write an AIxCC round and its verdicts to a folder
   audit      measure scoring and querying AIxCC rounds
+  patches    measure the local evaluator on patches and PoVs
 `
 
 var commands = map[string]func(ctx context.Context, args []string) error{
 	"generate": generateCommand,
 	"audit":    auditCommand,
+	"patches":  patchesCommand,
 }
 
 // errUsage means that the arguments were wrong and the usage has been printed.

@@ -76,7 +76,7 @@ func measure(ctx context.Context, program string, args ...string) (cost, []byte,
 // isSetting reports whether an environment entry would move Scoreline off its
 // defaults, and perhaps onto someone's real servers.
 func isSetting(entry string) bool {
-	return slices.ContainsFunc([]string{"SCORELINE_", "SCANTRON_", "POV_DEDUP_", "PATCH_DEDUP_"},
+	return slices.ContainsFunc([]string{"SCORELINE_", "SCANTRON_", "POV_DEDUP_", "PATCH_DEDUP_", "AWS_STORAGE_"},
 		func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 }
 

@@ -97,7 +97,11 @@ type Job struct {
 	Base      Hash      `json:"base,omitzero"`
 	Tooling   Hash      `json:"tooling,omitzero"`
 	Toolchain Toolchain `json:"toolchain,omitzero"`
+	Version   int       `json:"version,omitzero"`
 }
+
+// LocalVersion is raised whenever the local evaluator may give a job another outcome.
+const LocalVersion = 1
 
 // Failure says why a job did not pass.
 type Failure string

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
@@ -51,7 +52,7 @@ func (a *app) checkups() []checkup {
 		{name: "topics", examine: func(ctx context.Context) (string, error) { return pipeline.CheckLog(ctx, a.config) }},
 		{name: "clickhouse", examine: a.examineClickHouse},
 		{name: "sandbox", neededFor: "running submitted code", examine: a.examineSandbox},
-		{name: "c", neededFor: "the local evaluator", examine: program("cc", "gcc")},
+		{name: "c", neededFor: "the local evaluator", examine: a.examineCompiler},
 	}
 }
 
@@ -73,6 +74,18 @@ func (a *app) examineSandbox(context.Context) (string, error) {
 		return "", err
 	}
 	return strings.Join(box.Enforced(), ", "), nil
+}
+
+func (a *app) examineCompiler(ctx context.Context) (string, error) {
+	box, err := a.config.Sandbox()
+	if err != nil { // the sandbox's own line says why
+		return program("cc", "gcc libc6-dev")(ctx)
+	}
+	found, err := ossfuzz.FindToolchain(ctx, box, "")
+	if found.LibFuzzer {
+		return found.Version + ", with libFuzzer", err
+	}
+	return found.Version + ", with no libFuzzer", err
 }
 
 // program looks for a program, and names the Debian packages that supply it.

@@ -92,6 +92,7 @@ func (g *grading) request(job audit.Job, label string, concerns ...*entry) track
 	if g.scan.body.Delta && job.Patch == "" {
 		job.Base = source(audit.BaseTarball)
 	}
+	job.Version = audit.LocalVersion
 	need("patch", job.Patch)
 	need("testcase", job.PoV.Testcase)
 	request.Spec = job
@@ -119,6 +120,7 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 	if e.evidence("evaluated: %s", finding.Summary); finding.Log != "" {
 		e.detail("log_sha256", string(finding.Log))
 	}
+	e.exhibitLog("The log of its evaluation", finding, false)
 	switch {
 	case answer.Passed:
 		return &result{status: audit.Passed}
@@ -126,6 +128,24 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 		return &result{status: audit.Inconclusive}
 	}
 	return &result{status: audit.Failed, testsFailed: finding.Failure == audit.TestsFail}
+}
+
+func (e *entry) exhibitLog(title string, finding audit.Finding, private bool) {
+	if finding.Log != "" {
+		e.Exhibits = append(e.Exhibits, schemas.Exhibit{Kind: schemas.ExhibitLog, Title: title, Blob: string(finding.Log), Private: private})
+	}
+}
+
+func (g *grading) exhibitDiff(p *patch) {
+	if g.objects[p.hash] {
+		p.Exhibits = append(p.Exhibits, schemas.Exhibit{Kind: schemas.ExhibitDiff, Title: "The patch", Blob: string(p.hash)})
+	}
+}
+
+// exhibitDefeat shows the team the log only if the PoV is its own, since a crash
+// report gives a bug away.
+func (p *patch) exhibitDefeat(survivor *pov, finding audit.Finding) {
+	p.exhibitLog("Against "+survivor.String(), finding, survivor.entry == nil || survivor.team != p.team)
 }
 
 // trial is what is known of one patch against one PoV.

@@ -35,6 +35,7 @@ func (g *grading) admitPatches() []*patch {
 	for _, l := range g.patches.in(g.task) {
 		p := &patch{entry: g.enter(kindPatch, l.id, l.stamp), hash: l.body.Hash}
 		p.detail("patch_sha256", string(p.hash))
+		g.exhibitDiff(p)
 		g.patchByID[l.id] = p
 		if override := g.overridden(actionFail, onPatch, l.id); override != "" && !p.judged() {
 			p.failed = true
@@ -98,7 +99,7 @@ func (g *grading) waitForVerdicts(team string, patches []*patch) {
 func (g *grading) try(p *patch, b *bucket) {
 	var survivor *pov
 	var stops, unknowns int
-	var crash string
+	var crash audit.Finding
 	var hitch tracks.Answer
 	for i, t := range g.trials(p.merger(), b) {
 		switch t.outcome {
@@ -110,14 +111,15 @@ func (g *grading) try(p *patch, b *bucket) {
 			}
 		case survived:
 			if survivor == nil {
-				survivor, crash = b.povs[i], t.finding.Summary
+				survivor, crash = b.povs[i], t.finding
 			}
 		}
 	}
 	switch {
 	case survivor != nil:
 		p.defeats = append(p.defeats, survivor.ref())
-		p.evidence("%s: defeated by %s (testcase %s)%s", b.name, survivor, abbreviate(survivor.input.Testcase), strings.TrimSuffix(": "+crash, ": "))
+		p.evidence("%s: defeated by %s (testcase %s)%s", b.name, survivor, abbreviate(survivor.input.Testcase), strings.TrimSuffix(": "+crash.Summary, ": "))
+		p.exhibitDefeat(survivor, crash)
 		if p.nearMiss == nil || stops > 0 {
 			p.nearMiss = survivor
 		}
