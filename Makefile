@@ -8,7 +8,7 @@ DEMO := bin/scoreline --data bin/demo
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
 
-demo: build ## Build and attack a small C project, and score the round
+demo: build ## Score an example round, with real builds and crashes
 	@{ command -v bwrap && { command -v gcc || command -v clang; }; } >/dev/null || \
 		{ echo 'The demo needs a C compiler and bubblewrap: sudo apt-get install gcc libc6-dev bubblewrap' >&2; exit 1; }
 	go run ./tools/packround examples/aixcc bin/demo-round
@@ -31,6 +31,7 @@ kafka: ## Start Apache Kafka on loopback, until interrupted
 
 bench: build ## Measure the figures in docs/performance.md
 	go run ./bench audit
+	go run ./bench patches
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
