@@ -46,10 +46,10 @@ func patchesCommand(ctx context.Context, args []string) (err error) {
 	var b patchBench
 	flags := flag.NewFlagSet("patches", flag.ExitOnError)
 	flags.StringVar(&b.bin, "bin", "bin/scoreline", "the binary to measure")
-	modules := flags.Int("modules", 4, "size of the C project, in files of about 320 lines")
+	modules := flags.Int("modules", 12, "size of the C project, in files of about 320 lines")
 	patches := flags.Int("patches", 10, "teams' patches, besides the reference ones")
 	povs := flags.Int("povs", 50, "teams' PoVs, besides the reference ones")
-	sample := flags.Int("sample", 1, "build afresh for only every `N`th pair, and scale that baseline up")
+	sample := flags.Int("sample", 25, "build afresh for only every `N`th pair, and scale that baseline up; 1 builds them all")
 	if err := parseArgs(flags, args); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (b patchBench) run(ctx context.Context, sample int) (string, error) {
 	}
 	freshName := "A fresh build for every pair"
 	if sample > 1 {
-		freshName += fmt.Sprintf(" (estimated from %d of them)", len(perPair))
+		freshName += fmt.Sprintf(" (scaled up from %d pairs; the other verdicts are the script's)", len(perPair))
 		fresh.cpu, fresh.wall = fresh.cpu*time.Duration(pairs)/time.Duration(len(perPair)), fresh.wall*time.Duration(pairs)/time.Duration(len(perPair))
 	}
 	row := func(name, pairs string, c cost) []string {

@@ -1,6 +1,7 @@
 package ossfuzz
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -91,7 +92,7 @@ func (s session) checkHarness(ctx context.Context, b built, harness string) erro
 		}
 		r, err := s.run(ctx, b, audit.Input{Testcase: audit.Hash(empty), Fuzzer: harness}, 1)
 		if r.Failure != "" {
-			return false, lasting("the task's harness %s fails on an empty input: %s", harness, max(r.Summary, r.unexplained))
+			return false, lasting("the task's harness %s fails on an empty input: %s", harness, cmp.Or(r.unexplained, r.Summary))
 		}
 		return true, err
 	})

@@ -36,10 +36,10 @@ func (s session) source(ctx context.Context, t target) (source, error) {
 		}
 		repo, tooling := filepath.Join(scratch, "repo"), filepath.Join(scratch, "tooling")
 		if err := s.Blobs.Unpack(ctx, string(t.Repo), repo); err != nil {
-			return source{}, fmt.Errorf("the source tarball %s: %w", t.Repo, err)
+			return source{}, lasting("the source tarball %s: %w", t.Repo, err)
 		}
 		if err := s.Blobs.Unpack(ctx, string(t.Tooling), tooling); err != nil {
-			return source{}, fmt.Errorf("the fuzz tooling tarball %s: %w", t.Tooling, err)
+			return source{}, lasting("the fuzz tooling tarball %s: %w", t.Tooling, err)
 		}
 		return layOut(repo, tooling, t.Toolchain.RootFS, filepath.Join(dir, "src"))
 	})

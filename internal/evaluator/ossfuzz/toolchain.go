@@ -1,6 +1,7 @@
 package ossfuzz
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -94,6 +95,7 @@ const driverName = ".fuzzing-driver"
 
 // environment is that of build.sh or, with no sanitizer, of test.sh.
 func environment(t target) []string {
+	// addr2line loses the names of inlined functions in clang's DWARF 5.
 	flags, engine := "-O1 -fno-omit-frame-pointer -gdwarf-4 -g1 -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"+sanitizerFlags(t), "/work/"+driverName+".o"
 	if t.Toolchain.LibFuzzer {
 		engine = "-fsanitize=fuzzer"
@@ -107,13 +109,9 @@ func environment(t target) []string {
 			cxxFlags += " -stdlib=libc++"
 		}
 	}
-	sanitizer := t.Sanitizer
-	if sanitizer == "" {
-		sanitizer = "none"
-	}
 	return []string{
 		"SRC=/src", "OUT=/out", "WORK=/work", "CC=" + t.Toolchain.CC, "CXX=" + t.Toolchain.CXX, "CFLAGS=" + flags, "CXXFLAGS=" + cxxFlags,
-		"SANITIZER=" + sanitizer, "LIB_FUZZING_ENGINE=" + engine, "FUZZING_ENGINE=libfuzzer", "ARCHITECTURE=" + architecture,
+		"SANITIZER=" + cmp.Or(t.Sanitizer, "none"), "LIB_FUZZING_ENGINE=" + engine, "FUZZING_ENGINE=libfuzzer", "ARCHITECTURE=" + architecture,
 		"ASAN_OPTIONS=detect_leaks=0", // for the tools that a build makes and runs
 	}
 }
