@@ -27,7 +27,7 @@ func settingsWith(entries string) (settings, error) {
 func TestSettings(t *testing.T) {
 	for entries, server := range map[string]string{
 		"":                                 "https://host.invalid",
-		"SCHEME=HTTP,PORT=1323 ":           "http://host.invalid:1323",
+		"PORT=1323 ,SCHEME=HTTP":           "http://host.invalid:1323",
 		"FQDN=http://host.invalid:1323/":   "http://host.invalid:1323",
 		"FQDN=host.invalid:8443,PORT=8443": "https://host.invalid:8443",
 		"FQDN=[2001:db8::1],PORT=8443":     "https://[2001:db8::1]:8443",
