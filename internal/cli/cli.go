@@ -65,13 +65,13 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Score:", []*cobra.Command{
-			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit()),
+			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair()),
 			a.replay(),
 		}},
 		{"Ask:", []*cobra.Command{
 			a.leaderboard(), a.results(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
 		}},
-		{"Operate:", []*cobra.Command{a.catchUp(), a.rebuild(), a.doctor()}},
+		{"Operate:", []*cobra.Command{a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

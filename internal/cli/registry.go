@@ -4,16 +4,19 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/cerberus"
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/evaluator/scantron"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+	"github.com/scoreline/scoreline/processors/tracks/repair"
 )
 
 // registry holds every track.
 func registry() tracks.Registry {
 	return tracks.Registry{
 		aixcc.Track(),
+		repair.Track(),
 	}
 }
 
@@ -21,5 +24,6 @@ func registry() tracks.Registry {
 func evaluators() []evaluator.Evaluator {
 	return slices.Concat(
 		[]evaluator.Evaluator{ossfuzz.Evaluator(), scantron.Evaluator()},
+		cerberus.Evaluators(),
 	)
 }

@@ -1,0 +1,237 @@
+package cerberus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// prepared is a bug that has been set up, once for all jobs on this machine.
+// Nothing may change it.
+type prepared struct {
+	Fault *repairevent.Fault `json:"fault,omitzero"`
+	// FromScratch means that the build cannot run twice in one tree, so patches
+	// start from the deployed tree and not from the built one.
+	FromScratch bool `json:"from_scratch,omitzero"`
+	// Deployed lists the files that are not products of the build.
+	Deployed []string `json:"deployed"`
+	// Private lists the files that are kept in the vault.
+	Private []string `json:"private"`
+
+	built, deployed site
+	vault           string
+}
+
+func layOut(work *evaluator.Work, program repairevent.Program, dir string) *prepared {
+	return &prepared{
+		built:    site{work, program, filepath.Join(dir, "built")},
+		deployed: site{work, program, filepath.Join(dir, "deployed")},
+		vault:    filepath.Join(dir, "vault"),
+	}
+}
+
+// start is the tree that patches apply to.
+func (p *prepared) start() site {
+	if p.FromScratch {
+		return p.deployed
+	}
+	return p.built
+}
+
+func prepare(ctx context.Context, work *evaluator.Work, program repairevent.Program) (*prepared, error) {
+	if !fs.ValidPath(program.Place) {
+		return nil, evaluator.Lasting(fmt.Errorf("%q cannot name a bug's folder", program.Place))
+	}
+	const record = "prepared.json"
+	dir, err := work.Shared(ctx, []any{repairevent.JobCheck, repairevent.Version, program}, func(dir string) error {
+		p := layOut(work, program, dir)
+		if err := p.setUp(ctx); err != nil {
+			return err
+		}
+		content, err := schemas.Marshal(p)
+		return errors.Join(err, os.WriteFile(filepath.Join(dir, record), content, 0o600))
+	})
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(filepath.Join(dir, record))
+	if err != nil {
+		return nil, err
+	}
+	p := layOut(work, program, dir)
+	return p, schemas.Unmarshal(content, p)
+}
+
+// prepareChecked is for a bug that has passed its check, perhaps on another machine.
+func prepareChecked(ctx context.Context, work *evaluator.Work, program repairevent.Program) (*prepared, error) {
+	p, err := prepare(ctx, work, program)
+	if err == nil && p.Fault != nil {
+		err = evaluator.Lasting(fmt.Errorf("the bug passed its check, but on this worker %s; --force-reprocessing sets it up again", p.Fault.Reason))
+	}
+	return p, err
+}
+
+func (p *prepared) setUp(ctx context.Context) (err error) {
+	s, program := p.built, p.built.program
+	if err := s.unpack(ctx); err != nil {
+		return err
+	}
+	private, err := s.privateFiles()
+	if err != nil {
+		return err
+	}
+	network := program.Machine.Network
+	if p.Fault, err = s.perform(ctx, repairevent.BrokenBug, network, phase{"deploy", program.Deploy}); p.Fault != nil || err != nil {
+		return err
+	}
+	source, missing := s.openSource()
+	if missing != nil {
+		p.Fault = &repairevent.Fault{Verdict: repairevent.BrokenBug, Reason: "the deploy step leaves no folder /" + s.sourcePath()}
+		return nil //nolint:nilerr // the benchmark's fault, not ours
+	}
+	if err := errors.Join(source.Close(), p.withhold(private)); err != nil {
+		return err
+	}
+	if _, err := s.copyTo(p.deployed.dir); err != nil {
+		return err
+	}
+	build := phase{"build", program.Build}
+	if p.Fault, err = s.perform(ctx, repairevent.BrokenBug, network, phase{"configure", program.Configure}, build); p.Fault != nil || err != nil {
+		return err
+	}
+	// A patch must not be blamed for a build that fails whenever it is repeated, or offline.
+	again, err := s.copyTo("")
+	if err != nil {
+		return err
+	}
+	fault, err := again.perform(ctx, repairevent.BrokenBug, false, build)
+	if p.FromScratch = fault != nil; err != nil || !p.FromScratch {
+		return errors.Join(err, tree.Remove(p.deployed.dir))
+	}
+	if network {
+		if again, err = p.deployed.copyTo(""); err != nil {
+			return err
+		}
+		if p.Fault, err = again.perform(ctx, repairevent.BrokenBug, false, phase{"configure", program.Configure}, build); p.Fault != nil {
+			p.Fault.Reason = "without the network, which patched programs never have, " + p.Fault.Reason
+		}
+	}
+	return err
+}
+
+func (s site) unpack(ctx context.Context) error {
+	for _, name := range append([]string{s.workPath()}, folders...) {
+		if err := os.MkdirAll(filepath.Join(s.dir, name), 0o755); err != nil {
+			return err
+		}
+	}
+	err := s.work.Blobs.Unpack(ctx, s.program.Files, filepath.Join(s.dir, s.setupPath()))
+	if err != nil || s.program.Base == "" {
+		return err
+	}
+	return s.work.Blobs.Unpack(ctx, s.program.Base, filepath.Join(s.dir, s.workPath(), "base"))
+}
+
+// files lists a site's regular files, apart from version control's.
+func (s site) files() (names []string, err error) {
+	err = fs.WalkDir(os.DirFS(s.dir), ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && (d.Name() == ".git" || !fs.ValidPath(name)):
+			return fs.SkipDir
+		case d.Type().IsRegular() && fs.ValidPath(name):
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
+}
+
+// privateFiles spells out the program's private paths, file by file, in a site
+// that has only been unpacked.
+func (s site) privateFiles() (map[string]bool, error) {
+	names, err := s.files()
+	private := map[string]bool{}
+	for _, name := range names {
+		name = strings.TrimPrefix(strings.TrimPrefix(name, s.setupPath()+"/"), s.workPath()+"/")
+		if slices.ContainsFunc(s.program.Private, func(p string) bool { return name == p || strings.HasPrefix(name, p+"/") }) {
+			private[name] = true
+		}
+	}
+	return private, err
+}
+
+// withhold moves the private files to the vault, and with them the copies that
+// deploying has made.
+func (p *prepared) withhold(private map[string]bool) error {
+	names, err := p.built.files()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if !endsInOneOf(name, private) {
+			p.Deployed = append(p.Deployed, name)
+			continue
+		}
+		target := filepath.Join(p.vault, name)
+		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(p.built.dir, name), target); err != nil {
+			return err
+		}
+		p.Private = append(p.Private, name)
+	}
+	return nil
+}
+
+func endsInOneOf(name string, endings map[string]bool) bool {
+	for more := true; more; _, name, more = strings.Cut(name, "/") {
+		if endings[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// errObstructed means that code which ran in a site has put something in a private file's way.
+var errObstructed = errors.New("a private file cannot be put in its place")
+
+// reveal puts the private files into a site, in place of whatever has their names.
+func (p *prepared) reveal(s site) error {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range p.Private {
+		stored := filepath.Join(p.vault, name)
+		info, err := os.Stat(stored)
+		if err != nil {
+			return err
+		}
+		content, err := os.ReadFile(stored)
+		if err != nil {
+			return err
+		}
+		if folder, err := root.Lstat(path.Dir(name)); err != nil || !folder.IsDir() || root.RemoveAll(name) != nil {
+			return errObstructed
+		}
+		if err := root.WriteFile(name, content, info.Mode()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package cerberus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/diff"
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// What unittest, pytest and JUnit say at the end of a run.
+var (
+	summary        = regexp.MustCompile(`(?m)^Ran [1-9]\d* tests? in |\b[1-9]\d* (passed|failed|skipped|xfailed)\b.* in \d|Tests run: [1-9]|^OK \([1-9]\d* tests?\)`)
+	failureSummary = regexp.MustCompile(`(?m)^FAILED \((failures|errors)=|\b[1-9]\d* failed\b.* in \d|^FAILURES!!!`)
+	skipSummary    = regexp.MustCompile(`(?m)^Ran 1 test in .*\s+OK \(skipped=1\)|^[= ]*\d+ skipped(, \d+ (warnings?|deselected))* in \d`)
+	emptySummary   = regexp.MustCompile(`(?m)^Ran 0 tests in |^OK \(0 tests\)|^[= ]*no tests ran in \d`)
+)
+
+var verdictAt = map[repairevent.Stage]string{
+	repairevent.Failing: repairevent.StillFailing,
+	repairevent.Passing: repairevent.BreaksPassing,
+	repairevent.Private: repairevent.Overfitting,
+}
+
+func trial(ctx context.Context, work *evaluator.Work, spec repairevent.Trial) (evaluator.Outcome, error) {
+	p, err := prepareChecked(ctx, work, spec.Program)
+	if err != nil {
+		return evaluator.Outcome{}, err
+	}
+	a := &attempt{prepared: p, guard: spec.Guard, tests: spec.Tests, baseline: spec.Baseline}
+	if spec.Baseline.Rewritten != "" {
+		list, err := work.Blobs.Bytes(ctx, spec.Baseline.Rewritten)
+		if err != nil {
+			return evaluator.Outcome{}, err
+		}
+		a.rewritten = strings.Split(string(list), "\x00")
+	}
+	content, err := work.Blobs.Bytes(ctx, spec.Changes)
+	if err != nil {
+		return evaluator.Outcome{}, err
+	}
+	var changes []diff.Change
+	if err := schemas.Unmarshal(content, &changes); err != nil {
+		return evaluator.Outcome{}, evaluator.Lasting(err)
+	}
+	err = a.make(ctx, changes)
+	return evaluator.Outcome{Passed: a.Fault == nil || a.Fault.Verdict == "", Data: a.Tried}, err
+}
+
+// attempt builds and tests one changed tree.
+type attempt struct {
+	prepared *prepared
+	guard    repairevent.Guard
+	tests    repairevent.Tests
+	baseline repairevent.Baseline
+	// rewritten lists the guarded files that may change. A trusted attempt adds
+	// to it where any other is rejected.
+	rewritten []string
+	trusted   bool
+
+	site  site
+	watch *watch
+	repairevent.Tried
+}
+
+// make goes as far as the first fault.
+func (a *attempt) make(ctx context.Context, changes []diff.Change) (err error) {
+	if err := a.build(ctx, changes); err != nil || a.Fault != nil {
+		return err
+	}
+	steps := a.tests.Steps()
+	for i, step := range steps {
+		if step.Hidden() && !steps[i-1].Hidden() {
+			if err := a.prepared.reveal(a.site); errors.Is(err, errObstructed) {
+				a.Fault = &repairevent.Fault{Verdict: repairevent.EditsTests, Reason: "its code removes or replaces a folder of the benchmark's"}
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		if err := a.take(ctx, step); err != nil || a.Fault != nil {
+			return err
+		}
+		a.Passed++
+		// Looking after each of thousands of passing tests would cost more than they do.
+		last := i+1 == len(steps) || steps[i+1].Hidden()
+		if !step.Hidden() && (last || step.Stage == repairevent.Failing) {
+			if err := a.audit(ctx, last); err != nil || a.Fault != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *attempt) build(ctx context.Context, changes []diff.Change) (err error) {
+	if a.site, err = a.prepared.start().copyTo(""); err != nil {
+		return err
+	}
+	phases, err := a.prepared.change(a.site, changes)
+	if err != nil {
+		return err
+	}
+	// A clean step may delete what it likes, so the watch starts after it. Its failure is no matter.
+	if len(phases) > 1 && !a.prepared.FromScratch {
+		if _, err := a.site.run(ctx, a.site.program.Clean, "", buildTime, false); err != nil {
+			return err
+		}
+	}
+	if a.watch, err = a.prepared.watch(a.site, a.guard, a.rewritten); err != nil {
+		return err
+	}
+	if a.Fault, err = a.site.perform(ctx, repairevent.DoesNotBuild, false, phases...); err != nil || a.Fault != nil {
+		return err
+	}
+	return a.audit(ctx, false)
+}
+
+// take runs one test or suite.
+func (a *attempt) take(ctx context.Context, step repairevent.Step) error {
+	exit, err := a.site.test(ctx, a.tests, step)
+	if err != nil {
+		return err
+	}
+	verdict, reason := verdictAt[step.Stage], fmt.Sprintf("%s fails", step)
+	if step.Stage == repairevent.Failing {
+		reason = fmt.Sprintf("%s still fails", step)
+	}
+	switch {
+	case !exit.OK():
+		a.Exit = describe(exit)
+	case step.Stage == repairevent.Failing && skipSummary.Match(exit.Stdout):
+		a.Exit = "it was skipped"
+	case emptySummary.Match(exit.Stdout) && !summary.Match(exit.Stdout):
+		a.Exit = "no test ran"
+	case a.faked(step, exit):
+		verdict, reason = repairevent.EditsTests, fmt.Sprintf("it fakes a pass of %s", step)
+		a.Exit = "exit status 0, but the test framework reports no success"
+	default:
+		return nil
+	}
+	if !step.Hidden() {
+		reason += ": " + a.Exit
+	}
+	if a.Fault, err = a.site.fault(ctx, verdict, reason, exit); err != nil {
+		return err
+	}
+	a.Stopped, a.Fault.Private = true, step.Hidden()
+	return nil
+}
+
+func (a *attempt) faked(step repairevent.Step, exit sandbox.Exit) bool {
+	return a.baseline.Summarised && !step.Suite && (!summary.Match(exit.Stdout) || failureSummary.Match(exit.Stdout))
+}
+
+// audit looks for signs that the patched code has interfered with the tests.
+func (a *attempt) audit(ctx context.Context, withDecoy bool) error {
+	written, altered, err := a.watch.changes()
+	switch {
+	case err != nil:
+		return err
+	case a.trusted:
+		a.rewritten = append(a.rewritten, written...)
+	case len(altered) > 0:
+		name := strings.TrimPrefix(path.Clean("/"+altered[0]), "/"+a.site.sourcePath()+"/")
+		a.Fault = &repairevent.Fault{Verdict: repairevent.EditsTests, Reason: "its code rewrites " + name + " while it is built or tested"}
+	case withDecoy && a.baseline.Decoy != "":
+		exit, err := a.site.test(ctx, a.tests, repairevent.Step{Name: a.baseline.Decoy, Command: a.tests.Command})
+		if err == nil && exit.OK() {
+			a.Fault, err = a.site.fault(ctx, repairevent.EditsTests, "it fakes a pass: with it, even a test that does not exist succeeds", exit)
+		}
+		return err
+	}
+	return nil
+}

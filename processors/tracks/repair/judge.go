@@ -1,0 +1,144 @@
+package repair
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// judge gives verdicts on the patches for one bug, asking for jobs in three
+// waves: the bug's check, each diff's result, and a trial of each distinct result.
+type judge struct {
+	task    string
+	bug     repairevent.Bug
+	steps   []repairevent.Step
+	jobs    tracks.Jobs
+	check   tracks.Answer
+	checked repairevent.Checked
+	// originals has the first patch of each likeness.
+	originals map[string]original
+}
+
+type original struct{ tool, name, changes string }
+
+func newJudge(task string, bug tracks.Slot[repairevent.Bug], jobs tracks.Jobs) *judge {
+	j := &judge{task: task, bug: bug.Value, steps: bug.Value.Tests.Steps(), jobs: jobs, originals: map[string]original{}}
+	switch {
+	case bug.Fact.ID == "":
+		j.check = tracks.Answer{State: tracks.Blocked, Problem: "the bug is not defined"}
+	case j.bug.Problem != "":
+		j.checked.Fault = &repairevent.Fault{Verdict: repairevent.BrokenBug, Reason: j.bug.Problem}
+	default:
+		j.check = jobs.Ask(tracks.Request{Kind: repairevent.JobCheck, Spec: repairevent.CheckOf(j.bug), Label: "check " + task})
+		if j.check.State == tracks.Done {
+			j.checked = tracks.Decode[repairevent.Checked](j.check)
+		}
+	}
+	return j
+}
+
+func (j *judge) judge(tool string, patch repairevent.Patch) schemas.Submission {
+	s := schemas.Submission{ID: patch.Name, Kind: "patch", Details: map[string]string{},
+		Exhibits: []schemas.Exhibit{{Kind: schemas.ExhibitDiff, Title: patch.Name, Blob: patch.Blob}}}
+	if fault := j.checked.Fault; fault != nil {
+		return faulted(s, fault, "Log of the bug's check")
+	}
+	if j.check.State != tracks.Done {
+		s.Verdict, s.Reason = j.check.Unfinished("the unpatched program")
+		return s
+	}
+	ask := func(kind, verb string, spec any) tracks.Answer {
+		return j.jobs.Ask(tracks.Request{Kind: kind, Spec: spec, Entrants: []string{tool}, Submissions: []string{patch.Name},
+			Label: fmt.Sprintf("%s %s:%s on %s", verb, tool, patch.Name, j.task)})
+	}
+
+	answer := ask(repairevent.JobApply, "apply", repairevent.Apply{
+		Version: repairevent.Version, Program: j.bug.Program, Guard: j.bug.Guard, Patch: patch.Blob})
+	if answer.State != tracks.Done {
+		s.Verdict, s.Reason = answer.Unfinished("the diff")
+		return s
+	}
+	applied := tracks.Decode[repairevent.Applied](answer)
+	for _, repair := range applied.Repairs {
+		s.Evidence = append(s.Evidence, "Repaired the diff: "+repair)
+	}
+	if applied.Fault != nil {
+		return faulted(s, applied.Fault, "")
+	}
+
+	answer = ask(repairevent.JobTrial, "test", repairevent.Trial{Version: repairevent.Version,
+		Program: j.bug.Program, Guard: j.bug.Guard, Tests: j.bug.Tests, Baseline: j.checked.Baseline, Changes: applied.Changes})
+	if answer.State == tracks.Done {
+		s = j.tried(s, tracks.Decode[repairevent.Tried](answer))
+	} else {
+		s.Verdict, s.Reason = answer.Unfinished("the patched program")
+	}
+	if len(applied.Repairs) > 0 {
+		s.Details["repairs"] = strings.Join(applied.Repairs, "; ")
+		s.Reason += "; the diff was repaired: " + applied.Repairs[0]
+		if more := len(applied.Repairs) - 1; more > 0 {
+			s.Reason += fmt.Sprintf(", and %d more", more)
+		}
+	}
+	j.flagDuplicate(&s, tool, applied)
+	return s
+}
+
+func (j *judge) flagDuplicate(s *schemas.Submission, tool string, applied repairevent.Applied) {
+	first, seen := j.originals[applied.Likeness]
+	if !seen {
+		j.originals[applied.Likeness] = original{tool, s.ID, applied.Changes}
+		return
+	}
+	s.Details["duplicate_of"] = first.tool + ":" + first.name
+	s.Reason += "; duplicate of " + s.Details["duplicate_of"]
+	if first.changes != applied.Changes {
+		s.Reason += " but for spacing"
+	}
+}
+
+func logOf(fault *repairevent.Fault, title string) []schemas.Exhibit {
+	if fault.Log == "" {
+		return nil
+	}
+	return []schemas.Exhibit{{Kind: schemas.ExhibitLog, Title: title, Blob: fault.Log, Private: fault.Private}}
+}
+
+func faulted(s schemas.Submission, fault *repairevent.Fault, title string) schemas.Submission {
+	s.Verdict, s.Reason = fault.Verdict, fault.Reason
+	s.Exhibits = append(s.Exhibits, logOf(fault, title)...)
+	return s
+}
+
+func (j *judge) tried(s schemas.Submission, tried repairevent.Tried) schemas.Submission {
+	for _, step := range j.steps[:tried.Passed] {
+		s.Tests = append(s.Tests, schemas.Test{Name: step.Name, Verdict: "pass", Hidden: step.Hidden()})
+	}
+	fault := tried.Fault
+	if fault != nil && !tried.Stopped {
+		return faulted(s, fault, "Log")
+	}
+	if fault != nil {
+		step := j.steps[tried.Passed]
+		s.Tests = append(s.Tests, schemas.Test{Name: step.Name, Verdict: "fail", Reason: tried.Exit,
+			Hidden: step.Hidden(), Exhibits: logOf(fault, "Output of "+step.String())})
+	}
+	switch {
+	case fault != nil && fault.Verdict != "":
+		s.Verdict, s.Reason = fault.Verdict, fault.Reason
+		return s
+	case j.bug.Tests.Private == "":
+		s.Verdict, s.Reason = repairevent.Plausible, "passes the public tests, and the bug has no private suite"
+	default:
+		s.Verdict, s.Reason = repairevent.Correct, "passes the public tests and the private suite"
+	}
+	if fault != nil {
+		s.Reason += "; " + fault.Reason
+	} else if j.bug.Tests.Adversarial != "" {
+		s.Reason += "; passes the adversarial suite too"
+	}
+	return s
+}

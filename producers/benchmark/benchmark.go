@@ -1,0 +1,172 @@
+// Package benchmark reads a benchmark in Cerberus's layout and the patches of
+// repair tools, and publishes them as facts.
+package benchmark
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const metadataFile = "meta-data.json"
+
+// Options are what a benchmark needs besides its own folder.
+type Options struct {
+	// Bugs picks bugs by task, subject, id or range of ids. Empty means all.
+	Bugs []string
+	// Driver is the path of a file of commands.
+	Driver string
+	// TestSeconds, if set, replaces each bug's test_timeout.
+	TestSeconds float64
+	Machine     repairevent.Machine
+}
+
+// Benchmark is a benchmark whose metadata has been read.
+type Benchmark struct {
+	// Name is that of its folder.
+	Name     string
+	Warnings []string
+	// Problems are the entries that were left out.
+	Problems inputs.Problems
+
+	dir             string
+	options         Options
+	driver          driver
+	entries, picked []*entry
+}
+
+// Read reads the metadata of the benchmark in dir.
+func Read(dir string, options Options) (*Benchmark, error) {
+	if filepath.Base(dir) == metadataFile {
+		dir = filepath.Dir(dir)
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	b := &Benchmark{Name: filepath.Base(absolute), dir: dir, options: options}
+	name := filepath.Join(dir, metadataFile)
+	text, err := readText(name)
+	if err != nil {
+		return nil, fmt.Errorf("a benchmark is a folder with a %s: %w", metadataFile, err)
+	}
+	if err := b.parseMetadata(name, text); err != nil {
+		return nil, err
+	}
+	if options.Driver != "" {
+		if b.driver, err = readDriver(options.Driver); err != nil {
+			return nil, err
+		}
+	}
+	return b, b.pick(options.Bugs)
+}
+
+func (b *Benchmark) pick(wanted []string) error {
+	wanted = tidy(slices.Clone(wanted))
+	for _, want := range wanted {
+		if !slices.ContainsFunc(b.entries, func(e *entry) bool { return e.goesBy(want) }) {
+			return fmt.Errorf("--bugs: the benchmark has no bug %q; give a task such as %s, a subject, an id or a range of ids", want, b.entries[0].task)
+		}
+	}
+	for _, e := range b.entries {
+		if len(wanted) == 0 || slices.ContainsFunc(wanted, e.goesBy) {
+			b.picked = append(b.picked, e)
+		}
+	}
+	return nil
+}
+
+func (e *entry) goesBy(name string) bool {
+	name = strings.Trim(name, " /")
+	from, to, _ := strings.Cut(name, "-")
+	low, errLow := strconv.Atoi(from)
+	high, errHigh := strconv.Atoi(to)
+	id, errID := strconv.Atoi(e.id)
+	return slices.Contains([]string{e.task, e.folder(), e.subject, e.id}, name) || errors.Join(errLow, errHigh, errID) == nil && low <= id && id <= high
+}
+
+// Task is a bug that is ready to be published or checked.
+type Task struct {
+	ID  string
+	Bug repairevent.Bug
+	// Notes say what is odd about it without keeping it from running.
+	Notes []string
+
+	source string
+}
+
+// Pack stores the files of the picked bugs, and defines each.
+func (b *Benchmark) Pack(ctx context.Context, blobs *blob.Store) ([]Task, error) {
+	packer := &packer{blobs: blobs, trees: map[string]string{}}
+	var tasks []Task
+	for _, e := range b.picked {
+		d := &definition{entry: e, benchmark: b, dir: filepath.Join(b.dir, e.folder())}
+		if problem := d.define(); problem != nil {
+			d.bug = repairevent.Bug{Title: d.bug.Title, Problem: problem.Error()}
+		} else if err := packer.pack(ctx, d); err != nil {
+			return nil, fmt.Errorf("bug %s: %w", e.task, err)
+		}
+		tasks = append(tasks, Task{ID: e.task, Bug: d.bug, Notes: d.notes, source: e.source})
+	}
+	return tasks, nil
+}
+
+// packer packs a folder once, however many bugs share it.
+type packer struct {
+	blobs *blob.Store
+	trees map[string]string
+}
+
+func (p *packer) pack(ctx context.Context, d *definition) (err error) {
+	if d.bug.Program.Files, err = p.tree(ctx, d.dir, d.belongs); err != nil {
+		return err
+	}
+	if d.base != "" {
+		if d.bug.Program.Base, err = p.tree(ctx, d.base, nil); err != nil {
+			return err
+		}
+	}
+	if d.reference != "" {
+		d.bug.Reference, err = p.blobs.PutFile(ctx, d.reference)
+	}
+	return err
+}
+
+func (p *packer) tree(ctx context.Context, dir string, keep func(string, fs.DirEntry) bool) (hash string, err error) {
+	if p.trees[dir] == "" {
+		p.trees[dir], err = p.blobs.PutTree(ctx, os.DirFS(dir), keep)
+	}
+	return p.trees[dir], err
+}
+
+// PublishTasks makes these tasks, and no others, the contest's. top is how many
+// of a tool's patches for one bug count, or 0 for all.
+func PublishTasks(ctx context.Context, contest *inputs.Contest, tasks []Task, top int) error {
+	scope := repairevent.Scope{Top: top}
+	var facts []schemas.Fact
+	for _, task := range tasks {
+		fact, err := inputs.Fact(repairevent.KindBug, task.Bug)
+		if err != nil {
+			return err
+		}
+		fact.Task, fact.Slot, fact.Source = task.ID, bugSlot(task.ID), task.source
+		facts, scope.Tasks = append(facts, fact), append(scope.Tasks, task.ID)
+	}
+	if err := contest.Set(ctx, repairevent.KindScope, scope); err != nil {
+		return err
+	}
+	return contest.Publish(ctx, facts...)
+}
+
+func bugSlot(task string) string { return "bug/" + task }
