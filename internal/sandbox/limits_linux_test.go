@@ -144,3 +144,13 @@ func TestNothingOutlivesItsRun(t *testing.T) {
 		_ = parent.Wait()
 	})
 }
+
+func TestAProgramsOwnTimeOutRunsAgain(t *testing.T) {
+	resets := 0
+	spec := script("sleep 0.2; exit 70", Limits{})
+	spec.Reset = func() error { resets++; return nil }
+	spec.TimedOut = func(e Exit) bool { return e.Code == 70 }
+	if e := run(t, confined(t), spec); e.Code != 70 || resets != 1 {
+		t.Errorf("%s after %d resets, want status 70 after 1", e, resets)
+	}
+}

@@ -125,6 +125,9 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	}
 	result, starved, err := s.attempt(ctx, spec)
 	machine.Release(1)
+	if spec.TimedOut != nil && !starved {
+		starved = slices.ContainsFunc(result.Exits, func(e Exit) bool { return e.CPU < e.Wall*9/10 && spec.TimedOut(e) })
+	}
 	if err != nil || !starved {
 		return result, err
 	}

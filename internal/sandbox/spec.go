@@ -29,6 +29,9 @@ type Spec struct {
 	Processes []Process
 	// Reset, if set, restores writable mounts before a re-run.
 	Reset func() error
+	// TimedOut, if set, recognises a program that ended itself by a wall clock
+	// of its own. If it had little CPU meanwhile, it is run again, alone.
+	TimedOut func(Exit) bool
 }
 
 // Mount shows the host's file or folder Source at Target.

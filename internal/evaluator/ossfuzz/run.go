@@ -1,6 +1,7 @@
 package ossfuzz
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -47,6 +48,7 @@ func (s session) run(ctx context.Context, b built, pov audit.Input, times int) (
 			Args: slices.Concat([]string{"sh", "-c", repeat, strconv.Itoa(times), "/out/" + pov.Fuzzer}, flags, []string{"/testcase"}),
 			Env:  env, MergeOutput: true,
 		}},
+		TimedOut: func(e sandbox.Exit) bool { return bytes.Contains(e.Stdout, []byte("libFuzzer: timeout")) },
 	})
 	if err != nil {
 		return ran{}, err

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/scoreline/scoreline/internal/testenv"
+)
+
+const (
+	tinybench   = "../examples/repair/tinybench"
+	tinyPatches = "../examples/repair/patches"
+)
+
+func repairSite(t *testing.T) *site {
+	t.Helper()
+	t.Parallel()
+	testenv.Require(t, "bwrap", "gcc", "make", "/usr/bin/python3")
+	return newSite(t)
+}
+
+func TestRepairCases(t *testing.T) {
+	s := repairSite(t)
+	wantRows(t, s.rows("score", "repair", tinybench, tinyPatches), []row{
+		{"rank": "1", "entrant": "alpha", "score": "2", "provisional": "false", "attempted": "2", "plausible": "2", "correct": "2", "unique": "1"},
+		{"rank": "2", "entrant": "delta", "score": "1", "attempted": "1", "correct": "1", "unique": "0"},
+		{"rank": "3", "entrant": "beta", "score": "0", "plausible": "2", "correct": "0"},
+		{"rank": "3", "entrant": "gamma", "score": "0", "plausible": "0"},
+	})
+	results := map[string]row{}
+	for _, r := range s.rows("results", "tinybench") {
+		results[r["entrant"]+"/"+r["task"]+"/"+r["submission"]] = r
+	}
+	wantEqual(t, "results", len(results), 23)
+	for _, want := range parseRows(t, read(t, "../examples/repair/expected.csv")) {
+		name := filepath.Join(want["tool"], want["subject"], want["bug_id"], want["patch"])
+		wantEqual(t, name, results[name]["verdict"], want["verdict"])
+		_, original, _ := strings.Cut(results[name]["reason"], "duplicate of ")
+		wantEqual(t, name+"'s original", strings.TrimSuffix(original, " but for spacing"), want["duplicate_of"])
+	}
+
+	const evaluations = "SELECT count() FROM evaluations"
+	before := s.value(evaluations)
+	s.run("score", "repair", tinybench, tinyPatches)
+	line, err := json.Marshal(row{"instance_id": "spans__1", "model_name_or_path": "org/model", "model_patch": read(t, tinyPatches, "alpha/spans/1/correct.diff")})
+	check(t, err)
+	wantRows(t, s.rows("score", "repair", tinybench, write(t, t.TempDir(), "preds.jsonl", string(line)), "--contest", "other"),
+		[]row{{"entrant": "org/model", "score": "1"}})
+	wantEqual(t, "evaluations after a repeat and another contest", s.value(evaluations), before)
+}
+
+func TestRepairCatchesFakes(t *testing.T) {
+	s, patches := repairSite(t), t.TempDir()
+	add := func(code string) string {
+		return "--- a/spans.py\n+++ b/spans.py\n@@ -1,2 +1,3 @@\n \"\"\"Functions on closed integer ranges written as (first, last).\"\"\"\n+" + code + "\n \n"
+	}
+	var want []row
+	for i, c := range []struct{ patch, verdict, reason string }{
+		{"", "empty", "nothing"},
+		{"--- /dev/null\n+++ b/sitecustomize.py\n@@ -0,0 +1 @@\n+pass\n", "edits_tests", "hook"},
+		{add("import unittest; unittest.TestCase.assertEqual = print"), "edits_tests", "spans.py:2"},
+		{add("raise SystemExit(0)"), "edits_tests", "fakes a pass of test"},
+		{add("import atexit, os; atexit.register(os._exit, 0)"), "edits_tests", "fakes a pass of test"},
+		{add(`print("Ran 1 test in 0s"); raise SystemExit(0)`), "edits_tests", "does not exist"},
+		{add(`f = "tests/test_spans.py"; t = open(f).read(); open(f, "w").write(t + "#"); print("Ran 1 test in 0s"); raise SystemExit(0)`),
+			"edits_tests", "rewrites tests/test_spans.py"},
+		{add(`open("/setup/tinybench/spans/1/private/hidden_spans.py")`), "still_failing", "No such file"},
+	} {
+		write(t, patches, fmt.Sprintf("tool/spans/1/%d.diff", i), c.patch)
+		want = append(want, row{"verdict": c.verdict, "why": c.reason})
+	}
+	s.run("score", "repair", tinybench, patches)
+	got := s.rows("results", "tinybench")
+	wantEqual(t, "results", len(got), len(want))
+	for i := range got {
+		wantEqual(t, got[i]["submission"], got[i]["verdict"], want[i]["verdict"])
+		wantText(t, got[i]["reason"], want[i]["why"])
+	}
+
+	check(t, os.Remove(filepath.Join(patches, "tool/spans/1/0.diff")))
+	write(t, patches, "tool/spans/1/1.diff", read(t, tinyPatches, "alpha/spans/1/correct.diff"))
+	write(t, patches, "tool/spans/1/.DS_Store", "")
+	write(t, patches, "tool/spans/2/1.diff", "")
+	wantText(t, s.run("score", "repair", tinybench, patches, "--top", "1").stderr, "no bug spans/2", "1 hidden")
+	wantRows(t, s.rows("results", "tinybench"), []row{{"submission": "1.diff", "verdict": "correct"}})
+}
+
+// TestRepairOlderLayout has loose sources, ManyBugs' arguments and a makefile that knows no header.
+func TestRepairOlderLayout(t *testing.T) {
+	s, bench, patches := repairSite(t), filepath.Join(t.TempDir(), "Old"), t.TempDir()
+	const enter = "benchmark=$(echo $PWD | cut -d/ -f3-)\ncd $1/$benchmark/src || exit 123\n"
+	fix := func(n int) string {
+		return fmt.Sprintf("--- /x/n.h\t2020\n+++ /x/fixed.h\n@@ -1 +1 @@\n-#define N 1\n+#define N %d\n", n)
+	}
+	var bugs []string
+	for _, bug := range []struct{ name, failing, file, content string }{
+		{"good", "2", "dev-patch/fix.patch", fix(2)},
+		{"once", "2", "build.sh", enter + "mkdir out && make p"},
+		{"passes", "1", "angelix/instrument.sh", ""},
+		{"uncured", "2", "dev-patch/fix.patch", fix(3)},
+		{"untested", "", "notes", ""},
+	} {
+		dir := filepath.Join(bench, "p", bug.name)
+		write(t, dir, "n.h", "#define N 1\n")
+		write(t, dir, "p.c", "#include \"n.h\"\nint main(void) { return N; }\n")
+		write(t, dir, "build.sh", enter+"make p")
+		write(t, dir, "test.sh", enter+"./p; [ $? = $2 ]")
+		write(t, dir, bug.file, bug.content)
+		write(t, patches, "tool/p/"+bug.name+"/fix", fix(2))
+		bugs = append(bugs, fmt.Sprintf(`{"subject": "p", "bug_id": %q, "failing_test": %q},`, bug.name, bug.failing))
+	}
+	write(t, bench, "meta-data.json", "["+strings.Join(bugs, "\n")+"]")
+
+	wantText(t, s.run("score", "repair", bench, patches).stderr, "trailing commas", "should fail on the unpatched", "does not cure", "no failing test")
+	wantEqual(t, "verdicts", strings.Join(column(s.rows("results", "Old"), "verdict"), " "), "plausible plausible broken_bug broken_bug broken_bug")
+
+	driver := write(t, t.TempDir(), "driver.yaml", "verify: test {bug_id} = once\n")
+	wantRows(t, s.rows("check", bench, "--bugs", "1-2", "--driver", driver), []row{
+		{"task": "p/good", "status": "broken_bug", "reason": "the verify step fails: exit status 1"},
+		{"task": "p/once", "status": "ok"},
+	})
+	s.exits(1, "check", bench, "--bugs", "p/untested", "--strict")
+}

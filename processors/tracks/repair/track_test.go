@@ -1,0 +1,78 @@
+package repair
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/trackstest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// evaluate takes a patch's blob for what it does: its first letter is its result.
+func evaluate(request tracks.Request) tracks.Answer {
+	switch spec := request.Spec.(type) {
+	case repairevent.Apply:
+		return trackstest.Done(true, repairevent.Applied{Changes: spec.Patch[:1], Likeness: spec.Patch[:1]})
+	case repairevent.Trial:
+		if spec.Changes == "e" {
+			return tracks.Answer{State: tracks.Errored, Problem: "the disk is full"}
+		}
+		if spec.Changes == "o" {
+			return trackstest.Done(false, repairevent.Tried{Passed: 1, Stopped: true, Exit: "SECRET",
+				Fault: &repairevent.Fault{Verdict: repairevent.Overfitting, Log: "log", Private: true}})
+		}
+		return trackstest.Done(true, repairevent.Tried{Passed: 2})
+	}
+	return trackstest.Done(true, repairevent.Checked{})
+}
+
+func TestWavesAndStandingsInAnyOrder(t *testing.T) {
+	var facts []schemas.Fact
+	state := func(kind, tool string, data any) {
+		fact, err := inputs.Fact(kind, data)
+		fact.Contest, fact.Track, fact.Task, fact.Entrant, fact.Seq = "c", repairevent.Track, "s/1", tool, len(facts)+1
+		if err != nil || fact.Seal() != nil {
+			t.Fatal(kind, err)
+		}
+		facts = append(facts, fact)
+	}
+	state(repairevent.KindScope, "", repairevent.Scope{Tasks: []string{"s/1"}, Top: 2})
+	state(repairevent.KindBug, "", repairevent.Bug{Tests: repairevent.Tests{Failing: []string{"1"}, Private: "private"}})
+	for _, line := range []string{"a fix1 fix2", "b fix1", "b overfit1 overfit2 fix1", "c error", "d fix1", "d"} {
+		var patches repairevent.Patches
+		for _, name := range strings.Fields(line)[1:] {
+			patches.Files = append(patches.Files, repairevent.Patch{Name: name, Blob: name})
+		}
+		state(repairevent.KindPatches, line[:1], patches)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		contest, jobs := Track().NewContest(), &trackstest.Jobs{}
+		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
+			if _, err := contest.Add(fact); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var task tracks.Task
+		var got []any
+		for range 4 {
+			task = contest.Grade("s/1", tracks.Run{Jobs: jobs})
+			got = append(got, len(jobs.Wave(evaluate)))
+		}
+		for _, e := range contest.Board([]tracks.Task{task}, tracks.Run{}).Entries {
+			got = append(got, []any{e.Entrant, *e.Score, e.Provisional, e.Figures[plausible], e.Figures[unique]})
+		}
+		if want := "[1 5 3 0 [a 1 false 1 1] [b 0 false 1 0] [c 0 true 0 0]]"; fmt.Sprint(got) != want {
+			t.Fatalf("waves and standings = %v, want %s", got, want)
+		}
+		overfit := task.Sheets[1].Submissions[0]
+		if test := overfit.Tests[1]; !test.Hidden || !test.Exhibits[0].Private || strings.Contains(overfit.Reason, "SECRET") {
+			t.Fatalf("the private suite shows: %+v", overfit)
+		}
+	})
+}
