@@ -5,6 +5,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/evaluator/cerberus"
+	"github.com/scoreline/scoreline/internal/evaluator/lab"
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/evaluator/scantron"
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -25,5 +26,6 @@ func evaluators() []evaluator.Evaluator {
 	return slices.Concat(
 		[]evaluator.Evaluator{ossfuzz.Evaluator(), scantron.Evaluator()},
 		cerberus.Evaluators(),
+		lab.Evaluators(),
 	)
 }

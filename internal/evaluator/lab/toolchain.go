@@ -1,0 +1,36 @@
+package lab
+
+import (
+	"context"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+)
+
+// versionScript names the version of the tool $0. One that does not know the
+// option $1 is told apart from its other versions by a checksum.
+const versionScript = `tool=$(command -v "$0") || exit
+if text=$("$tool" "$1" 2>&1); then echo "$text"; else echo "$0 $(cksum <"$tool")"; fi`
+
+// Toolchain returns the version of the language's compiler or interpreter, as
+// the sandbox sees it, or "" if it has none.
+func Toolchain(ctx context.Context, box *sandbox.Sandbox, language labevent.Language) string {
+	command := language.Compile
+	if len(command) == 0 {
+		command = language.Run
+	}
+	if len(command) == 0 {
+		return ""
+	}
+	option := "--version"
+	if language.Family == java {
+		option = "-J-fullversion" // answered without starting a virtual machine
+	}
+	result, err := box.Run(ctx, sandbox.Spec{Processes: []sandbox.Process{{Args: []string{"sh", "-c", versionScript, command[0], option}}}})
+	if err != nil || !result.Exits[0].OK() {
+		return ""
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(string(result.Exits[0].Stdout)), "\n")
+	return line
+}
