@@ -3,28 +3,91 @@ package memcheck
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labevent"
-	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
-var errUnwritten = errors.New("memory checks are not written yet")
+const msanCompiler = "clang"
+
+// errNoMSan means that MSan cannot be used on a program at all.
+var errNoMSan = errors.New("MemorySanitizer cannot follow C++'s library or precompiled code")
 
 // Check returns a Finding for each process, or nil if the checker is Off. An
 // error is our fault. Faults hold only what counts, given Subject.Strict.
-func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, subject Subject) ([]Finding, error) {
-	if checker.Mode == labevent.Off || checker.Mode == "" {
-		return nil, nil
+func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, subject Subject) (findings []Finding, err error) {
+	c := check{work, subject}
+	switch checker.Mode {
+	case labevent.Sanitizers:
+		findings, err = c.withSanitizers(ctx)
+	case labevent.Valgrind:
+		findings, err = c.with(ctx, valgrind, session.examine)
 	}
-	return nil, evaluator.Lasting(errUnwritten)
+	if errors.Is(err, errUnusable) {
+		err = evaluator.Lasting(err)
+	}
+	return findings, err
 }
 
-// Resolve turns "auto", "sanitizers", "valgrind" or "off" into a proved checker
-// for a family. A family other than "c" and "c++" gets Off.
-func Resolve(ctx context.Context, box *sandbox.Sandbox, mode, family string) (labevent.Checker, error) {
-	if mode == labevent.Off || family != "c" && family != "c++" {
-		return labevent.Checker{Mode: labevent.Off}, nil
+type check struct {
+	work    *evaluator.Work
+	subject Subject
+}
+
+func (c check) with(ctx context.Context, t tool, look func(session, context.Context) ([]Finding, error)) ([]Finding, error) {
+	compiler := c.subject.Compiler
+	if t == msan {
+		compiler = msanCompiler
 	}
-	return labevent.Checker{}, errUnwritten
+	k, err := proved(ctx, c.work.Run, t, compiler)
+	if err != nil {
+		return nil, err
+	}
+	s := session{kit: k, subject: c.subject, run: c.work.Run}
+	if s.kitSource, err = c.work.Shared(ctx, []string{kitDir, string(t), compiler, k.version}, k.write); err != nil {
+		return nil, err
+	}
+	if s.scratch, err = c.work.Scratch(); err != nil {
+		return nil, err
+	}
+	return look(s, ctx)
+}
+
+// withSanitizers hands a program over to valgrind whenever they cannot be sure of it.
+func (c check) withSanitizers(ctx context.Context) ([]Finding, error) {
+	findings, err := c.with(ctx, asan, session.examine)
+	if errors.Is(err, errInconclusive) {
+		return c.secondOpinion(ctx, nil, err)
+	}
+	if err != nil || anyFault(findings, func(f labevent.Fault) bool { return gravity[f.Kind] == 0 }) {
+		return findings, err
+	}
+	if c.subject.Family != "c" || c.subject.Objects {
+		return c.secondOpinion(ctx, findings, errNoMSan)
+	}
+	reads, err := c.with(ctx, msan, session.uninitialised)
+	if errors.Is(err, errInconclusive) || errors.Is(err, errOnlyPassed) {
+		return c.secondOpinion(ctx, findings, err)
+	}
+	for i, read := range reads {
+		findings[i] = Finding{Faults: append(read.Faults, findings[i].Faults...), Report: read.Report + findings[i].Report}
+	}
+	return findings, err
+}
+
+// secondOpinion is valgrind's. Without valgrind, ASan's findings stand, if it has any
+// to give, and say what was left unchecked.
+func (c check) secondOpinion(ctx context.Context, first []Finding, doubt error) ([]Finding, error) {
+	second, err := c.with(ctx, valgrind, session.examine)
+	if err == nil {
+		return second, nil
+	}
+	if first == nil || !errors.Is(err, errUnusable) {
+		return nil, errors.Join(doubt, err)
+	}
+	for i := range first {
+		first[i].Report += fmt.Sprintf("Uninitialised reads were not fully checked, as valgrind is not installed and %v\n", doubt)
+	}
+	return first, nil
 }
