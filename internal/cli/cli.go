@@ -69,7 +69,7 @@ func (a *app) root() *cobra.Command {
 			a.replay(),
 		}},
 		{"Ask:", []*cobra.Command{
-			a.leaderboard(), a.results(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
+			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
 		}},
 		{"Operate:", []*cobra.Command{a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {

@@ -1,0 +1,183 @@
+package similarity
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/lexer"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// parallelReads hides the latency of a bucket.
+const parallelReads = 16
+
+// ErrNoLab means that a contest does not exist, or has no lab.
+var ErrNoLab = errors.New("there is no lab in the contest")
+
+// Contest is the current state of a contest's labs, and of earlier contests'.
+type Contest struct {
+	blobs   *blob.Store
+	labs    labs
+	earlier map[string]labs
+}
+
+// labs are one contest's, by task.
+type labs map[string]*lab
+
+type lab struct {
+	assignment labevent.Assignment
+	handIns    map[string]labevent.HandIn
+}
+
+// Task is what NewIndex and NewDictionary need of one lab.
+type Task struct {
+	Submissions []Submission
+	Starter     []File
+	Patterns    []labevent.Pattern
+}
+
+// Load reads the current assignments and hand-ins, but no file yet.
+func Load(ctx context.Context, log stream.Scanner, blobs *blob.Store, contest string, earlier []string) (*Contest, error) {
+	c := &Contest{blobs: blobs, earlier: map[string]labs{}}
+	for _, name := range append([]string{contest}, earlier...) {
+		found, err := readLabs(ctx, log, name)
+		if err != nil {
+			return nil, err
+		}
+		if name == contest {
+			c.labs = found
+		} else {
+			c.earlier[name] = found
+		}
+	}
+	return c, nil
+}
+
+func readLabs(ctx context.Context, log stream.Scanner, contest string) (labs, error) {
+	current := map[string]schemas.Fact{}
+	err := inputs.EachFact(ctx, log, schemas.TopicFacts, contest, func(fact schemas.Fact) error {
+		if known := current[fact.Slot]; fact.Track == labevent.Track && fact.Replaces(&known) {
+			current[fact.Slot] = fact
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := labs{}
+	for _, fact := range current {
+		if fact.Kind != labevent.KindAssignment && fact.Kind != labevent.KindHandIn {
+			continue
+		}
+		if found[fact.Task] == nil {
+			found[fact.Task] = &lab{handIns: map[string]labevent.HandIn{}}
+		}
+		if fact.Kind == labevent.KindAssignment {
+			err = schemas.Unmarshal(fact.Data, &found[fact.Task].assignment)
+		} else {
+			var handIn labevent.HandIn
+			err = schemas.Unmarshal(fact.Data, &handIn)
+			found[fact.Task].handIns[fact.Entrant] = handIn
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read %s of %s: %w", fact.Slot, contest, err)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%w %q", ErrNoLab, contest)
+	}
+	return found, nil
+}
+
+// Tasks names the contest's labs, in order.
+func (c *Contest) Tasks() []string { return slices.Sorted(maps.Keys(c.labs)) }
+
+// Task reads the files of a lab. An earlier contest adds its lab of the same
+// name or, since labs get renamed, all of its labs if it has none. Its entrants
+// are called contest/entrant, or contest/task/entrant if it adds several labs.
+func (c *Contest) Task(ctx context.Context, name string) (*Task, error) {
+	own := c.labs[name]
+	if own == nil {
+		return nil, fmt.Errorf("there is no task %q", name)
+	}
+	task := &Task{Patterns: own.assignment.Patterns}
+	if err := c.add(ctx, task, own, ""); err != nil {
+		return nil, err
+	}
+	for contest, earlier := range c.earlier {
+		if earlier[name] != nil {
+			earlier = labs{name: earlier[name]}
+		}
+		for title, l := range earlier {
+			cohort := contest + "/"
+			if len(earlier) > 1 {
+				cohort += title + "/"
+			}
+			if err := c.add(ctx, task, l, cohort); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return task, nil
+}
+
+func (c *Contest) add(ctx context.Context, task *Task, l *lab, cohort string) error {
+	starter, err := c.starter(ctx, l.assignment.Starter)
+	if err != nil {
+		return fmt.Errorf("read the starter code: %w", err)
+	}
+	submissions := make([]Submission, len(l.handIns))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(parallelReads)
+	for i, entrant := range slices.Sorted(maps.Keys(l.handIns)) {
+		s := &submissions[i]
+		s.Entrant, s.Cohort = cohort+entrant, cohort
+		reads.Go(func() error {
+			for _, file := range l.handIns[entrant].Files {
+				if _, known := lexer.LanguageOf(file.Path); !known || file.Blob == "" {
+					continue
+				}
+				text, err := c.blobs.Bytes(ctx, file.Blob)
+				if err != nil {
+					return fmt.Errorf("read %s of %s: %w", file.Path, s.Entrant, err)
+				}
+				s.Files = append(s.Files, File{file.Path, string(text)})
+			}
+			return ctx.Err()
+		})
+	}
+	err = reads.Wait()
+	task.Starter, task.Submissions = append(task.Starter, starter...), append(task.Submissions, submissions...)
+	return err
+}
+
+func (c *Contest) starter(ctx context.Context, hash string) (files []File, err error) {
+	if hash == "" {
+		return nil, nil
+	}
+	archive, err := c.blobs.Bytes(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	err = tree.Walk(bytes.NewReader(archive), func(name string, _ int64, content io.Reader) error {
+		if _, known := lexer.LanguageOf(name); !known {
+			return nil
+		}
+		text, err := io.ReadAll(content)
+		files = append(files, File{name, string(text)})
+		return err
+	})
+	return files, err
+}
