@@ -32,6 +32,8 @@ kafka: ## Start Apache Kafka on loopback, until interrupted
 bench: build ## Measure the figures in docs/performance.md
 	go run ./bench audit
 	go run ./bench patches
+	go run ./bench lab
+	go run ./bench similar
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -18,12 +18,16 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   generate   write an AIxCC round and its verdicts to a folder
   audit      measure scoring and querying AIxCC rounds
   patches    measure the local evaluator on patches and PoVs
+  lab        measure the grading of a class against valgrind
+  similar    measure the search for copied lab submissions
 `
 
 var commands = map[string]func(ctx context.Context, args []string) error{
 	"generate": generateCommand,
 	"audit":    auditCommand,
 	"patches":  patchesCommand,
+	"lab":      labCommand,
+	"similar":  similarCommand,
 }
 
 // errUsage means that the arguments were wrong and the usage has been printed.

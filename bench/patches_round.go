@@ -135,11 +135,18 @@ func (r *patchRound) addLibrary(modules int) {
 
 func (r *patchRound) write(ctx context.Context, dir string) error {
 	r.files["audit.template.jsonl"] = r.log.String()
-	for name, text := range r.files {
+	if err := writeFiles(dir, r.files); err != nil {
+		return err
+	}
+	return roundpack.Pack(ctx, dir, dir)
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, text := range files {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			return err
 		}
 	}
-	return roundpack.Pack(ctx, dir, dir)
+	return nil
 }
