@@ -81,8 +81,8 @@ var kitScripts = map[tool]string{
 	// clang must link the runtime dynamically, as gcc does, or watch.c could not stand before it.
 	asan: prelude + buildWatch + buildLaunch + `version "$0"; gold
 if dir=$("$0" -print-runtime-dir 2>/dev/null); then printf '%s\n' -shared-libasan "-Wl,-rpath,$dir"; fi`,
-	// Later versions check parameters unless told not to, and so take the same flag.
-	msan:     prelude + buildLaunch + `"$0" -w -fPIC -c begin.c; version "$0"; gold`,
+	msan:     prelude + buildLaunch + `"$0" -w -fPIC -c begin.c
+"$0" -w -fPIC -fno-builtin -fsanitize=memory -fsanitize-memory-param-retval -c uses.c; version "$0"; gold`,
 	valgrind: prelude + buildWatch + `valgrind --version`,
 }
 
@@ -95,26 +95,27 @@ var commonFlags = []string{"-O0", "-g", "-gdwarf-4", "-w", "-fno-builtin", "-fno
 func (t tool) flags() []string {
 	watch := []string{
 		"-Wl," + kitDir + "/watch.o", "-pthread", "-ldl",
-		wrap("main", "exit", "_exit", "_Exit", "_ZNSt8ios_base15sync_with_stdioEb"),
+		wrap("main", "malloc", "exit", "_exit", "_Exit", "_ZNSt8ios_base15sync_with_stdioEb"),
 	}
 	switch t {
 	case asan:
 		return slices.Concat(commonFlags, watch, []string{"-fsanitize=address"})
 	case msan:
-		return slices.Concat(commonFlags, []string{"-Wl," + kitDir + "/begin.o", "-fsanitize=memory", "-fsanitize-memory-param-retval"})
+		return slices.Concat(commonFlags, []string{
+			"-Wl," + kitDir + "/begin.o", "-fsanitize=memory",
+			wrap("printf", "fprintf", "sprintf", "snprintf", "fputc", "putc", "putchar", "strcpy", "strcat"),
+		})
 	default:
 		return slices.Concat(commonFlags, watch)
 	}
 }
 
-// confirmingFlags are added to MSan's to trace a value to its origin, and to object
-// only to its use: handing it to a function that ignores it is no fault in valgrind.
-func confirmingFlags() []string {
-	return []string{
-		"-fno-sanitize-memory-param-retval", "-fsanitize-memory-track-origins", "-x", "c", kitDir + "/uses.c",
-		wrap("printf", "fprintf", "sprintf", "snprintf", "fputc", "putc", "putchar"),
-	}
-}
+// MSan's first build objects to passing an uninitialised value. The second objects only
+// to its use, as valgrind does, and traces it to its origin.
+var (
+	suspectingFlags = []string{"-fsanitize-memory-param-retval", "-Wl," + kitDir + "/uses.o"}
+	confirmingFlags = []string{"-fno-sanitize-memory-param-retval", "-fsanitize-memory-track-origins", "-x", "c", kitDir + "/uses.c"}
+)
 
 // buildKit builds a kit in dir, which must be empty.
 func buildKit(ctx context.Context, run runner, dir string, t tool, compiler string) (*kit, error) {
@@ -149,6 +150,16 @@ func (k *kit) write(dir string) error {
 	return nil
 }
 
+func (k *kit) buildFlags(detail bool) []string {
+	switch {
+	case k.tool != msan:
+		return slices.Clone(k.flags)
+	case detail:
+		return slices.Concat(k.flags, confirmingFlags)
+	}
+	return slices.Concat(k.flags, suspectingFlags)
+}
+
 // start says how to run a process whose logs go in the folder logs. With detail,
 // the run is slower and finds where memory came from.
 func (k *kit) start(logs string, detail bool) Start {
@@ -161,10 +172,11 @@ func (k *kit) start(logs string, detail bool) Start {
 			"detect_leaks=1:leak_check_at_exit=0:detect_stack_use_after_return=0:detect_odr_violation=0:new_delete_type_mismatch=0:" +
 			fmt.Sprintf("alloc_dealloc_mismatch=1:quarantine_size_mb=32:malloc_context_size=16:print_legend=0:fast_unwind_on_malloc=%t", !detail)}}
 	case msan:
-		return Start{Wrapper: launch, Env: []string{journal, "MSAN_OPTIONS=" + options + "check_printf=1:poison_in_free=0"}}
+		return Start{Wrapper: launch, Env: []string{journal, "MSAN_OPTIONS=" + options + "poison_in_free=0"}}
 	default:
+		// With a --log-file for each process too, a child would write into its parent's XML.
 		return Start{Env: []string{journal}, Wrapper: []string{
-			"valgrind", "--xml=yes", "--xml-file=" + logs + "/" + toolLog + ".%p", "--log-file=" + logs + "/text.%p",
+			"valgrind", "--xml=yes", "--xml-file=" + logs + "/" + toolLog + ".%p",
 			"--leak-check=full", "--show-leak-kinds=all", "--num-callers=16", "--vgdb=no", "--read-inline-info=no",
 			"--main-stacksize=67108864", "--max-stackframe=67108864", "--track-origins=" + map[bool]string{true: "yes", false: "no"}[detail],
 		}}

@@ -35,10 +35,10 @@ func (o observation) has(match func(defect) bool) bool {
 	return slices.ContainsFunc(o.traces, func(t trace) bool { return slices.ContainsFunc(t.defects, match) })
 }
 
-// observe builds the programs, with any further flags, and runs the Case.
-func (s session) observe(ctx context.Context, detail bool, flags ...string) (observation, error) {
+// observe builds the programs and runs the Case.
+func (s session) observe(ctx context.Context, detail bool) (observation, error) {
 	kitMount := sandbox.Mount{Source: s.kitSource, Target: kitDir}
-	programs, err := s.subject.Build(ctx, Variant{Compiler: s.kit.compiler, Flags: slices.Concat(s.kit.flags, flags), Mounts: []sandbox.Mount{kitMount}})
+	programs, err := s.subject.Build(ctx, Variant{Compiler: s.kit.compiler, Flags: s.kit.buildFlags(detail), Mounts: []sandbox.Mount{kitMount}})
 	if err != nil {
 		return observation{}, err
 	}

@@ -33,7 +33,7 @@ func (s session) uninitialised(ctx context.Context) ([]Finding, error) {
 			}
 		}
 	}
-	if seen, err = s.observe(ctx, true, confirmingFlags()...); err != nil {
+	if seen, err = s.observe(ctx, true); err != nil {
 		return nil, err
 	}
 	if !seen.has(defect.isError) {

@@ -5,8 +5,25 @@
 #include <sanitizer/msan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #define USE(type, value) do { type copy = (value); __msan_check_mem_is_initialized(&copy, sizeof copy); } while (0)
+
+/* MSan's strlen checks every byte up to the terminator. */
+static void use_string(const char *text) {
+    if (text)
+        USE(size_t, strlen(text));
+}
+
+/* A string that is printed with a precision need not be terminated. */
+static int bounds_a_string(const char *format) {
+    while ((format = strchr(format, '.'))) {
+        format += 1 + strspn(format + 1, "0123456789*$");
+        if (*format == 's')
+            return 1;
+    }
+    return 0;
+}
 
 static void use_arguments(const char *format, va_list args) {
     int types[64] = {0};
@@ -16,6 +33,8 @@ static void use_arguments(const char *format, va_list args) {
             (void)va_arg(args, long double);
         else if ((types[i] & ~PA_FLAG_MASK) == PA_DOUBLE)
             USE(double, va_arg(args, double));
+        else if (types[i] == PA_STRING && !bounds_a_string(format) && !strstr(format, "%ls"))
+            use_string(va_arg(args, const char *));
         else if (types[i] & (PA_FLAG_LONG | PA_FLAG_LONG_LONG | PA_FLAG_PTR) || types[i] == PA_STRING || types[i] == PA_POINTER)
             USE(long, va_arg(args, long));
         else
@@ -43,3 +62,7 @@ int __real_fputc(int, FILE *);
 int __wrap_fputc(int c, FILE *out) { USE(char, c); return __real_fputc(c, out); }
 int __wrap_putc(int c, FILE *out) { return __wrap_fputc(c, out); }
 int __wrap_putchar(int c) { return __wrap_fputc(c, stdout); }
+
+char *__real_strcpy(char *, const char *), *__real_strcat(char *, const char *);
+char *__wrap_strcpy(char *to, const char *from) { use_string(from); return __real_strcpy(to, from); }
+char *__wrap_strcat(char *to, const char *from) { use_string(to); use_string(from); return __real_strcat(to, from); }

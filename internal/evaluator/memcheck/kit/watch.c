@@ -16,6 +16,7 @@ WEAK int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void 
 WEAK size_t __sanitizer_get_allocated_size(const volatile void *);
 WEAK size_t __asan_get_alloc_stack(void *, void **, size_t, int *);
 WEAK int __lsan_do_recoverable_leak_check(void);
+WEAK void __asan_poison_memory_region(const volatile void *, size_t);
 WEAK void __libc_freeres(void);
 
 enum { DEPTH = 16, DESCRIPTORS = 1024, LISTED = 20, BUCKETS = 1 << 20, BLOCKS = 1 << 26 };
@@ -215,6 +216,15 @@ int __wrap_main(int argc, char **argv, char **environment) {
 void __wrap_exit(int status) { wipe_stack(); __real_exit(status); }
 void __wrap__exit(int status) { wipe_stack(); finish(); __real__exit(status); }
 void __wrap__Exit(int status) { __wrap__exit(status); }
+
+/* ASan gives a block of no bytes one that can be used. */
+void *__real_malloc(size_t);
+void *__wrap_malloc(size_t size) {
+    void *block = __real_malloc(size);
+    if (!size && block && blocks)
+        __asan_poison_memory_region(block, 1);
+    return block;
+}
 
 /* std::ios_base::sync_with_stdio makes buffers that libstdc++ never releases. */
 WEAK int __real__ZNSt8ios_base15sync_with_stdioEb(int);

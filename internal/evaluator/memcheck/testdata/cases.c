@@ -1,6 +1,8 @@
 #include <fcntl.h>
+#include <mqueue.h>
 #include <pthread.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,5 +36,9 @@ int main(int argc, char **argv) {
     CASE(unclosed_file, pass, fd_leak) { fgetc(fopen("/dev/null", "r")); }
     CASE(unclosed_pipe, pass, fd_leak) { pipe(fds); close(fds[0]); }
     CASE(unjoined, pass, leak) { pthread_create(&thread, 0, idle, 0); while (({ struct stat s; stat("/proc/self/task", &s); s.st_nlink > 3; })) sched_yield(); }
+    CASE(message_queue, pass, pass) { struct mq_attr a={.mq_maxmsg=2,.mq_msgsize=8}; mqd_t q=mq_open("/q",O_CREAT|O_RDWR,0600,&a); char b[8]; mq_send(q,"hi",3,0); mq_receive(q,b,8,0); if(b[0]) puts(b); mq_close(q); mq_unlink("/q"); }
+    CASE(child_killed, pass, pass) { char*p=malloc(3); int c=fork(); if(!c) pause(); kill(c,SIGTERM); wait(0); free(p); }
+    CASE(unterminated, memory_error, memory_error) { char b[8]; b[0]='a'; printf("%s", b); }
+    CASE(empty_block, memory_error, memory_error) { char*p=malloc(0); *p=0; free(p); }
     return 0;
 }
