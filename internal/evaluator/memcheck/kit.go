@@ -81,7 +81,7 @@ var kitScripts = map[tool]string{
 	// clang must link the runtime dynamically, as gcc does, or watch.c could not stand before it.
 	asan: prelude + buildWatch + buildLaunch + `version "$0"; gold
 if dir=$("$0" -print-runtime-dir 2>/dev/null); then printf '%s\n' -shared-libasan "-Wl,-rpath,$dir"; fi`,
-	msan:     prelude + buildLaunch + `"$0" -w -fPIC -c begin.c
+	msan: prelude + buildLaunch + `"$0" -w -fPIC -c begin.c
 "$0" -w -fPIC -fno-builtin -fsanitize=memory -fsanitize-memory-param-retval -c uses.c; version "$0"; gold`,
 	valgrind: prelude + buildWatch + `valgrind --version`,
 }
@@ -185,12 +185,12 @@ func (k *kit) start(logs string, detail bool) Start {
 
 // limits leaves room for the tool: a checked run never decides a time-out.
 func (t tool) limits(plain sandbox.Limits) sandbox.Limits {
-	factor := time.Duration(10)
+	cpu := 10 * plain.CPU
 	if t == valgrind {
-		factor = 50
+		cpu *= 5
 	}
-	plain.Wall += plain.CPU*factor + 10*time.Second
-	plain.CPU = plain.CPU*factor + 10*time.Second
+	plain.CPU = cpu + 10*time.Second
+	plain.Wall += plain.CPU
 	plain.MemoryBytes = 4*plain.MemoryBytes + 1<<30
 	plain.TrimOutput = true
 	return plain

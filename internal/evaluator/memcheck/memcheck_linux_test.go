@@ -47,7 +47,7 @@ func (g grader) subject(work *evaluator.Work, arg string, strict bool) Subject {
 		Family: family, Compiler: g.compiler, Files: []string{g.file}, Strict: strict, Processes: 1,
 		Build: func(ctx context.Context, v Variant) (Programs, error) {
 			dir, err := work.Shared(ctx, []any{g.file, v}, func(dir string) error {
-				mounts := append(v.Mounts, sandbox.Mount{Source: source, Target: "/src"}, sandbox.Mount{Source: dir, Target: "/out", Writable: true})
+				mounts := slices.Concat(v.Mounts, []sandbox.Mount{{Source: source, Target: "/src"}, {Source: dir, Target: "/out", Writable: true}})
 				if _, err := runner(work.Run).command(ctx, mounts, append([]string{v.Compiler, "/src/" + g.file, "-o", "/out/a"}, v.Flags...)...); err != nil {
 					return os.WriteFile(filepath.Join(dir, "refusal"), []byte(err.Error()), 0o600)
 				}
