@@ -1,0 +1,70 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/labcheck"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+)
+
+const (
+	preprocessedBytes = 32 << 20
+	// preprocessTogether is how many sources share one sandbox.
+	preprocessTogether = 4
+)
+
+// banned finds the uses of names in what the student's programs are built from.
+func (p *project) banned(ctx context.Context, names []string) ([]labevent.Hit, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	var preprocessed [][]byte
+	if p.native() {
+		var err error
+		if preprocessed, err = p.preprocess(ctx); err != nil {
+			return nil, err
+		}
+	}
+	hits := labcheck.Banned(p.language.Family, names, p.own, preprocessed)
+	hits = hits[:min(len(hits), maxListed)]
+	for i := range hits {
+		hits[i].Place, hits[i].Snippet = locate(nil, hits[i].Place), oneLine(hits[i].Snippet)
+	}
+	return hits, nil
+}
+
+// preprocess returns what it can of sources that do not compile, too.
+func (p *project) preprocess(ctx context.Context) (outputs [][]byte, err error) {
+	box, err := p.work.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.layOut(box, nil); err != nil {
+		return nil, err
+	}
+	flags, _ := p.splitFlags(p.recipe.Flags)
+	command := slices.DeleteFunc(slices.Clone(p.language.Compile), func(word string) bool { return word == "-o" || strings.Contains(word, "{program}") })
+	var processes []sandbox.Process
+	for n, target := range p.programs {
+		for _, source := range target.sources {
+			words := p.expand(command, n, operand(source), flags, p.operands([]string{source}))
+			processes = append(processes, sandbox.Process{Args: append(words, labcheck.PreprocessFlags()...), Dir: sourceDir, Env: []string{p.compileLocale()}})
+		}
+	}
+	limits := p.compileLimits()
+	limits.OutputBytes = preprocessedBytes
+	for together := range slices.Chunk(processes, preprocessTogether) {
+		result, err := p.work.Run(ctx, sandbox.Spec{Mounts: []sandbox.Mount{{Source: box, Target: boxDir, Writable: true}}, Limits: limits, Processes: together})
+		if err != nil {
+			return nil, fmt.Errorf("run the preprocessor: %w", err)
+		}
+		for _, exit := range result.Exits {
+			outputs = append(outputs, exit.Stdout)
+		}
+	}
+	return outputs, nil
+}

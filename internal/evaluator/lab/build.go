@@ -1,0 +1,242 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
+	"github.com/scoreline/scoreline/internal/labcheck"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	defaultCompileSeconds = 30
+	logBytes              = 64 << 10
+	// variantPatience multiplies the compile time of a checker's build, which is not the student's to answer for.
+	variantPatience = 4
+)
+
+// plan is what sets one build of a project apart from the others.
+type plan struct {
+	Flags    []string           `json:"flags,omitempty"`
+	Autotest *labevent.Autotest `json:"autotest,omitzero"`
+	Variant  memcheck.Variant   `json:"variant"`
+	// patched follows from Autotest.
+	patched *labcheck.Patched
+}
+
+// built is what came of a plan.
+type built struct {
+	Report labevent.Build `json:"report"`
+	// Log is kept here, and stored by each job, as builds may outlive a blob store.
+	Log []byte `json:"log"`
+	// box is the folder to show at boxDir.
+	box string
+}
+
+// build compiles the project, once for all jobs with the same plan.
+func (p *project) build(ctx context.Context, how plan) (b built, err error) {
+	recipe := p.recipe
+	recipe.Flags, recipe.TestFlags = nil, nil
+	dir, err := p.work.Shared(ctx, []any{"lab build", labevent.CacheVersion, p.source, recipe, how}, func(dir string) error {
+		made, err := p.compile(ctx, filepath.Join(dir, "box"), how)
+		if err != nil {
+			return err
+		}
+		content, err := schemas.Marshal(made)
+		return errors.Join(err, os.WriteFile(filepath.Join(dir, "built.json"), content, 0o600))
+	})
+	if err != nil {
+		return b, err
+	}
+	content, err := os.ReadFile(filepath.Join(dir, "built.json"))
+	if err != nil {
+		return b, err
+	}
+	if err := schemas.Unmarshal(content, &b); err != nil {
+		return b, err
+	}
+	b.box = filepath.Join(dir, "box")
+	if how.Variant.Compiler == "" {
+		b.Report.Log, err = keep(ctx, p.work, b.Log)
+	}
+	return b, err
+}
+
+// hostPath is where a path under boxDir is on this machine.
+func hostPath(box, inside string) string {
+	return filepath.Join(box, strings.TrimPrefix(inside, boxDir))
+}
+
+// layOut fills a build's folder with all but what the compiler writes.
+func (p *project) layOut(box string, patched *labcheck.Patched) error {
+	src := hostPath(box, sourceDir)
+	err := errors.Join(p.handedIn.copyOver(src), p.overlay.copyOver(src), p.libraries.copyOver(hostPath(box, libraryDir)))
+	texts := maps.Clone(p.texts)
+	if patched != nil {
+		maps.Copy(texts, patched.Files)
+	}
+	for name, text := range texts {
+		err = errors.Join(err, put(src, name, text, 0o644))
+	}
+	for n := range p.programs {
+		err = errors.Join(err, os.MkdirAll(hostPath(box, outPath(n)), 0o755))
+	}
+	return errors.Join(err, publish(box))
+}
+
+// target is the nth program as a patch leaves it.
+func (p *project) target(n int, patched *labcheck.Patched) program {
+	target := p.programs[n]
+	if patched == nil {
+		return target
+	}
+	target.main, target.sources = cmp.Or(patched.Main, target.main), slices.Clone(target.sources)
+	for _, name := range slices.Sorted(maps.Keys(patched.Files)) {
+		if _, old := p.texts[name]; !old {
+			target.sources = append(target.sources, name)
+		}
+	}
+	target.sources = slices.DeleteFunc(target.sources, func(name string) bool { return slices.Contains(patched.Omit, name) })
+	return target
+}
+
+func (p *project) compileLimits() sandbox.Limits {
+	return sandbox.Limits{CPU: seconds(cmp.Or(p.recipe.CompileSeconds, defaultCompileSeconds)), OutputBytes: logBytes, TrimOutput: true}
+}
+
+func (p *project) compile(ctx context.Context, box string, how plan) (built, error) {
+	b := built{Report: labevent.Build{Verdict: labevent.Pass, Language: p.language.Name}}
+	if err := p.layOut(box, how.patched); err != nil || len(p.language.Compile) == 0 {
+		return b, err
+	}
+	limits := p.compileLimits()
+	if how.Variant.Compiler != "" {
+		limits.CPU *= variantPatience
+	}
+	var commands []string
+	var failure *sandbox.Exit
+	for n := range p.programs {
+		command := p.compileCommand(n, p.target(n, how.patched), how)
+		result, err := p.work.Run(ctx, sandbox.Spec{
+			Mounts: append([]sandbox.Mount{{Source: box, Target: boxDir, Writable: true}}, how.Variant.Mounts...), Limits: limits,
+			Processes: []sandbox.Process{{Args: command, Dir: sourceDir, Env: []string{p.compileLocale()}, MergeOutput: true}},
+		})
+		if err != nil {
+			return b, fmt.Errorf("run the %s compiler: %w", p.language.Name, err)
+		}
+		exit := result.Exits[0]
+		commands, b.Log = append(commands, oneLine(strings.Join(command, " "))), append(b.Log, exit.Stdout...)
+		if !exit.OK() && failure == nil {
+			failure = &exit
+		}
+	}
+	b.Report.Command, b.Report.Diagnostics = strings.Join(commands, "\n"), p.diagnostics(b.Log, how.patched)
+	if failure == nil {
+		return b, publish(box)
+	}
+	if fault := notTheStudents.Find(failure.Stdout); fault != nil && how.Variant.Compiler == "" {
+		return b, evaluator.Lasting(fmt.Errorf("the compiler, or the assignment's flags, do not work: %s", oneLine(string(fault))))
+	}
+	b.Report.Verdict, b.Report.TimedOut = labevent.CompileError, timedOut(*failure)
+	b.Report.Reason = oneLine(refusal(*failure, limits, b.Report.Diagnostics))
+	return b, nil
+}
+
+// compileLocale gives plain quotes in messages. Java needs UTF-8 to open a file with an accent in its name.
+func (p *project) compileLocale() string {
+	if p.native() {
+		return "LC_ALL=C"
+	}
+	return "LC_ALL=C.UTF-8"
+}
+
+// notTheStudents matches what a compiler says when it would refuse anybody's work.
+var notTheStudents = regexp.MustCompile(`(?m)^(?:` +
+	`[\w/+.-]+: (?:fatal )?error: (?:unrecognized command|unknown argument|unsupported option|invalid value '[^']*' in '-|cannot execute|unable to execute)|` +
+	`[\w/+.-]*ld: cannot find (?:-l|S?crt)|` +
+	`error: (?:invalid flag|release version \S+ not supported|invalid value '[^']*' in '-)|` +
+	`[^ ].*: No space left on device$).*`)
+
+func timedOut(exit sandbox.Exit) bool {
+	return exit.Exceeded == sandbox.CPULimit || exit.Exceeded == sandbox.WallLimit
+}
+
+// diagnostics keeps errors before warnings if there are too many for both.
+func (p *project) diagnostics(log []byte, patched *labcheck.Patched) []labevent.Diagnostic {
+	found := labcheck.Diagnostics(log, p.visible(patched))
+	if len(found) > maxListed {
+		slices.SortStableFunc(found, func(a, b labevent.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+		found = found[:maxListed]
+	}
+	for i := range found {
+		found[i].Place, found[i].Message = locate(patched, found[i].Place), oneLine(found[i].Message)
+	}
+	return found
+}
+
+// visible gives the files in which a message or a frame counts as the student's.
+func (p *project) visible(patched *labcheck.Patched) labcheck.Files {
+	files := maps.Clone(p.own)
+	if patched != nil {
+		maps.Copy(files, patched.Files)
+	}
+	return files
+}
+
+func locate(patched *labcheck.Patched, at labevent.Place) labevent.Place {
+	if patched != nil && at.File != "" {
+		at = patched.Locate(at)
+	}
+	at.File = oneLine(at.File)
+	return at
+}
+
+// refusal says why a compiler failed.
+func refusal(exit sandbox.Exit, limits sandbox.Limits, diagnostics []labevent.Diagnostic) string {
+	switch {
+	case timedOut(exit):
+		return fmt.Sprintf("compiling took more than %g s", limits.CPU.Seconds())
+	case exit.Exceeded != "":
+		return "the compiler went " + exit.String()
+	}
+	for _, d := range diagnostics {
+		if d.Severity == "error" {
+			return strings.TrimPrefix(d.Place.String()+": "+d.Message, ": ")
+		}
+	}
+	return "the compiler failed: " + cmp.Or(lastLine(exit.Stdout), exit.String())
+}
+
+func lastLine(text []byte) string {
+	trimmed := strings.TrimSpace(string(text))
+	return trimmed[strings.LastIndexByte(trimmed, '\n')+1:]
+}
+
+// unrunnable says why a build that passed left nothing to start, if so.
+func (p *project) unrunnable(b built, patched *labcheck.Patched) string {
+	for n := range p.programs {
+		file, reason := p.programPath(n), "the sources make no program: "+p.programs[n].file+" may be only a module"
+		if main := p.target(n, patched).main; p.language.Family == java {
+			file = outPath(n) + "/" + strings.ReplaceAll(main, ".", "/") + ".class"
+			reason = "there is no class " + strings.TrimSpace(main+" with a main method")
+		} else if !slices.Contains(p.language.Run, "{program}") {
+			continue
+		}
+		if _, err := os.Lstat(hostPath(b.box, file)); err != nil {
+			return reason
+		}
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+package lab
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+)
+
+const hello = "#include <stdio.h>\nint main(void) { int class = 0; puts(\"hi\"); return class; }\n"
+
+func TestEachLanguageBuildsRunsAndNamesItsErrors(t *testing.T) {
+	for _, c := range []struct {
+		language, tool string
+		good, bad      files
+		errorAt        string
+	}{
+		{"c", "gcc", files{"src/a.c": "#include <stdio.h>\n#include \"two.h\"\nint main(void) { printf(\"%d\", two()); }", "inc/two.h": "int two(void);", "b.c": "int two(void) { return 2; }"},
+			files{"a.c": "int main(void) {\n return x; }"}, "a.c:2"},
+		{"c++", "g++", files{"a.cpp": "#include <cstdio>\nint main() { std::puts(\"2\"); }"}, files{"a.cpp": "int main() {\n return x; }"}, "a.cpp:2"},
+		{"python", "python3", files{"lab/aid.py": "two = 2", "lab/solve.py": "\uFEFFimport aid\r\nprint(aid.two)\r\n"}, files{"a.py": "x = 1\ndef f(:\n"}, "a.py:2"},
+		{"java", "javac", files{"Aid.java": "package p; class Aid { static int é = 2; }",
+			"x/Go.java": "\uFEFFpackage p;\r\n// class No { void main(\r\npublic class Go { static class In {} public static void main(String[] a) { System.out.println(Aid.é); } }"},
+			files{"A.java": "class A {\n int x = y; }"}, "A.java:2"},
+		{"php", "php", files{"a.php": "\uFEFF<?php echo 1 + 1;"}, files{"a.php": "<?php\necho 1 +;"}, "a.php"},
+		{"pascal", "fpc", files{"aid.pas": "unit aid; interface const two = 2; implementation end.", "go.pas": "program go; uses aid; begin writeln(two) end."},
+			files{"a.pas": "begin\n writeln(x) end."}, "a.pas:2"},
+	} {
+		t.Run(c.language, func(t *testing.T) {
+			needs(t, c.tool)
+			r := recipe(c.language)
+			if Toolchain(t.Context(), must(confined()), r.Languages[0]) == "" {
+				t.Error("no toolchain")
+			}
+			wantTest(t, prints(c.good, r, "", "2"), labevent.Pass, "")
+			wantBuild(t, labevent.BuildJob{Source: c.bad.pack(), Recipe: r}, labevent.CompileError, c.errorAt)
+		})
+	}
+}
+
+func TestTheMainFileIsFoundHoweverItWasSaved(t *testing.T) {
+	needs(t, "gcc")
+	for _, name := range []string{"Lab 1/src/hello.c", "HELLO.C", "-o.c", "@é.c"} {
+		job := prints(files{name: "\uFEFF" + strings.ReplaceAll(hello, "\n", "\r\n"), "._hello.c": "junk", "aid.c": "/* main() */"}, recipe("c", "hello.c"), "", "hi")
+		build := wantBuild(t, labevent.BuildJob{Source: job.Source, Recipe: job.Recipe}, labevent.Pass, "")
+		if len(build.Notes) != 1 || !strings.Contains(build.Notes[0], name) {
+			t.Errorf("%s: notes %q", name, build.Notes)
+		}
+		wantTest(t, job, labevent.Pass, "")
+	}
+	wantBuild(t, labevent.BuildJob{Source: files{"report.pdf": ""}.pack(), Recipe: recipe("c")}, labevent.NoSources, "report.pdf")
+	wantBuild(t, labevent.BuildJob{Source: files{"hub.c": hello}.pack(), Recipe: recipe("c", "hub.c", "node.c")}, labevent.NoSources, "node.c")
+}
+
+func TestLibrariesFollowAutOScansRules(t *testing.T) {
+	needs(t, "gcc")
+	r := recipe("c", "a.c")
+	r.Flags = []string{"-lm", "-Wl,--as-needed"}
+	r.Libraries = files{"root.h": "double root(double);", "root.c": "#include <math.h>\ndouble root(double x) { return sqrt(x); }"}.pack()
+	wantTest(t, prints(files{"a.c": "#include <stdio.h>\n#include <root.h>\nint main(void) { printf(\"%g\", root(9)); }"}, r, "", "3"), labevent.Pass, "")
+	wantTest(t, prints(files{"a.c": "double root(double x) { return x; }\n" + hello}, r, "", "hi"), labevent.Pass, "")
+
+	r.Programs, r.Libraries = nil, files{"two.c": "int two = 2;"}.pack()
+	wantTest(t, prints(files{"a.c": "#include <stdio.h>\nextern int two; int main(void) { printf(\"%d\", two); }", "two.c": "int two = 5;"}, r, "", "2"), labevent.Pass, "")
+}
+
+func TestAnIncludeFolderReplacesTheStudentsFiles(t *testing.T) {
+	needs(t, "python3")
+	r := recipe("python")
+	r.Include = map[string]string{"python": files{"driver.py": "import mine\nprint(mine.f())"}.pack()}
+	wantTest(t, prints(files{"mine.py": "def f(): return 7", "driver.py": "print(0)"}, r, "", "7"), labevent.Pass, "")
+}
+
+func TestBansFollowWhatWasCompiled(t *testing.T) {
+	needs(t, "gcc")
+	source := files{"a.c": "#include <stdlib.h>\n#if 0\nsystem(0);\n#endif\n#ifdef SORT\nint main(void) { qsort(0, 0, 0, 0); }\n#endif\n"}
+	r := recipe("c")
+	r.Flags = []string{"-DSORT", "-lm"}
+	build := wantBuild(t, labevent.BuildJob{Source: source.pack(), Recipe: r, Banned: []string{"qsort", "system"}}, labevent.Pass, "")
+	if len(build.Hits) != 1 || build.Hits[0].Place.String() != "a.c:6:18" {
+		t.Errorf("hits %+v", build.Hits)
+	}
+}
+
+func TestACompilerThatNeverEndsIsACompileError(t *testing.T) {
+	needs(t, "gcc")
+	r := recipe("c")
+	r.CompileSeconds = 0.2
+	source := files{"a.c": "#if __INCLUDE_LEVEL__ < 50\n#include __FILE__\n#include __FILE__\n#endif\n"}
+	if build := wantBuild(t, labevent.BuildJob{Source: source.pack(), Recipe: r}, labevent.CompileError, "more than 0.2 s"); !build.TimedOut {
+		t.Error("not marked as timed out")
+	}
+}
+
+func TestAMissingCompilerOrABadFlagIsNoGrade(t *testing.T) {
+	needs(t, "gcc")
+	job := labevent.BuildJob{Source: files{"a.c": hello}.pack(), Recipe: recipe("c")}
+	for _, flag := range []string{"-fno-such-thing", "-lnosuchthing"} {
+		job.Recipe.Flags = []string{flag}
+		wantOurFault(t, labevent.JobBuild, job, flag)
+	}
+	job.Recipe.Languages[0].Compile[0] = "no-such-cc"
+	wantOurFault(t, labevent.JobBuild, job, "no-such-cc")
+	if version := Toolchain(t.Context(), must(confined()), job.Recipe.Languages[0]); version != "" {
+		t.Errorf("version %q", version)
+	}
+}
+
+func TestTestsShareTheBuildAsHandedIn(t *testing.T) {
+	needs(t, "gcc")
+	sandboxes := 0
+	counted := newPool(func() (*sandbox.Sandbox, error) { sandboxes++; return confined() })
+	job := prints(files{"a.c": hello}, recipe("c"), "", "hi")
+	evaluate(t, counted, labevent.JobBuild, labevent.BuildJob{Source: job.Source, Recipe: job.Recipe})
+	for _, autotest := range slices.Repeat([]*labevent.Autotest{nil, {Code: "_main();"}}, 2) {
+		job.Case.Autotest = autotest
+		if outcome := decode[labevent.Outcome](t, evaluate(t, counted, labevent.JobTest, job)); outcome.Verdict != labevent.Pass {
+			t.Fatal(outcome)
+		}
+	}
+	if sandboxes != 2+4 {
+		t.Errorf("%d sandboxes for two builds and four runs", sandboxes)
+	}
+}
+
+func TestWithoutASandbox(t *testing.T) {
+	needs(t, "gcc", "gdb")
+	bare := newPool(func() (*sandbox.Sandbox, error) { return sandbox.Unconfined(), nil })
+	job := prints(inMain("fgetc(fopen(argv[1], \"r\"));\nreturn *(int *)0;"), withHeaders(), "", "")
+	job.Recipe.Unconfined, job.Case.Data, job.Case.Processes[0].Args = true, files{"d": "x"}.pack(), []string{labevent.DataDir + "/d"}
+	if outcome := decode[labevent.Outcome](t, evaluate(t, bare, labevent.JobTest, job)); !strings.HasPrefix(outcome.Reason, "a.c:3: SIGSEGV") {
+		t.Errorf("%+v", outcome)
+	}
+}

@@ -1,0 +1,135 @@
+package lab
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
+	"github.com/scoreline/scoreline/internal/labcheck"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+)
+
+const (
+	// traceMark parts the program's standard error from gdb's backtrace.
+	traceMark = "==== backtrace ====\n"
+	// What gdb gets on top of the test's limits.
+	debuggerTime   = 10 * time.Second
+	debuggerMemory = 1 << 30
+)
+
+// debugger runs a program up to a signal. It prints only to standard error, since standard output may be a
+// conversation with a validator, and skips the system's debugging symbols, which take most of its time.
+// Through env, a machine without gdb just gives no backtrace.
+func debugger(signal string) []string {
+	return []string{
+		"env", "gdb", "-nx", "-batch-silent", "-iex", "set auto-load off", "-iex", "set debug-file-directory /nonexistent",
+		"-ex", "handle all nostop noprint pass", "-ex", "handle " + signal + " stop", "-ex", "run",
+		"-ex", fmt.Sprintf("pipe backtrace 40 | { printf %q; cat; } >&2", traceMark), "--args",
+	}
+}
+
+// traceCrashes runs the Case again, with the processes that a signal ended under gdb.
+func (t *trial) traceCrashes(ctx context.Context, hearings []*hearing) error {
+	crashed := func(h *hearing) bool { return h.Verdict == labevent.Crash && h.Signal != "" }
+	if !t.native() || !slices.ContainsFunc(hearings, crashed) {
+		return nil
+	}
+	launch := t.plainly()
+	launch.Slowdown = 3
+	launch.Limits = func(l sandbox.Limits) sandbox.Limits {
+		l.CPU, l.Wall = cmp.Or(l.CPU, l.Wall)+debuggerTime, l.Wall+debuggerTime
+		l.MemoryBytes, l.TrimOutput = l.MemoryBytes+debuggerMemory, true
+		return l
+	}
+	for i, h := range hearings {
+		if crashed(h) {
+			launch.Processes[i].Wrapper = append(launch.Processes[i].Wrapper, debugger(h.Signal)...)
+		}
+	}
+	played, err := t.play(ctx, t.box, launch)
+	if err != nil {
+		return err
+	}
+	for i, h := range hearings {
+		if _, trace, found := bytes.Cut(played.exits[i].Stderr, []byte(traceMark)); found && crashed(h) && bytes.HasPrefix(trace, []byte("#0")) {
+			h.CrashAt = locate(t.how.patched, labcheck.CrashPlace(trace, t.visible(t.how.patched)))
+			if h.Backtrace, err = keep(ctx, t.work, trace); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkMemory attaches a checker's findings. They replace only a pass.
+func (t *trial) checkMemory(ctx context.Context, hearings []*hearing) error {
+	cutShort := func(h *hearing) bool {
+		return h.exit.Exceeded != "" || h.Verdict == labevent.OutputLimit || h.Verdict == labevent.MemoryLimit ||
+			h.Verdict == labevent.Pass && !h.finished
+	}
+	if !t.native() || t.checker.Mode == "" || slices.ContainsFunc(hearings, cutShort) {
+		return nil
+	}
+	findings, err := memcheck.Check(ctx, t.work, t.checker, t.subject())
+	if err != nil {
+		return err
+	}
+	for i, finding := range findings {
+		h := hearings[i]
+		h.Checked = true
+		if h.Report, err = keep(ctx, t.work, []byte(finding.Report)); err != nil {
+			return err
+		}
+		t.takeFaults(h, finding.Faults)
+	}
+	return nil
+}
+
+func (t *trial) takeFaults(h *hearing, faults []labevent.Fault) {
+	for _, fault := range faults {
+		fault.At, fault.AllocatedAt = locate(t.how.patched, fault.At), locate(t.how.patched, fault.AllocatedAt)
+		fault.Message = oneLine(fault.Message)
+		// A program that crashed had no chance to free or close anything.
+		if verdict, _ := memcheck.Verdict([]labevent.Fault{fault}); h.Verdict != labevent.Crash || verdict == labevent.MemoryError {
+			h.Faults = append(h.Faults, fault)
+		}
+	}
+	switch {
+	case len(h.Faults) == 0:
+	case h.Verdict == labevent.Pass:
+		h.Verdict, h.reason = memcheck.Verdict(h.Faults)
+	case h.Verdict == labevent.Crash:
+		// A smashed stack leaves gdb nothing to show.
+		h.CrashAt = cmp.Or(h.CrashAt, h.Faults[0].At)
+	}
+	h.Faults = h.Faults[:min(len(h.Faults), maxListed)]
+}
+
+func (t *trial) subject() memcheck.Subject {
+	return memcheck.Subject{
+		Family: t.language.Family, Compiler: t.language.Compile[0], Strict: t.Strict, Processes: len(t.Processes),
+		Files: slices.Sorted(maps.Keys(t.visible(t.how.patched))),
+		Objects: slices.ContainsFunc(t.programs, func(p program) bool {
+			return slices.ContainsFunc(t.linked(p.sources), func(name string) bool { return !hasExtension(name, t.language.Extensions) })
+		}),
+		Build: func(ctx context.Context, variant memcheck.Variant) (memcheck.Programs, error) {
+			how := t.how
+			how.Variant = variant
+			b, err := t.build(ctx, how)
+			if b.Report.Verdict != labevent.Pass {
+				return memcheck.Programs{Refusal: b.Report.Reason + "\n" + string(b.Log)}, err
+			}
+			return memcheck.Programs{Dir: b.box}, err
+		},
+		Run: func(ctx context.Context, programs memcheck.Programs, launch memcheck.Launch) ([]sandbox.Exit, error) {
+			played, err := t.play(ctx, programs.Dir, launch)
+			return played.exits, err
+		},
+	}
+}
