@@ -27,6 +27,7 @@ import (
 
 // Files are the student's source files and headers, by slash-separated path
 // from the top of their folder. The instructor's files are not among them.
+// Banned can only look into an included file, such as table.inc, if it is here.
 type Files map[string][]byte
 
 // The names under which messages point at the parts of an Autotest.

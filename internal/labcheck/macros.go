@@ -8,7 +8,7 @@ import (
 
 // These bound the work on macros that grow without end. Past them, text is judged as written.
 const (
-	maxExpandedTokens = 1 << 20
+	maxExpandedTokens = 1 << 19
 	maxMacroDepth     = 200
 )
 

@@ -196,6 +196,8 @@ func (w *walker) declared(i int, s *scope) role {
 	switch {
 	case ts.is(after, "{", ":"):
 		return function
+	case w.lang == lexer.C && s.global && first.Kind == lexer.Identifier && typeWords[ts.text(w.partner[i+1]+1)]: // K&R style.
+		return function
 	case w.lang != lexer.CPP, first.Text == ")", first.Kind == lexer.Keyword && !ts.is(i+2, "true", "false", "this", "new"):
 		return prototype
 	case first.Kind == lexer.Identifier && (s.global || s.kind != ""):

@@ -129,8 +129,7 @@ func renameMain(lang lexer.Language, src, name string) (renamed string, params i
 }
 
 func isHeader(name string) bool {
-	ext := strings.ToLower(path.Ext(name))
-	return !strings.HasPrefix(ext, ".c")
+	return !strings.HasPrefix(strings.ToLower(path.Ext(name)), ".c")
 }
 
 // hostOfTest picks the source that the test goes into: the one with main, or

@@ -2,6 +2,7 @@ package labcheck
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -97,13 +98,11 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-// in lists, in order, the files that lang reads. For C and C++ it is all of them.
+// in lists, in order, the files that lang reads.
 func (f Files) in(lang lexer.Language) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(name string) bool {
 		of, known := lexer.LanguageOf(name)
-		if lang == lexer.C || lang == lexer.CPP {
-			return known && of != lexer.C && of != lang
-		}
-		return !known || of != lang
+		header := lang == lexer.CPP && strings.EqualFold(path.Ext(name), ".h")
+		return !known || of != lang && !header && (lang != lexer.CPP || path.Ext(name) != ".C")
 	})
 }

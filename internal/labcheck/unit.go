@@ -98,10 +98,9 @@ func (v *visit) compiled(all tokens) (code tokens, renumbered bool) {
 	slices.Sort(v.live)
 	var stretch tokens
 	keep := func() {
-		if len(stretch) > 0 {
-			if i, _ := slices.BinarySearch(v.live, stretch[0].Line); i < len(v.live) && v.live[i] <= stretch[len(stretch)-1].Line {
-				code = append(code, slices.DeleteFunc(stretch, func(t token) bool { return t.InDirective })...)
-			}
+		i, _ := slices.BinarySearch(v.live, stretch.at(0).Line)
+		if i < len(v.live) && v.live[i] <= stretch.at(len(stretch)-1).Line {
+			code = append(code, slices.DeleteFunc(stretch, func(t token) bool { return t.InDirective })...)
 		}
 	}
 	for _, t := range all {
@@ -139,5 +138,10 @@ func (e *expander) replay(v *visit, files Files, out tokens) tokens {
 			delete(e.macros, name)
 		}
 	}
-	return append(out, e.expand(code, 0)...)
+	out = append(out, e.expand(code, 0)...)
+	if v.own && e.work > maxExpandedTokens {
+		// With no more expansion, what the student's macros say counts as used.
+		out = append(out, slices.DeleteFunc(lex(e.lang, v.file, string(files[v.file])), func(t token) bool { return !t.InDirective })...)
+	}
+	return out
 }
