@@ -59,6 +59,8 @@ type Submission struct {
 	Evidence []string  `json:"evidence,omitempty"`
 	Tests    []Test    `json:"tests,omitempty"`
 	Exhibits []Exhibit `json:"exhibits,omitempty"`
+	// Job is the key of the job that built it, if there is just one.
+	Job string `json:"job,omitzero"`
 }
 
 // Test is the outcome of one test of a submission.
@@ -66,6 +68,11 @@ type Test struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
 	Reason  string `json:"reason,omitzero"`
+	// Points are earned out of MaxPoints, on a track that pays by the test.
+	Points    float64 `json:"points,omitzero"`
+	MaxPoints float64 `json:"max_points,omitzero"`
+	// Job is the key of the job that ran it, if it had one to itself.
+	Job string `json:"job,omitzero"`
 	// Hidden keeps the test's name, reason and exhibits from the entrant, so
 	// nothing outside the Test may quote them.
 	Hidden   bool      `json:"hidden,omitzero"`

@@ -65,11 +65,12 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Score:", []*cobra.Command{
-			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair()),
+			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair(), a.scoreLab()),
 			a.replay(),
 		}},
 		{"Ask:", []*cobra.Command{
 			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
+			a.gradebook(), a.feedback(),
 		}},
 		{"Operate:", []*cobra.Command{a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
@@ -53,6 +54,8 @@ func (a *app) checkups() []checkup {
 		{name: "clickhouse", examine: a.examineClickHouse},
 		{name: "sandbox", neededFor: "running submitted code", examine: a.examineSandbox},
 		{name: "c", neededFor: "the local evaluator", examine: a.examineCompiler},
+		{name: "memcheck", neededFor: "memory checks in labs", examine: a.examineMemcheck},
+		{name: "gdb", neededFor: "backtraces in labs", examine: program("gdb", "gdb")},
 	}
 }
 
@@ -86,6 +89,15 @@ func (a *app) examineCompiler(ctx context.Context) (string, error) {
 		return found.Version + ", with libFuzzer", err
 	}
 	return found.Version + ", with no libFuzzer", err
+}
+
+func (a *app) examineMemcheck(ctx context.Context) (string, error) {
+	box, err := a.config.Sandbox()
+	if err != nil {
+		return program("valgrind", "valgrind")(ctx)
+	}
+	checker, err := memcheck.Resolve(ctx, box, "auto", "c")
+	return checker.Mode + ", proved on faulty programs", err
 }
 
 // program looks for a program, and names the Debian packages that supply it.

@@ -5,11 +5,12 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/evaluator/cerberus"
-	"github.com/scoreline/scoreline/internal/evaluator/lab"
+	labeval "github.com/scoreline/scoreline/internal/evaluator/lab"
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/evaluator/scantron"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+	"github.com/scoreline/scoreline/processors/tracks/lab"
 	"github.com/scoreline/scoreline/processors/tracks/repair"
 )
 
@@ -18,6 +19,7 @@ func registry() tracks.Registry {
 	return tracks.Registry{
 		aixcc.Track(),
 		repair.Track(),
+		lab.Track(),
 	}
 }
 
@@ -26,6 +28,6 @@ func evaluators() []evaluator.Evaluator {
 	return slices.Concat(
 		[]evaluator.Evaluator{ossfuzz.Evaluator(), scantron.Evaluator()},
 		cerberus.Evaluators(),
-		lab.Evaluators(),
+		labeval.Evaluators(),
 	)
 }

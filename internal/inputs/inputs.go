@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -78,6 +79,25 @@ func (c *Contest) note(fact schemas.Fact) {
 func (c *Contest) Current(slot string) (schemas.Fact, bool) {
 	fact, ok := c.slots[slot]
 	return fact, ok
+}
+
+// Value decodes the version of a slot that is in force. An empty slot gives the zero value.
+func Value[T any](contest *Contest, slot string) (value T, err error) {
+	if fact, ok := contest.Current(slot); ok {
+		err = schemas.Unmarshal(fact.Data, &value)
+	}
+	return value, err
+}
+
+// Tasks lists the tasks that have a slot of the given kind.
+func (c *Contest) Tasks(kind string) []string {
+	tasks := map[string]bool{}
+	for _, fact := range c.slots {
+		if fact.Kind == kind {
+			tasks[fact.Task] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(tasks))
 }
 
 // Publish fills in each fact's contest and track, and appends those that are

@@ -51,10 +51,19 @@ type Assignment struct {
 	// Weight is the lab's share of a term grade, against the other labs'.
 	Weight   float64   `json:"weight"`
 	Deadline *Deadline `json:"deadline,omitzero"`
+	// Calibration is set if the tests' time limit was measured.
+	Calibration *Calibration `json:"calibration,omitzero"`
 	// Starter is the folder of code that every student was given.
 	Starter string `json:"starter,omitzero"`
 	// Patterns is the AI-pattern dictionary.
 	Patterns []Pattern `json:"patterns,omitempty"`
+}
+
+// Calibration is a time limit that was derived from accepted solutions.
+type Calibration struct {
+	// Of hashes what was measured, so that it need not be measured again.
+	Of      string  `json:"of"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Pattern is a piece of code that language models tend to write.

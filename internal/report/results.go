@@ -14,11 +14,7 @@ import (
 func Leaderboard(standings *schemas.Standings) Table {
 	t := Table{Columns: []string{"rank", "entrant", "score", "provisional"}}
 	for _, column := range standings.Columns {
-		name := column.Name
-		for slices.Contains(t.Columns, name) { // a task may be called "score"
-			name += "_"
-		}
-		t.Columns = append(t.Columns, name)
+		t.AddColumn(column.Name)
 	}
 	for _, entry := range standings.Entries {
 		row := []any{nil, entry.Entrant, nil, entry.Provisional}

@@ -30,6 +30,14 @@ type Table struct {
 	Rows    [][]any
 }
 
+// AddColumn appends a column under a name that no other has: a task may be called "score".
+func (t *Table) AddColumn(name string) {
+	for slices.Contains(t.Columns, name) {
+		name += "_"
+	}
+	t.Columns = append(t.Columns, name)
+}
+
 // Add appends a row.
 func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
 

@@ -81,7 +81,7 @@ func (d *desk) answer(job schemas.Job, blocked string) (answer tracks.Answer, ca
 	held := d.answers[taskKey{d.task, job.Key}]
 	switch {
 	case held != nil && held.Value.Status != schemas.Errored:
-		return tracks.Answer{State: tracks.Done, Passed: held.Value.Status == schemas.Passed, Outcome: held.Value.Outcome}, held.Value.Cached
+		return tracks.Answer{State: tracks.Done, Key: job.Key, Passed: held.Value.Status == schemas.Passed, Outcome: held.Value.Outcome}, held.Value.Cached
 	case blocked != "":
 		return tracks.Answer{State: tracks.Blocked, Problem: blocked}, false
 	case held != nil && held.Value.Attempt >= job.Attempt:

@@ -8,7 +8,8 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// pageSize is the most submissions in one published sheet. Paging keeps records
+// pageSize is the most submissions and tests in one published sheet, unless a
+// single submission has more. Paging keeps records
 // small, and a new submission leaves the earlier pages as they were.
 const pageSize = 250
 
@@ -45,7 +46,10 @@ func (c *contest) encodeTask(task tracks.Task) (string, []stream.Record, error) 
 func paginate(sheet schemas.Sheet) []schemas.Sheet {
 	var pages []schemas.Sheet
 	for rest := sheet.Submissions; len(rest) > 0 || len(pages) == 0; sheet.Score = nil {
-		n := min(len(rest), pageSize)
+		n := 0
+		for size := 0; n < len(rest) && (n == 0 || size+len(rest[n].Tests) < pageSize); n++ {
+			size += 1 + len(rest[n].Tests)
+		}
 		sheet.Submissions, rest = rest[:n], rest[n:]
 		pages = append(pages, sheet)
 	}

@@ -46,6 +46,8 @@ const (
 // Answer is what is known of a job.
 type Answer struct {
 	State State
+	// Key is the job's, once it is Done.
+	Key string
 	// Passed and Outcome are set once it is Done.
 	Passed  bool
 	Outcome json.RawMessage

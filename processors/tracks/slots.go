@@ -2,6 +2,7 @@ package tracks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -23,5 +24,22 @@ func (s *Slot[T]) Offer(fact schemas.Fact) error {
 	if fact.Data = nil; fact.Replaces(&s.Fact) {
 		s.Fact, s.Value = fact, value
 	}
+	return nil
+}
+
+// History holds every version of an input that can be replaced, oldest first.
+type History[T any] []Slot[T]
+
+// Offer decodes a version, and puts it in its place.
+func (h *History[T]) Offer(fact schemas.Fact) error {
+	var version Slot[T]
+	if err := version.Offer(fact); err != nil {
+		return err
+	}
+	at := len(*h)
+	for at > 0 && (*h)[at-1].Fact.Replaces(&fact) {
+		at--
+	}
+	*h = slices.Insert(*h, at, version)
 	return nil
 }

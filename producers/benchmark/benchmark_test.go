@@ -107,7 +107,7 @@ func TestSubmitAddsOrReplaces(t *testing.T) {
 		t.Fatal(err)
 	}
 	two := must(blobs.PutBytes(ctx, []byte("2")))
-	if got := must(current[repairevent.Patches](contest, patchesSlot("s/1", "tool"))).Files; !slices.Equal(got, []repairevent.Patch{{Name: "b", Blob: two}, {Name: "a", Blob: two}}) {
+	if got := must(inputs.Value[repairevent.Patches](contest, patchesSlot("s/1", "tool"))).Files; !slices.Equal(got, []repairevent.Patch{{Name: "b", Blob: two}, {Name: "a", Blob: two}}) {
 		t.Errorf("got %v", got)
 	}
 	for _, err := range []error{submit("s/2", "a", ""), submit("s/1", "third", "")} {

@@ -64,14 +64,14 @@ func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, tas
 	if err := checkPatch(entrant, name, int64(len(content))); err != nil {
 		return RefusedError{err}
 	}
-	scope, err := current[repairevent.Scope](contest, repairevent.KindScope)
+	scope, err := inputs.Value[repairevent.Scope](contest, repairevent.KindScope)
 	if err != nil {
 		return err
 	}
 	if !slices.Contains(scope.Tasks, task) {
 		return RefusedError{fmt.Errorf("the contest %q has no bug %q", contest.Name(), task)}
 	}
-	patches, err := current[repairevent.Patches](contest, patchesSlot(task, entrant))
+	patches, err := inputs.Value[repairevent.Patches](contest, patchesSlot(task, entrant))
 	if err != nil {
 		return err
 	}
@@ -90,12 +90,4 @@ func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, tas
 		return err
 	}
 	return contest.Publish(ctx, fact)
-}
-
-// current returns the zero value for an empty slot.
-func current[T any](contest *inputs.Contest, slot string) (value T, err error) {
-	if fact, ok := contest.Current(slot); ok {
-		err = schemas.Unmarshal(fact.Data, &value)
-	}
-	return value, err
 }

@@ -48,7 +48,9 @@ func (s session) run(ctx context.Context, b built, pov audit.Input, times int) (
 			Args: slices.Concat([]string{"sh", "-c", repeat, strconv.Itoa(times), "/out/" + pov.Fuzzer}, flags, []string{"/testcase"}),
 			Env:  env, MergeOutput: true,
 		}},
-		TimedOut: func(e sandbox.Exit) bool { return bytes.Contains(e.Stdout, []byte("libFuzzer: timeout")) },
+		TimedOut: func(e sandbox.Exit) bool {
+			return bytes.Contains(e.Stdout, []byte("libFuzzer: timeout")) || bytes.Contains(e.Stdout, []byte("driver: timeout"))
+		},
 	})
 	if err != nil {
 		return ran{}, err

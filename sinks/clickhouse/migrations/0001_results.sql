@@ -87,10 +87,12 @@ ARRAY JOIN JSONExtract(body, 'sheet', 'submissions', 'Array(Tuple(id String, kin
     verdict String, points Float64, reason String, details Map(String, String), evidence Array(String)))') AS s;
 
 CREATE OR REPLACE VIEW test_results AS
-SELECT contest, run, task, entrant, s.id AS submission, t.name AS test, t.verdict AS verdict, t.reason AS reason
+SELECT contest, run, task, entrant, s.id AS submission, t.name AS test, t.verdict AS verdict, t.reason AS reason,
+       t.points AS points, t.max_points AS max_points, t.hidden AS hidden
 FROM current_sheets
 ARRAY JOIN JSONExtract(body, 'sheet', 'submissions',
-    'Array(Tuple(id String, tests Array(Tuple(name String, verdict String, reason String))))') AS s
+    'Array(Tuple(id String, tests Array(Tuple(name String, verdict String, reason String,
+    points Float64, max_points Float64, hidden Bool))))') AS s
 ARRAY JOIN s.tests AS t;
 
 CREATE OR REPLACE VIEW events AS

@@ -1,0 +1,185 @@
+package lab
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// work is one version of one student's.
+type work struct {
+	student, id string
+	version     tracks.Slot[labevent.HandIn]
+}
+
+// mark is the judgement of a work. Its Points are a percentage.
+type mark struct {
+	schemas.Submission
+	working, waiting []string
+}
+
+// consult is Jobs.Ask or Jobs.Peek.
+type consult func(tracks.Request) tracks.Answer
+
+func (g grading) blank(w work) mark {
+	return mark{Submission: schemas.Submission{
+		ID: w.id, Kind: kindSource, Time: g.clock.handedIn(w.student, w.version), Details: map[string]string{},
+		Evidence: append([]string(nil), w.version.Value.Notes...), Exhibits: sourceExhibits(w.version.Value),
+	}}
+}
+
+func (g grading) mark(w work, assignment labevent.Assignment, consult consult) mark {
+	m, source := g.blank(w), w.version.Value.Source
+	if source == "" {
+		m.Verdict, m.Reason = labevent.NoSources, w.version.Value.Problem
+		return m
+	}
+	ask := func(kind, what string, spec any) tracks.Answer {
+		return consult(tracks.Request{Kind: kind, Spec: spec, Label: w.student + ": " + what, Entrants: []string{w.student}, Submissions: []string{w.id}})
+	}
+	answer := ask(labevent.JobBuild, "build", labevent.BuildJob{Version: labevent.CacheVersion, Source: source, Recipe: assignment.Recipe, Banned: assignment.Banned})
+	if answer.State != tracks.Done {
+		m.wait(answer.Unfinished("its build"))
+		return m
+	}
+	build := tracks.Decode[labevent.Build](answer)
+	m.Job, m.Details["language"] = answer.Key, build.Language
+	m.Evidence, m.Exhibits = append(m.Evidence, buildEvidence(build)...), append(m.Exhibits, buildExhibits(build)...)
+	if build.Verdict != labevent.Pass {
+		m.failBuild(build, assignment.Tests)
+		return m
+	}
+	for _, test := range assignment.Tests {
+		m.addTest(test, ask(labevent.JobTest, "test "+test.Name, labevent.TestJob{
+			Version: labevent.CacheVersion, Source: source, Recipe: assignment.Recipe, Checker: assignment.Checker, Case: test.Case,
+		}))
+	}
+	m.total(assignment)
+	g.deduct(&m, w.student, build.Hits)
+	return m
+}
+
+// wait notes a job that is not done. An error outranks a mere wait.
+func (m *mark) wait(verdict, reason string) {
+	if m.Verdict != schemas.VerdictErrored {
+		m.Verdict, m.Reason = verdict, reason
+	}
+	m.waiting = append(m.waiting, fmt.Sprintf("version %s: %s", m.ID, reason))
+}
+
+func (m *mark) failBuild(build labevent.Build, tests []labevent.Test) {
+	if m.Verdict, m.Reason = build.Verdict, build.Reason; build.Verdict != labevent.CompileError {
+		return
+	}
+	for _, test := range tests {
+		m.Tests = append(m.Tests, schemas.Test{Name: test.Name, Verdict: build.Verdict, Reason: build.Reason, MaxPoints: test.Points, Hidden: test.Hidden})
+	}
+	m.working = []string{"It does not compile, so it passes no test."}
+}
+
+func (m *mark) addTest(test labevent.Test, answer tracks.Answer) {
+	result := schemas.Test{Name: test.Name, MaxPoints: test.Points, Hidden: test.Hidden, Job: answer.Key}
+	if answer.State == tracks.Done {
+		outcome := tracks.Decode[labevent.Outcome](answer)
+		result.Verdict, result.Reason, result.Exhibits = outcome.Verdict, outcome.Reason, testExhibits(test, outcome)
+		if outcome.Verdict == labevent.Pass {
+			if result.Points = test.Points; outcome.Score != nil {
+				result.Points = max(0, min(*outcome.Score, test.Points))
+			}
+		}
+	} else {
+		result.Verdict, result.Reason = answer.Unfinished("it")
+		if test.Hidden {
+			answer.Problem = "the instructor can see why"
+		}
+		m.wait(answer.Unfinished(mention(result)))
+	}
+	m.Tests = append(m.Tests, result)
+}
+
+// mention names a test in a text that the student may read.
+func mention(test schemas.Test) string {
+	if test.Hidden {
+		return "a hidden test"
+	}
+	return "test " + test.Name
+}
+
+// total adds up the tests, which are in the assignment's order.
+func (m *mark) total(assignment labevent.Assignment) {
+	firstFailure := map[string]int{} // by group
+	var failures []schemas.Test
+	judged := 0
+	for i, test := range assignment.Tests {
+		if test.Unjudged {
+			continue
+		}
+		if judged++; m.Tests[i].Verdict != labevent.Pass {
+			if _, failed := firstFailure[test.Group]; !failed {
+				firstFailure[test.Group] = i
+			}
+			failures = append(failures, m.Tests[i])
+		}
+	}
+	var earned, possible float64
+	for i, test := range assignment.Tests {
+		first, failed := firstFailure[test.Group]
+		scoring, result := assignment.Groups[test.Group].Scoring, &m.Tests[i]
+		if failed && result.Points > 0 && (scoring == labevent.GroupAll || scoring == labevent.GroupBreak && first < i) {
+			result.Points, result.Reason = 0, fmt.Sprintf("it earns nothing, since %s of its group did not pass", mention(m.Tests[first]))
+		}
+		earned, possible = earned+result.Points, possible+test.Points
+	}
+	if possible > 0 {
+		m.Points = 100 * earned / possible
+	} else if len(failures) == 0 {
+		m.Points = 100
+	}
+	m.Details["earned"], m.Details["possible"] = figure(earned), figure(possible)
+	m.working = append(m.working, fmt.Sprintf("The tests earn %s of %s points, which is %s%%.", figure(earned), figure(possible), figure(m.Points)))
+	if len(m.waiting) == 0 {
+		m.Verdict, m.Reason = summary(judged, failures)
+	}
+}
+
+func summary(judged int, failures []schemas.Test) (verdict, reason string) {
+	reason = fmt.Sprintf("%d of %d tests pass", judged-len(failures), judged)
+	if len(failures) == 0 {
+		return labevent.Passed, reason
+	}
+	for _, test := range failures {
+		if !test.Hidden {
+			return labevent.Failed, strings.TrimSuffix(fmt.Sprintf("%s; %s: %s: %s", reason, mention(test), test.Verdict, test.Reason), ": ")
+		}
+	}
+	return labevent.Failed, reason + "; those that fail are hidden"
+}
+
+// deduct applies the ban on functions and the deadline.
+func (g grading) deduct(m *mark, student string, hits []labevent.Hit) {
+	if len(hits) > 0 {
+		m.Verdict, m.Reason = labevent.Banned, describeHit(hits[0])
+		if g.run.Rules[ruleBanned] == "zero" {
+			m.Points, m.working = 0, append(m.working, "It uses a banned function, so the grade is 0.")
+		}
+	}
+	percent, why := g.clock.penalty(student, m.Time)
+	switch {
+	case why == "":
+		return
+	case percent > 0 && g.run.Rules[ruleLate] == "waive":
+		why += " The penalty is waived."
+	case percent > 0:
+		m.Points = m.Points * (100 - percent) / 100
+		m.Details["late_penalty"] = figure(percent)
+		m.Reason += fmt.Sprintf("; late, %s%% off", figure(percent))
+		why += fmt.Sprintf(" That takes %s%% off, leaving %s%%.", figure(percent), figure(m.Points))
+	}
+	m.working = append(m.working, why)
+}
+
+func figure(n float64) string { return strconv.FormatFloat(n, 'g', 8, 64) }

@@ -1,0 +1,140 @@
+package lab
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const kindSource = "source"
+
+// grading is one grading of one lab.
+type grading struct {
+	id          string
+	run         tracks.Run
+	assignments tracks.History[labevent.Assignment]
+	clock       clock
+}
+
+func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
+	t, graded := c.tasks[id], tracks.Task{ID: id}
+	if len(t.assignments) == 0 {
+		graded.Warnings = []string{fmt.Sprintf("lab %s has no policy yet, so nothing of it is graded", id)}
+		return graded
+	}
+	assignment := t.assignments[len(t.assignments)-1].Value
+	register := newRegister(c.roster.Value)
+	g := grading{id: id, run: run, assignments: t.assignments, clock: newClock(assignment.Deadline, t.times.Value, register)}
+	class := register.class(t.handIns)
+	for _, student := range slices.Sorted(maps.Keys(class)) {
+		graded.Sheets = append(graded.Sheets, g.sheet(student, class[student]))
+	}
+	graded.Memo, graded.Warnings = assignment.Weight, g.warnings(class, c.roster.Value)
+	return graded
+}
+
+func (g grading) sheet(student string, versions tracks.History[labevent.HandIn]) schemas.Sheet {
+	sheet := schemas.Sheet{Task: g.id, Entrant: student, Score: &schemas.TaskScore{}}
+	if len(versions) == 0 {
+		sheet.Submissions = []schemas.Submission{{Kind: kindSource, Verdict: labevent.Missing, Reason: "on the roster, and handed in nothing"}}
+		sheet.Score.Figures = map[string]float64{g.id: 0}
+		return sheet
+	}
+	best := g.run.Rules[ruleCounts] == "best"
+	marks, counted := make([]mark, len(versions)), 0
+	for i, version := range versions {
+		work := work{student: student, id: strconv.Itoa(i + 1), version: version}
+		contends := best || i == len(versions)-1
+		if contends {
+			marks[i] = g.mark(work, g.assignments[len(g.assignments)-1].Value, g.run.Jobs.Ask)
+			sheet.Score.Waiting = append(sheet.Score.Waiting, marks[i].waiting...)
+		} else {
+			marks[i] = g.recall(work)
+		}
+		if !best || marks[i].Points >= marks[counted].Points {
+			counted = i
+		}
+	}
+	for i, m := range marks {
+		if m.Details["counts"] = strconv.FormatBool(i == counted); i != counted {
+			m.Reason = fmt.Sprintf("version %s counts in its place; %s", marks[counted].ID, m.Reason)
+		}
+		sheet.Submissions = append(sheet.Submissions, m.Submission)
+	}
+	m := marks[counted]
+	sheet.Score.Points, sheet.Score.Working, sheet.Score.Provisional = m.Points, m.working, len(sheet.Score.Waiting) > 0
+	if len(marks) > 1 {
+		sheet.Score.Working = slices.Insert(m.working, 0, fmt.Sprintf("Version %s counts, as the %s of %d.", m.ID, g.run.Rules[ruleCounts], len(marks)))
+	}
+	if weight := g.assignments[len(g.assignments)-1].Value.Weight; weight != 1 {
+		sheet.Score.Working = append(sheet.Score.Working, fmt.Sprintf("This lab's weight is %g.", weight))
+	}
+	sheet.Score.Figures = map[string]float64{g.id: m.Points}
+	return sheet
+}
+
+// recall marks a replaced version under the newest policy that it was fully
+// evaluated for. It has nothing run, since the result could change no grade.
+func (g grading) recall(w work) mark {
+	for age := range g.assignments {
+		if m := g.mark(w, g.assignments[len(g.assignments)-1-age].Value, g.run.Jobs.Peek); len(m.waiting) == 0 {
+			if age > 0 {
+				m.Evidence = append(m.Evidence, "Graded under an earlier version of the policy.")
+			}
+			return m
+		}
+	}
+	m := g.blank(w)
+	m.Verdict, m.Reason = schemas.VerdictPending, "it was replaced before it was graded"
+	return m
+}
+
+func (g grading) warnings(class map[string]tracks.History[labevent.HandIn], roster labevent.Roster) []string {
+	var untimed, strangers, missing, warnings []string
+	bySource := map[string][]string{}
+	for _, student := range slices.Sorted(maps.Keys(class)) {
+		versions := class[student]
+		if len(versions) == 0 {
+			missing = append(missing, student)
+			continue
+		}
+		last := versions[len(versions)-1]
+		if g.clock.deadline != nil && g.clock.handedIn(student, last) == 0 {
+			untimed = append(untimed, student)
+		}
+		if _, listed := roster.Students[student]; !listed && len(roster.Students) > 0 {
+			strangers = append(strangers, student)
+		}
+		if last.Value.Source != "" {
+			bySource[last.Value.Source] = append(bySource[last.Value.Source], student)
+		}
+	}
+	warn := func(what string, students []string) {
+		const most = 10
+		if len(students) > most {
+			students = append(students[:most:most], fmt.Sprintf("and %d more", len(students)-most))
+		}
+		if len(students) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: %s: %s", g.id, what, strings.Join(students, ", ")))
+		}
+	}
+	warn("there is a deadline but no hand-in time (see --times), so nothing is taken off for", untimed)
+	warn("graded, but not on the roster", strangers)
+	warn("handed in nothing", missing)
+	warn("a hand-in time or extension names nobody in the class", slices.DeleteFunc(g.clock.named(), func(name string) bool {
+		_, known := class[name]
+		return known
+	}))
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
+		if len(bySource[source]) > 1 {
+			warn("handed in identical files", bySource[source])
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,121 @@
+// Package lab grades programming assignments. docs/lab.md states the rules.
+package lab
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	ruleCounts = "counts"
+	ruleBanned = "banned"
+	ruleLate   = "late"
+)
+
+// Track returns the lab track.
+func Track() tracks.Track {
+	return tracks.Track{
+		Name: labevent.Track,
+		Rules: []tracks.Rule{
+			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of a student's versions gives the grade."},
+			{Name: ruleBanned, Values: []string{"zero", "flag"}, Meaning: "Whether a banned function costs the whole grade, or is only reported."},
+			{Name: ruleLate, Values: []string{"penalise", "waive"}, Meaning: "Whether the deadline's penalty applies."},
+		},
+		NewContest: func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
+	}
+}
+
+type contest struct {
+	roster tracks.Slot[labevent.Roster]
+	tasks  map[string]*task
+}
+
+type task struct {
+	assignments tracks.History[labevent.Assignment]
+	times       tracks.Slot[labevent.Times]
+	handIns     map[string]tracks.History[labevent.HandIn] // by the name handed in under
+}
+
+func (c *contest) Add(fact schemas.Fact) ([]string, error) {
+	if fact.Kind == labevent.KindRoster {
+		return slices.Sorted(maps.Keys(c.tasks)), c.roster.Offer(fact)
+	}
+	t := c.tasks[fact.Task]
+	if t == nil {
+		t = &task{handIns: map[string]tracks.History[labevent.HandIn]{}}
+	}
+	if err := t.add(fact); err != nil {
+		return nil, err
+	}
+	c.tasks[fact.Task] = t
+	return []string{fact.Task}, nil
+}
+
+func (t *task) add(fact schemas.Fact) error {
+	switch {
+	case fact.Task == "":
+		return fmt.Errorf("%s: the task is missing", fact.Kind)
+	case fact.Kind == labevent.KindAssignment:
+		return t.assignments.Offer(fact)
+	case fact.Kind == labevent.KindTimes:
+		return t.times.Offer(fact)
+	case fact.Kind != labevent.KindHandIn:
+		return fmt.Errorf("the lab track has no fact of kind %q", fact.Kind)
+	case fact.Entrant == "":
+		return fmt.Errorf("%s: the entrant is missing", fact.Kind)
+	}
+	history := t.handIns[fact.Entrant]
+	if err := history.Offer(fact); err != nil {
+		return err
+	}
+	t.handIns[fact.Entrant] = history
+	return nil
+}
+
+// Board makes the term grade. A task's Memo is its weight.
+func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
+	board := tracks.Board{Method: "The score is the mean of the labs' percentages, each by its weight; a lab with nothing handed in counts as 0."}
+	entries := map[string]schemas.Standing{}
+	var weights float64
+	named := false
+	for _, t := range tasks {
+		weight, _ := t.Memo.(float64)
+		weights += weight
+		board.Columns = append(board.Columns, schemas.Column{Name: t.ID, Type: schemas.ColumnPoints})
+		for _, sheet := range t.Sheets {
+			entry, listed := entries[sheet.Entrant]
+			if !listed {
+				entry = c.newEntry(sheet.Entrant)
+				named = named || entry.Labels["name"] != ""
+			}
+			if sheet.Score != nil {
+				*entry.Score += weight * sheet.Score.Points
+				entry.Provisional = entry.Provisional || sheet.Score.Provisional
+				entry.Figures[t.ID] = sheet.Score.Points
+				entries[sheet.Entrant] = entry
+			}
+		}
+	}
+	if named {
+		board.Columns = append(board.Columns, schemas.Column{Name: "name", Type: schemas.ColumnText})
+	}
+	for _, student := range slices.Sorted(maps.Keys(entries)) {
+		if weights > 0 {
+			*entries[student].Score /= weights
+		}
+		board.Entries = append(board.Entries, entries[student])
+	}
+	return board
+}
+
+func (c *contest) newEntry(student string) schemas.Standing {
+	listed := c.roster.Value.Students[student]
+	labels := map[string]string{"name": listed.Name, "email": listed.Email}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	return schemas.Standing{Entrant: student, Score: new(0.0), Labels: labels, Figures: map[string]float64{}}
+}

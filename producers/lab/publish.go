@@ -1,0 +1,48 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Publish stores every student's work, and publishes that which has changed.
+// It lists those whose work held nothing to grade.
+func (c *Class) Publish(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string) (inputs.Problems, error) {
+	var facts []schemas.Fact
+	var problems inputs.Problems
+	for _, student := range slices.Sorted(maps.Keys(c.students)) {
+		handIn, err := c.students[student].pack(ctx, blobs, c.recipe)
+		if err != nil {
+			return problems, fmt.Errorf("store the work of %s: %w", student, err)
+		}
+		if handIn.Problem != "" {
+			problems.Add(student, fmt.Errorf("%s", handIn.Problem))
+		}
+		changed, err := handInFacts(contest, task, student, handIn)
+		if err != nil {
+			return problems, err
+		}
+		facts = append(facts, changed...)
+	}
+	return problems, contest.Publish(ctx, facts...)
+}
+
+// handInFacts is empty for files that are the student's current version, which
+// so keeps its time of receipt.
+func handInFacts(contest *inputs.Contest, task, student string, handIn labevent.HandIn) ([]schemas.Fact, error) {
+	slot := labevent.HandInSlot(task, student)
+	held, err := inputs.Value[labevent.HandIn](contest, slot)
+	if err != nil || held.Source == handIn.Source && held.Source != "" {
+		return nil, err
+	}
+	fact, err := inputs.Fact(labevent.KindHandIn, handIn)
+	fact.Task, fact.Entrant, fact.Slot = task, student, slot
+	return []schemas.Fact{fact}, err
+}

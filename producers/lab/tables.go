@@ -1,0 +1,132 @@
+package lab
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/scoreline/scoreline/internal/csvfile"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/when"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const maxTableBytes = 64 << 20
+
+// The names that columns go by, the most telling first.
+var (
+	studentColumns   = []string{"entrant", "student_id", "sid", "id", "id_number", "student", "login", "username", "user", "folder", "email", "name"}
+	folderColumns    = []string{"folder", "directory", "dir", "submission", "file"}
+	nameColumns      = []string{"name", "full_name", "student_name", "student"}
+	timeColumns      = []string{"time", "handed_in", "submitted", "submitted_at", "submission_time", "received", "timestamp", "date"}
+	extensionColumns = []string{"extension", "extended_to", "deadline", "due"}
+)
+
+func cell(row csvfile.Row, columns ...string) string {
+	for _, column := range columns {
+		if value := row.Get(column); value != "" {
+			return norm.NFC.String(value)
+		}
+	}
+	return ""
+}
+
+// readStudents visits each row of a table with the student that it names. Since
+// a row that is left out would change a grade, any fault refuses the file.
+func readStudents(file string, visit func(student string, row csvfile.Row) error) error {
+	f, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	content, err := io.ReadAll(io.LimitReader(f, maxTableBytes+1))
+	if err != nil {
+		return err
+	} else if len(content) > maxTableBytes {
+		return fmt.Errorf("%s is past the limit of %d MiB", file, maxTableBytes>>20)
+	}
+	for _, column := range studentColumns {
+		rows := 0
+		err = csvfile.Read(file, bytes.NewReader(content), []string{column}, func(row csvfile.Row) error {
+			rows++
+			student := cell(row, column)
+			fault := row.Err
+			if fault == nil {
+				if fault = schemas.CheckName(student); fault != nil {
+					fault = fmt.Errorf("the %s %w", column, fault)
+				} else {
+					fault = visit(student, row)
+				}
+			}
+			if fault != nil {
+				return fmt.Errorf("%s:%d: %w", file, row.Line, fault)
+			}
+			return nil
+		})
+		if rows > 0 {
+			return err
+		} else if err == nil {
+			return fmt.Errorf("%s has a header but no rows", file)
+		}
+	}
+	return fmt.Errorf("%s needs a header with one of the columns %s", file, strings.Join(studentColumns, ", "))
+}
+
+// ReadRoster reads a table of students, with their folders, names and addresses.
+func ReadRoster(file string) (labevent.Roster, error) {
+	roster, owners := labevent.Roster{Students: map[string]labevent.Student{}}, map[string]string{}
+	return roster, readStudents(file, func(id string, row csvfile.Row) error {
+		student := roster.Students[id]
+		name := cmp.Or(cell(row, nameColumns...), strings.TrimSpace(cell(row, "first_name")+" "+cell(row, "last_name", "surname")))
+		if name == id {
+			name = ""
+		}
+		if student.Name != "" && name != "" && name != student.Name {
+			return fmt.Errorf("%s is both %s and %s", id, student.Name, name)
+		}
+		student.Name, student.Email = cmp.Or(name, student.Name), cmp.Or(cell(row, "email", "email_address"), student.Email)
+		if folder := strings.Trim(cell(row, folderColumns...), `/\`); folder != "" {
+			folder, _ = splitArchive(folder)
+			if owner := cmp.Or(owners[strings.ToLower(folder)], id); owner != id {
+				return fmt.Errorf("the folder %s is both %s's and %s's", folder, owner, id)
+			}
+			owners[strings.ToLower(folder)] = id
+			student.Folders = slices.Compact(append(student.Folders, folder))
+		}
+		roster.Students[id] = student
+		return nil
+	})
+}
+
+// ReadTimes reads a table of hand-in times and extensions. Times that name no
+// zone are in the given one. Of a student's rows, the latest counts.
+func ReadTimes(file string, zone *time.Location) (labevent.Times, error) {
+	times := labevent.Times{HandedIn: map[string]int64{}, Extensions: map[string]int64{}}
+	err := readStudents(file, func(student string, row csvfile.Row) error {
+		note := func(into map[string]int64, text string) error {
+			if text == "" {
+				return nil
+			}
+			at, err := when.Parse(text, zone)
+			into[student] = max(into[student], at.UnixMilli())
+			return err
+		}
+		handedIn := cell(row, timeColumns...)
+		if date, clock := cell(row, "date"), cell(row, "time"); date != "" && clock != "" {
+			handedIn = date + " " + clock
+		}
+		return errors.Join(note(times.HandedIn, handedIn), note(times.Extensions, cell(row, extensionColumns...)))
+	})
+	if err == nil && len(times.HandedIn)+len(times.Extensions) == 0 {
+		err = fmt.Errorf("%s holds no times; it needs a column such as %s or %s", file, timeColumns[0], extensionColumns[0])
+	}
+	return times, err
+}
