@@ -81,8 +81,9 @@ func bannedInC(lang lexer.Language, names []string, files Files, preprocessed []
 	var suspects []suspect
 	defined := map[string]bool{}
 	for _, output := range preprocessed {
-		e := expander{lang: lang, macros: map[string]macro{}, keep: keep, active: map[string]bool{}}
-		ts := e.replay(readUnit(string(output), files), files, nil)
+		unit := readUnit(string(output), files)
+		e := expander{lang: lang, everDefined: unit.macroNames(map[string]bool{}), macros: map[string]macro{}, keep: keep, active: map[string]bool{}}
+		ts := e.replay(unit, files, nil)
 		mentions(lang, ts, func(m mention) {
 			t := ts[m.at]
 			name, banned := spelt[t.Text]

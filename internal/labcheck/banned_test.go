@@ -87,6 +87,11 @@ int main(void) {
 #else
 	                                                            puts("a long line, with the call at its far end"); @system("x");
 #endif
+	CALL(puts,
+#if 1
+		@system
+#endif
+	);
 #undef SORT
 	SORT(0);
 exit:

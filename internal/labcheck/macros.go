@@ -24,9 +24,11 @@ type expander struct {
 	lang   lexer.Language
 	macros map[string]macro
 	// keep has the names that stay as they are, unless the student defined them.
-	keep   map[string]bool
-	active map[string]bool
-	work   int
+	keep map[string]bool
+	// everDefined has the name of each macro that the unit defines at any point.
+	everDefined map[string]bool
+	active      map[string]bool
+	work        int
 }
 
 func (e *expander) expand(in tokens, depth int) tokens {
@@ -75,8 +77,10 @@ func (e *expander) replace(name *token, in tokens, partner []int, next, depth in
 		t := &body[i]
 		t.file, t.Line, t.Col, t.Offset, t.foreign = name.file, name.Line, name.Col, name.Offset, m.foreign || name.foreign
 	}
-	body = e.substitute(body, args, depth)
 	e.work += used
+	if body = e.substitute(body, args, depth); e.work > maxExpandedTokens {
+		return nil, -1
+	}
 	e.active[name.Text] = true
 	defer delete(e.active, name.Text)
 	return e.expand(body, depth+1), used

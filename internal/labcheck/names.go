@@ -32,7 +32,7 @@ type mention struct {
 var (
 	typeWords = setOf(`void char short int long float double signed unsigned bool _Bool boolean byte wchar_t auto`)
 	// specifiers come before a type without being part of it.
-	specifiers = setOf(`static extern inline register constexpr typedef virtual friend public private protected final abstract synchronized`)
+	specifiers = setOf(`static extern inline register constexpr typedef virtual friend public private protected final abstract synchronized`) //nolint:misspell // A Java keyword.
 	qualifiers = setOf(`const volatile restrict __restrict`)
 	tagWords   = setOf(`struct class union enum namespace interface record`)
 )

@@ -34,6 +34,23 @@ type step struct {
 	included  *visit
 }
 
+func (s step) parts() (verb, name, definition string) {
+	verb, definition, _ = strings.Cut(s.directive, " ")
+	return verb, definition[:strings.IndexAny(definition+" ", " (\r\n")], definition
+}
+
+// macroNames adds the macros that v and all it includes define.
+func (v *visit) macroNames(names map[string]bool) map[string]bool {
+	for _, s := range v.steps {
+		if s.included != nil {
+			s.included.macroNames(names)
+		} else if verb, name, _ := s.parts(); verb == "#define" {
+			names[name] = true
+		}
+	}
+	return names
+}
+
 // readUnit follows the markers that enter and leave files, and not the names in
 // the others, which a #line can set to anything.
 func readUnit(output string, files Files) *visit {
@@ -89,7 +106,7 @@ func (v *visit) read(text string) {
 
 // compiled gives the tokens of the stretches between conditionals that left
 // something in the output. After a #line the numbers mean nothing, so it gives all.
-func (v *visit) compiled(all tokens) (code tokens, renumbered bool) {
+func (v *visit) compiled(all tokens, macros map[string]bool) (code tokens, renumbered bool) {
 	for i, t := range all {
 		if t.Kind == lexer.Directive && (t.Text == "#line" || atoi(t.Text[1:]) > 0 || t.Text == "#" && all.at(i+1).Kind == lexer.Number) {
 			return all.code(), true
@@ -97,10 +114,21 @@ func (v *visit) compiled(all tokens) (code tokens, renumbered bool) {
 	}
 	slices.Sort(v.live)
 	var stretch tokens
+	// A macro's arguments all come out on its first line, so a conditional among
+	// them shows nothing, and counts unless it is `#if 0`.
+	inArguments := 0
 	keep := func() {
 		i, _ := slices.BinarySearch(v.live, stretch.at(0).Line)
-		if i < len(v.live) && v.live[i] <= stretch.at(len(stretch)-1).Line {
-			code = append(code, slices.DeleteFunc(stretch, func(t token) bool { return t.InDirective })...)
+		if inArguments == 0 && (i == len(v.live) || v.live[i] > stretch.at(len(stretch)-1).Line) {
+			return
+		}
+		for _, t := range stretch.code() {
+			if t.Text == "(" && (inArguments > 0 || macros[code.text(len(code)-1)]) {
+				inArguments++
+			} else if t.Text == ")" && inArguments > 0 {
+				inArguments--
+			}
+			code = append(code, t)
 		}
 	}
 	for _, t := range all {
@@ -119,7 +147,7 @@ func (e *expander) replay(v *visit, files Files, out tokens) tokens {
 	var code tokens
 	renumbered := false
 	if v.own {
-		code, renumbered = v.compiled(lex(e.lang, v.file, string(files[v.file])))
+		code, renumbered = v.compiled(lex(e.lang, v.file, string(files[v.file])), e.everDefined)
 	}
 	for _, s := range v.steps {
 		before := 0
@@ -127,8 +155,7 @@ func (e *expander) replay(v *visit, files Files, out tokens) tokens {
 			before++
 		}
 		out, code = append(out, e.expand(code[:before], 0)...), code[before:]
-		verb, definition, _ := strings.Cut(s.directive, " ")
-		name := definition[:strings.IndexAny(definition+" ", " (\r\n")]
+		verb, name, definition := s.parts()
 		switch {
 		case s.included != nil:
 			out = e.replay(s.included, files, out)
