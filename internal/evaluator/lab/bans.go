@@ -1,8 +1,11 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,18 +26,38 @@ func (p *project) banned(ctx context.Context, names []string) ([]labevent.Hit, e
 		return nil, nil
 	}
 	var preprocessed [][]byte
+	files := maps.Clone(p.own)
 	if p.native() {
 		var err error
 		if preprocessed, err = p.preprocess(ctx); err != nil {
 			return nil, err
 		}
+		if err := p.addIncluded(files, preprocessed); err != nil {
+			return nil, err
+		}
 	}
-	hits := labcheck.Banned(p.language.Family, names, p.own, preprocessed)
+	hits := labcheck.Banned(p.language.Family, names, files, preprocessed)
 	hits = hits[:min(len(hits), maxListed)]
 	for i := range hits {
 		hits[i].Place, hits[i].Snippet = locate(nil, hits[i].Place), oneLine(hits[i].Snippet)
 	}
 	return hits, nil
+}
+
+// addIncluded adds the student's files that were included under any other extension, such as table.inc.
+func (p *project) addIncluded(files labcheck.Files, preprocessed [][]byte) (err error) {
+	for _, name := range p.handedIn.files {
+		if _, known := p.texts[name]; known || p.overlay.has(name) {
+			continue
+		}
+		marker := []byte(path.Base(name) + `" 1`)
+		if slices.ContainsFunc(preprocessed, func(output []byte) bool { return bytes.Contains(output, marker) }) {
+			if files[name], err = p.handedIn.read(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // preprocess returns what it can of sources that do not compile, too.

@@ -75,11 +75,11 @@ func TestAnIncludeFolderReplacesTheStudentsFiles(t *testing.T) {
 
 func TestBansFollowWhatWasCompiled(t *testing.T) {
 	needs(t, "gcc")
-	source := files{"a.c": "#include <stdlib.h>\n#if 0\nsystem(0);\n#endif\n#ifdef SORT\nint main(void) { qsort(0, 0, 0, 0); }\n#endif\n"}
+	source := files{"a.c": "#include <stdlib.h>\n#if 0\nsystem(0);\n#endif\n#ifdef SORT\nint main(void) { qsort(0, 0, 0, 0);\n#include \"more.txt\"\n}\n#endif\n", "more.txt": "system(0);"}
 	r := recipe("c")
 	r.Flags = []string{"-DSORT", "-lm"}
 	build := wantBuild(t, labevent.BuildJob{Source: source.pack(), Recipe: r, Banned: []string{"qsort", "system"}}, labevent.Pass, "")
-	if len(build.Hits) != 1 || build.Hits[0].Place.String() != "a.c:6:18" {
+	if len(build.Hits) != 2 || build.Hits[0].Place.String() != "a.c:6:18" || build.Hits[1].Place.String() != "more.txt:1:1" {
 		t.Errorf("hits %+v", build.Hits)
 	}
 }

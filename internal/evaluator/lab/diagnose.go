@@ -1,11 +1,11 @@
 package lab
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -16,27 +16,44 @@ import (
 )
 
 const (
-	// traceMark parts the program's standard error from gdb's backtrace.
-	traceMark = "==== backtrace ====\n"
+	// These part a backtrace from the program's standard error.
+	traceStart, traceEnd = "<backtrace>", "</backtrace>"
+	// maxThrows is how many exceptions gdb follows on its way to the one that is not caught.
+	maxThrows = 16
 	// What gdb gets on top of the test's limits.
 	debuggerTime   = 10 * time.Second
 	debuggerMemory = 1 << 30
 )
 
-// debugger runs a program up to a signal. It prints only to standard error, since standard output may be a
-// conversation with a validator, and skips the system's debugging symbols, which take most of its time.
-// Through env, a machine without gdb just gives no backtrace.
+var traceText = regexp.MustCompile("(?s)" + traceStart + "(#0.*?)" + traceEnd)
+
+// debugger runs a program up to a signal or, without one, through each C++ throw to its end. It prints
+// only to standard error, since standard output may be a conversation with a validator, and skips the
+// system's debugging symbols, which take most of its time. Through env, no gdb just means no backtrace.
 func debugger(signal string) []string {
-	return []string{
-		"env", "gdb", "-nx", "-batch-silent", "-iex", "set auto-load off", "-iex", "set debug-file-directory /nonexistent",
-		"-ex", "handle all nostop noprint pass", "-ex", "handle " + signal + " stop", "-ex", "run",
-		"-ex", fmt.Sprintf("pipe backtrace 40 | { printf %q; cat; } >&2", traceMark), "--args",
+	trace := []string{"-ex", fmt.Sprintf("pipe backtrace 40 | { printf %q; cat; printf %q; } >&2", traceStart, traceEnd)}
+	stop, next := "handle "+signal+" stop", []string(nil)
+	if signal == "" {
+		stop, next = "catch throw", slices.Repeat(append([]string{"-ex", "continue"}, trace...), maxThrows)
 	}
+	return slices.Concat([]string{
+		"env", "gdb", "-nx", "-batch-silent", "-iex", "set auto-load off", "-iex", "set debug-file-directory /nonexistent",
+		"-ex", "handle all nostop noprint pass", "-ex", stop, "-ex", "run",
+	}, trace, next, []string{"--args"})
 }
 
-// traceCrashes runs the Case again, with the processes that a signal ended under gdb.
+// lastTrace finds where the program stopped last. It is nil if gdb gave up before the last throw.
+func lastTrace(stderr []byte) []byte {
+	traces := traceText.FindAllSubmatch(stderr, -1)
+	if len(traces) == 0 || len(traces) > maxThrows {
+		return nil
+	}
+	return traces[len(traces)-1][1]
+}
+
+// traceCrashes runs the Case again, with the processes that crashed under gdb.
 func (t *trial) traceCrashes(ctx context.Context, hearings []*hearing) error {
-	crashed := func(h *hearing) bool { return h.Verdict == labevent.Crash && h.Signal != "" }
+	crashed := func(h *hearing) bool { return h.Verdict == labevent.Crash }
 	if !t.native() || !slices.ContainsFunc(hearings, crashed) {
 		return nil
 	}
@@ -57,7 +74,7 @@ func (t *trial) traceCrashes(ctx context.Context, hearings []*hearing) error {
 		return err
 	}
 	for i, h := range hearings {
-		if _, trace, found := bytes.Cut(played.exits[i].Stderr, []byte(traceMark)); found && crashed(h) && bytes.HasPrefix(trace, []byte("#0")) {
+		if trace := lastTrace(played.exits[i].Stderr); trace != nil && crashed(h) {
 			h.CrashAt = locate(t.how.patched, labcheck.CrashPlace(trace, t.visible(t.how.patched)))
 			if h.Backtrace, err = keep(ctx, t.work, trace); err != nil {
 				return err

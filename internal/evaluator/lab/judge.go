@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -121,6 +122,9 @@ func signalName(signal syscall.Signal) string {
 func (t *trial) judgeEnd(h *hearing) {
 	exit := h.exit
 	exception := uncaught(t.language.Family, exit)
+	if h.Exception && t.language.Family == cpp { // an Autotest caught it, and said what it was
+		_, exception, _ = strings.Cut(lastLine(exit.Stderr), "uncaught exception: ")
+	}
 	h.Exception = h.Exception || exception != ""
 	switch {
 	case exit.Exceeded == sandbox.CPULimit:

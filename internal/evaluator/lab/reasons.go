@@ -15,7 +15,7 @@ var (
 	// exceptionReports match what each runtime prints of an uncaught exception. The groups describe it.
 	exceptionReports = map[string]*regexp.Regexp{
 		cpp:    regexp.MustCompile(`terminate called after throwing an instance of '(.*)'(?:\n +what\(\)(:) ( .*))?`),
-		java:   regexp.MustCompile(`Exception in thread "main" (.*)`),
+		java:   regexp.MustCompile(`(?m)^(?:Exception in thread "main" )?([\pL\pN_.$]+(?:: .*)?)\n(?:[^\t\n].*\n)*?\tat `),
 		python: regexp.MustCompile(`(?:Traceback \(most recent call last\):|  File ".*", line \d+.*)\n(?: .*\n)*(\S.*)`),
 	}
 	outOfMemory = regexp.MustCompile(`^(std::bad_alloc|java\.lang\.OutOfMemoryError|MemoryError)\b`)

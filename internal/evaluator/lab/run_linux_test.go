@@ -186,7 +186,7 @@ func TestAutotests(t *testing.T) {
 		{"c", `square(3);`, "", false, labevent.CompileError, "square"},
 		{"c", `square(3);`, "square", false, labevent.MissingSymbol, "square"},
 		{"c++", `f(1);`, "", true, labevent.Pass, ""},
-		{"c++", `f(1);`, "", false, labevent.Crash, "uncaught exception"},
+		{"c++", `try { throw 0; } catch (int) {} f(1);`, "", false, labevent.Crash, "a.cpp:2: uncaught exception"},
 		{"c++", `cout << f(0);`, "", true, labevent.WrongOutput, "none was thrown"},
 		{"python", `print(f(1))`, "f", false, labevent.Pass, ""},
 		{"python", `f(0)`, "", false, labevent.Crash, "a.py:2: uncaught exception: ZeroDivisionError"},
