@@ -129,6 +129,6 @@ func (l *loader) useCompiler(command []string) {
 		if language.Family == "c++" { // the C driver would not link the C++ library
 			compiler[0] = cmp.Or(map[string]string{"gcc": "g++", "clang": "clang++"}[compiler[0]], compiler[0])
 		}
-		l.assignment.Recipe.Languages[i].Compile = append(compiler, language.Compile[1:]...)
+		l.assignment.Recipe.Languages[i].Compile = slices.Concat(compiler, language.Compile[1:])
 	}
 }

@@ -1,0 +1,4 @@
+name: Split
+validation: custom
+limits:
+  memory: 512

@@ -1,0 +1,3 @@
+limits: {time_limit: 3}
+tests:
+  secret: {points: 3}
