@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english" //nolint:misspell // the library's name
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
