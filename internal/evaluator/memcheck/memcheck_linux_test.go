@@ -3,6 +3,7 @@ package memcheck
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,8 @@ func newBox(t *testing.T) *sandbox.Sandbox {
 type grader struct {
 	box                 *sandbox.Sandbox
 	dir, file, compiler string
+	// unaided forbids asking valgrind.
+	unaided bool
 }
 
 func (g grader) subject(work *evaluator.Work, arg string, strict bool) Subject {
@@ -58,6 +61,9 @@ func (g grader) subject(work *evaluator.Work, arg string, strict bool) Subject {
 		},
 		Run: func(ctx context.Context, programs Programs, launch Launch) ([]sandbox.Exit, error) {
 			start := launch.Processes[0]
+			if g.unaided && start.Wrapper[0] == "valgrind" {
+				return nil, errors.New("valgrind was asked")
+			}
 			result, err := work.Run(ctx, sandbox.Spec{
 				Mounts: append(launch.Mounts, sandbox.Mount{Source: programs.Dir, Target: "/out"}), Reset: launch.Reset,
 				Processes: []sandbox.Process{{Args: append(start.Wrapper, "/out/a", arg, "\xff\x01<"), Env: start.Env}},
@@ -127,7 +133,7 @@ func (g grader) expect(t *testing.T, mode string, b behaviour) {
 func TestBothCheckersReachTheSameVerdicts(t *testing.T) {
 	box := newBox(t)
 	for file, compiler := range map[string]string{"cases.c": "gcc", "cases.cpp": "g++", "nested.c": "gcc"} {
-		g := grader{box, t.TempDir(), file, compiler}
+		g := grader{box, t.TempDir(), file, compiler, false}
 		for _, b := range behaviours(t, file) {
 			for _, mode := range []string{labevent.Sanitizers, labevent.Valgrind} {
 				t.Run(file+"/"+b.name+"/"+mode, func(t *testing.T) {
@@ -139,8 +145,8 @@ func TestBothCheckersReachTheSameVerdicts(t *testing.T) {
 	}
 }
 
-func TestSanitizersWithClangAndWithoutASandbox(t *testing.T) {
-	for _, g := range []grader{{newBox(t), t.TempDir(), "cases.c", "clang"}, {sandbox.Unconfined(), t.TempDir(), "cases.c", "gcc"}} {
+func TestSanitizersAloneWithClangAndWithoutASandbox(t *testing.T) {
+	for _, g := range []grader{{newBox(t), t.TempDir(), "cases.c", "clang", true}, {sandbox.Unconfined(), t.TempDir(), "cases.c", "gcc", true}} {
 		for _, b := range behaviours(t, g.file) {
 			if slices.Contains([]string{"sound", "lost", "unclosed_file", "printed", "quick_end"}, b.name) {
 				t.Run(g.compiler+"/"+b.name, func(t *testing.T) { g.expect(t, labevent.Sanitizers, b) })

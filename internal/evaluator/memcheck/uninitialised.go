@@ -13,8 +13,9 @@ import (
 var errOnlyPassed = errors.New("an uninitialised value is passed on")
 
 // harmless matches the functions of libc that MSan does not intercept, and that
-// write nothing which a program then reads. The first line has those that MSan's own runtime calls.
-var harmless = regexp.MustCompile(`^(_.*|dl.*|pthread_.*|sched_yield|sigaction|sigaltstack|getrlimit|setrlimit|getauxval|getpagesize|confstr|sysconf|syscall|environ|isatty|abort|exit` +
+// write nothing which a program then reads. The first two lines have those that MSan's own runtime calls.
+var harmless = regexp.MustCompile(`^(_.*|dl.*|pthread_.*|sched_yield|sigaction|sigaltstack|getrlimit|setrlimit|getauxval|getpagesize|confstr|sysconf|syscall` +
+	`|environ|isatty|abort|exit|getuid|mkdir|syslog|signgam|tzname|program_invocation_short_name` +
 	`|std(in|out|err)|parse_printf_format|unsetenv|f?getc|getchar|ungetc|f?putc|putchar|perror|feof|ferror|clearerr|fseek|ftell|rewind|fileno|remove` +
 	`|open|close|lseek|unlink|dup2?|getp?pid|u?sleep|clock|s?rand(om)?|l{0,2}abs|ato(i|l|ll|f)|is[a-z]+|to(upper|lower)` +
 	`|(sqrt|cbrt|pow|exp|log|log2|log10|a?sin|a?cos|a?tan|atan2|hypot|floor|ceil|l?round|trunc|fabs|fmod|fmin|fmax)[fl]?)$`)
