@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,10 @@ func (p *project) banned(ctx context.Context, names []string) ([]labevent.Hit, e
 	var preprocessed [][]byte
 	files := maps.Clone(p.own)
 	if p.native() {
-		var err error
+		possible, err := p.couldName(names)
+		if err != nil || !possible {
+			return nil, err
+		}
 		if preprocessed, err = p.preprocess(ctx); err != nil {
 			return nil, err
 		}
@@ -42,6 +46,29 @@ func (p *project) banned(ctx context.Context, names []string) ([]labevent.Hit, e
 		hits[i].Place, hits[i].Snippet = locate(nil, hits[i].Place), oneLine(hits[i].Snippet)
 	}
 	return hits, nil
+}
+
+// joiner matches what can make a name out of pieces: pasting, a spliced line, a trigraph, and the
+// macros that system headers have for pasting.
+var joiner = regexp.MustCompile(`##|%:|\\\s|\?\?/|\?\?=|__|BOOST_`)
+
+// couldName spares most students the preprocessor. It is false if neither their
+// files, the instructor's nor the flags hold one of the names or a way to make one.
+func (p *project) couldName(names []string) (bool, error) {
+	could := func(text []byte) bool {
+		return joiner.Match(text) || slices.ContainsFunc(names, func(name string) bool {
+			// Of std::sort, only sort need be written.
+			return bytes.Contains(text, []byte(name[strings.LastIndexAny(name, ":.")+1:]))
+		})
+	}
+	for _, f := range []folder{p.handedIn, p.overlay, p.libraries} {
+		for _, name := range f.files {
+			if text, err := f.read(name); err != nil || could(text) {
+				return true, err
+			}
+		}
+	}
+	return could([]byte(strings.Join(slices.Concat(p.language.Compile, p.recipe.Flags), " "))), nil
 }
 
 // addIncluded adds the student's files that were included under any other extension, such as table.inc.

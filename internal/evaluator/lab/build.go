@@ -164,7 +164,7 @@ func (p *project) compileLocale() string {
 
 // notTheStudents matches what a compiler says when it would refuse anybody's work.
 var notTheStudents = regexp.MustCompile(`(?m)^(?:` +
-	`[\w/+.-]+: (?:fatal )?error: (?:unrecognized command|unknown argument|unsupported option|invalid value '[^']*' in '-|cannot execute|unable to execute)|` +
+	`[\w/+.-]+: (?:fatal )?error: (?:unrecogni[sz]ed command|unknown argument|unsupported option|invalid value '[^']*' in '-|cannot execute|unable to execute)|` +
 	`[\w/+.-]*ld: cannot find (?:-l|S?crt)|` +
 	`error: (?:invalid flag|release version \S+ not supported|invalid value '[^']*' in '-)|` +
 	`[^ ].*: No space left on device$).*`)

@@ -84,6 +84,18 @@ func TestBansFollowWhatWasCompiled(t *testing.T) {
 	}
 }
 
+func TestABannedNameNeedNotBeSpeltOut(t *testing.T) {
+	needs(t, "gcc")
+	r := withHeaders()
+	for body, hits := range map[string]int{
+		"#define J(a, b) a##b\nJ(sys, tem)(0);": 1, "__CONCAT(sys, tem)(0);": 1, "sys\\\r\ntem(0);": 1, "puts(\"\");": 0,
+	} {
+		if build := wantBuild(t, labevent.BuildJob{Source: inMain(body).pack(), Recipe: r, Banned: []string{"system"}}, labevent.Pass, ""); len(build.Hits) != hits {
+			t.Errorf("%q: hits %+v", body, build.Hits)
+		}
+	}
+}
+
 func TestACompilerThatNeverEndsIsACompileError(t *testing.T) {
 	needs(t, "gcc")
 	r := recipe("c")
