@@ -132,7 +132,7 @@ func (g grader) expect(t *testing.T, mode string, b behaviour) {
 
 func TestBothCheckersReachTheSameVerdicts(t *testing.T) {
 	box := newBox(t)
-	for file, compiler := range map[string]string{"cases.c": "gcc", "cases.cpp": "g++", "nested.c": "gcc"} {
+	for file, compiler := range map[string]string{"cases.c": "gcc", "cases.cpp": "g++", "nested.c": "gcc", "uninitialised.c": "gcc"} {
 		g := grader{box, t.TempDir(), file, compiler, false}
 		for _, b := range behaviours(t, file) {
 			for _, mode := range []string{labevent.Sanitizers, labevent.Valgrind} {
@@ -146,9 +146,13 @@ func TestBothCheckersReachTheSameVerdicts(t *testing.T) {
 }
 
 func TestSanitizersAloneWithClangAndWithoutASandbox(t *testing.T) {
-	for _, g := range []grader{{newBox(t), t.TempDir(), "cases.c", "clang", true}, {sandbox.Unconfined(), t.TempDir(), "cases.c", "gcc", true}} {
+	for _, g := range []grader{
+		{newBox(t), t.TempDir(), "cases.c", "clang", true},
+		{newBox(t), t.TempDir(), "uninitialised.c", "gcc", true},
+		{sandbox.Unconfined(), t.TempDir(), "cases.c", "gcc", true},
+	} {
 		for _, b := range behaviours(t, g.file) {
-			if slices.Contains([]string{"sound", "lost", "unclosed_file", "printed", "quick_end"}, b.name) {
+			if slices.Contains([]string{"sound", "lost", "unclosed_file", "printed", "unterminated", "quick_end"}, b.name) {
 				t.Run(g.compiler+"/"+b.name, func(t *testing.T) { g.expect(t, labevent.Sanitizers, b) })
 			}
 		}
