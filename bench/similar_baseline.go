@@ -56,7 +56,7 @@ func windows(text string) map[string]bool {
 			if depth--; depth == 0 {
 				run, names = nil, map[string]int{}
 			}
-		case token.InDirective || token.Kind == lexer.Comment || strings.Contains("()[];,.", token.Text):
+		case token.InDirective || token.Kind == lexer.Comment || token.Kind == lexer.Operator && strings.ContainsAny(token.Text, "()[];,."):
 		case token.Kind == lexer.Identifier:
 			names[token.Text] = cmp.Or(names[token.Text], len(names)+1)
 			run = append(run, strconv.Itoa(names[token.Text]))

@@ -42,6 +42,7 @@ const (
 	objectWords = `catch class new private protected public this throw try `
 )
 
+//nolint:misspell // Keywords keep their languages' spelling.
 var keywords = [...]map[string]bool{
 	C: set(cWords + `restrict typeof _Alignas _Alignof _Atomic _Bool _Complex _Generic _Noreturn
 		_Static_assert _Thread_local`),

@@ -50,7 +50,10 @@ func Tokens(lang Language, src string) iter.Seq[Token] {
 		if strings.HasPrefix(src, byteOrderMark) {
 			s.pos, s.lineStart = len(byteOrderMark), len(byteOrderMark)
 		}
-		for s.skipSpace(); s.pos < len(src) && yield(s.next()); s.skipSpace() {
+		for s.skipSpace(); s.pos < len(src); s.skipSpace() {
+			if !yield(s.next()) {
+				return
+			}
 		}
 	}
 }
