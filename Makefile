@@ -34,6 +34,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench patches
 	go run ./bench lab
 	go run ./bench similar
+	go run ./bench predictions
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -20,14 +20,16 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   patches    measure the local evaluator on patches and PoVs
   lab        measure the grading of a class against valgrind
   similar    measure the search for copied lab submissions
+  predictions  measure the scoring of a million predictions
 `
 
 var commands = map[string]func(ctx context.Context, args []string) error{
-	"generate": generateCommand,
-	"audit":    auditCommand,
-	"patches":  patchesCommand,
-	"lab":      labCommand,
-	"similar":  similarCommand,
+	"generate":    generateCommand,
+	"audit":       auditCommand,
+	"patches":     patchesCommand,
+	"lab":         labCommand,
+	"similar":     similarCommand,
+	"predictions": predictionsCommand,
 }
 
 // errUsage means that the arguments were wrong and the usage has been printed.

@@ -36,19 +36,6 @@ type Fact struct {
 	Data   json.RawMessage `json:"data"`
 }
 
-// KindRun is the kind of a Fact whose Data is a Run.
-const KindRun = "run"
-
-// MainRun names the run that every contest starts with.
-const MainRun = "main"
-
-// Run asks for a scoring of the contest under some rules.
-type Run struct {
-	Name string `json:"name"`
-	// Rules holds only those that differ from the track's defaults.
-	Rules map[string]string `json:"rules"`
-}
-
 // MaxNameBytes bounds the name of a contest, task, entrant or submission.
 const MaxNameBytes = 256
 

@@ -41,7 +41,7 @@ func samples(t *testing.T) []sample {
 	must(t, head.Seal())
 	standings := &Result{Contest: "final", Standings: &Standings{
 		Run: MainRun, Track: "lab", Grader: 1, Offset: 41, Method: "the sum", Rules: map[string]string{"late": "half"},
-		Columns: []Column{{"group", ColumnText}, {"passed", ColumnCount}}, Heads: []string{head.ID}, Warnings: []string{"no deadline"},
+		Columns: []Column{{Name: "group", Type: ColumnText}, {Name: "passed", Type: ColumnCount}}, Heads: []string{head.ID}, Warnings: []string{"no deadline"},
 		Entries: []Standing{
 			{Rank: 1, Entrant: "Zoë", Score: new(0.0), Provisional: true, Labels: map[string]string{"group": "A"}, Figures: map[string]float64{"passed": 1}},
 			{Entrant: "absent"},

@@ -91,6 +91,8 @@ const (
 	// ExhibitOutput is shown beside the ExhibitExpected that follows it.
 	ExhibitOutput   ExhibitKind = "output"
 	ExhibitExpected ExhibitKind = "expected"
+	// ExhibitROC is a JSON list of pairs: a false and a true positive rate.
+	ExhibitROC ExhibitKind = "roc"
 )
 
 // Exhibit is a text that backs a verdict.
@@ -115,8 +117,14 @@ type Head struct {
 // Standings are a run's ranking at one revision. The current ones are those
 // with the greatest Grader and then the greatest Offset.
 type Standings struct {
+	// Run is a BoardName.
 	Run   string `json:"run"`
 	Track string `json:"track"`
+	// Split is one of Splits, on a track that has them.
+	Split  string   `json:"split,omitzero"`
+	Splits []string `json:"splits,omitempty"`
+	// Withheld scores are for organisers alone.
+	Withheld bool `json:"withheld,omitzero"`
 	// Grader is the version of the scoring code.
 	Grader int `json:"grader"`
 	// Offset is that of the last fact taken into account.
@@ -151,6 +159,8 @@ const (
 type Column struct {
 	Name string     `json:"name"`
 	Type ColumnType `json:"type"`
+	// Minor columns are left out of a table for people, unless it is of one task.
+	Minor bool `json:"minor,omitzero"`
 }
 
 // Standing is one line of a leaderboard.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/schemas"
 )
 
 // query is the work of a command that only reads.
@@ -55,7 +56,7 @@ func (a *app) warnOfBacklog(ctx context.Context, p *pipeline.Pipeline) error {
 }
 
 func (s *selection) flags(cmd *cobra.Command, names ...string) {
-	targets := map[string]*string{"run": &s.run, "task": &s.task, "entrant": &s.entrant}
+	targets := map[string]*string{"run": &s.run, "split": &s.split, "task": &s.task, "entrant": &s.entrant}
 	for _, name := range names {
 		cmd.Flags().StringVar(targets[name], name, "", "show only this "+name)
 	}
@@ -65,20 +66,34 @@ func (a *app) leaderboard() *cobra.Command {
 	var s selection
 	cmd := a.asking("leaderboard CONTEST", "Print the standings", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
 		if s.contest = args[0]; s.task == "" {
-			standings, err := standingsOf(ctx, p, s.contest, s.run)
+			standings, err := s.standings(ctx, p)
 			if err != nil {
 				return err
 			}
-			return a.print(report.Leaderboard(standings))
+			return a.printLeaderboard(standings)
 		}
 		standings, tasks, err := s.load(ctx, p)
 		if err != nil {
 			return err
 		}
-		return a.print(report.Leaderboard(report.OfTask(standings, tasks[0])))
+		return a.printLeaderboard(report.OfTask(standings, tasks[0]))
 	})
-	s.flags(cmd, "task", "run")
+	s.flags(cmd, "task", "run", "split")
 	return cmd
+}
+
+func (a *app) printLeaderboard(standings *schemas.Standings) error {
+	board := *standings
+	if a.format == report.Text {
+		board.Columns = slices.DeleteFunc(slices.Clone(board.Columns), func(c schemas.Column) bool { return c.Minor })
+	}
+	if len(board.Splits) > 1 {
+		a.tell("This is the %s split; --split picks from %s", board.Split, strings.Join(board.Splits, ", "))
+	}
+	if board.Withheld {
+		a.tell("These scores are withheld from entrants and the public")
+	}
+	return a.print(report.Leaderboard(&board))
 }
 
 func (a *app) results() *cobra.Command {
@@ -95,7 +110,7 @@ func (a *app) results() *cobra.Command {
 		}
 		return a.print(report.Submissions(tasks))
 	})
-	s.flags(cmd, "entrant", "task", "run")
+	s.flags(cmd, "entrant", "task", "run", "split")
 	cmd.Flags().BoolVar(&tests, "tests", false, "print a row for each test")
 	return cmd
 }
@@ -116,7 +131,7 @@ func (a *app) explain() *cobra.Command {
 		}
 		return explanation.Write(a.stdout)
 	})
-	s.flags(cmd, "run")
+	s.flags(cmd, "run", "split")
 	return cmd
 }
 

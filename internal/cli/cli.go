@@ -65,8 +65,8 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Score:", []*cobra.Command{
-			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair(), a.scoreLab()),
-			a.replay(),
+			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair(), a.scoreLab(), a.scorePredictions()),
+			a.replay(), a.submit(),
 		}},
 		{"Ask:", []*cobra.Command{
 			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),

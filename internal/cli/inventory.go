@@ -33,8 +33,8 @@ func provisional(standings *schemas.Standings) bool {
 
 func (a *app) contests() *cobra.Command {
 	columns := []string{"contest", "track", "tasks", "entrants", "provisional"}
-	return a.listing("contests", "List the contests", columns, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
-		all, err := p.Store.AllStandings(ctx)
+	cmd := a.listing("contests", "List the contests", columns, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+		all, err := p.Store.AllStandings(ctx, "")
 		for _, result := range all {
 			if s := result.Standings; s.Run == schemas.MainRun {
 				table.Add(result.Contest, s.Track, len(s.Heads), len(s.Entries), provisional(s))
@@ -42,6 +42,8 @@ func (a *app) contests() *cobra.Command {
 		}
 		return errors.Join(err, a.warnOfBacklog(ctx, p))
 	})
+	cmd.AddCommand(a.contestsSet())
+	return cmd
 }
 
 func (a *app) runs() *cobra.Command {
@@ -54,13 +56,13 @@ func (a *app) runs() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		all, err := p.Store.AllStandings(ctx)
+		all, err := p.Store.AllStandings(ctx, "")
 		if err != nil {
 			return err
 		}
 		table := report.Table{Columns: []string{"run", "provisional", "rules"}}
 		for _, result := range all {
-			if s := result.Standings; result.Contest == args[0] {
+			if s := result.Standings; result.Contest == args[0] && s.Run == s.RunName() {
 				table.Add(s.Run, provisional(s), ruleList(track.Departures(s.Rules)))
 			}
 		}

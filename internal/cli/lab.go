@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,12 +23,8 @@ import (
 )
 
 func declareMemcheck(flags *pflag.FlagSet, mode *string) {
-	flags.Func("memcheck", "check memory with `auto|sanitizers|valgrind|off` (default: as the policy says)", func(text string) error {
-		if *mode = strings.ToLower(text); !slices.Contains([]string{"auto", labevent.Sanitizers, labevent.Valgrind, labevent.Off}, *mode) {
-			return errors.New("choose auto, sanitizers, valgrind or off")
-		}
-		return nil
-	})
+	choice(flags, mode, "memcheck", "check memory with `auto|sanitizers|valgrind|off` (default: as the policy says)",
+		"auto", labevent.Sanitizers, labevent.Valgrind, labevent.Off)
 }
 
 func (a *app) readPolicy(path string) (*labpolicy.Policy, error) {

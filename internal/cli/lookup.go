@@ -23,7 +23,7 @@ func standingsOf(ctx context.Context, p *pipeline.Pipeline, contest, run string)
 	if !errors.Is(err, clickhouse.ErrNoStandings) {
 		return standings, err
 	}
-	all, err := p.Store.AllStandings(ctx)
+	all, err := p.Store.AllStandings(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +78,24 @@ func pick(kind, wanted string, names map[string]string) (string, error) {
 
 // selection is the part of a contest's results that a command was asked for.
 type selection struct {
-	contest, run, task, entrant string
+	contest, run, split, task, entrant string
+}
+
+func (s selection) standings(ctx context.Context, p *pipeline.Pipeline) (*schemas.Standings, error) {
+	standings, err := standingsOf(ctx, p, s.contest, s.run)
+	switch split := strings.ToLower(s.split); {
+	case err != nil || split == "" || split == standings.Split:
+		return standings, err
+	case !slices.Contains(standings.Splits, split):
+		return nil, notFound("split", split, standings.Splits)
+	default:
+		return standingsOf(ctx, p, s.contest, schemas.BoardName(standings.RunName(), split))
+	}
 }
 
 // load fills in the exact names of the task and entrant, and returns their results.
 func (s *selection) load(ctx context.Context, p *pipeline.Pipeline) (*schemas.Standings, []clickhouse.Task, error) {
-	standings, err := standingsOf(ctx, p, s.contest, s.run)
+	standings, err := s.standings(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}

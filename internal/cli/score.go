@@ -12,7 +12,6 @@ import (
 
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -27,10 +26,14 @@ type scoring struct {
 	ruleFlags             []string
 	// forceIDs name the tasks and submissions whose jobs are to run again.
 	forceIDs []string
+	// split is the one to show, on a track that has them.
+	split string
+	// review, if set, looks at the results once they are shown.
+	review func(context.Context, *pipeline.Pipeline) error
 	// quiet leaves out the leaderboard.
 	quiet bool
 
-	// rules are those that differ from the track's defaults.
+	// rules are those that the command line chooses.
 	rules map[string]string
 	// problems are the parts of the input that were left out.
 	problems inputs.Problems
@@ -49,18 +52,13 @@ func (a *app) newScoring(cmd *cobra.Command, track tracks.Track, defaultContest 
 
 // readRules lays the --rule flags over rules that were set some other way.
 func (s *scoring) readRules(set map[string]string) error {
-	for _, flag := range s.ruleFlags {
-		key, value, ok := strings.Cut(flag, "=")
-		if !ok {
-			return usagef("--rule %s must look like KEY=VALUE", flag)
-		}
-		set[strings.ToLower(strings.TrimSpace(key))] = value
+	flags, err := pairs(s.ruleFlags)
+	if maps.Copy(set, flags); err != nil {
+		return err
 	}
-	rules, err := s.track.Resolve(set)
-	if err != nil {
+	if s.rules, err = s.track.Chosen(set); err != nil {
 		return usageError{err}
 	}
-	s.rules = s.track.Departures(rules)
 	return nil
 }
 
@@ -93,7 +91,10 @@ func (s *scoring) run(ctx context.Context, publish publisher) error {
 		if err := s.process(ctx, p, pipeline.Errand{Publish: publishAll, Contest: s.contest}); err != nil {
 			return err
 		}
-		return s.show(ctx, p)
+		if err := s.show(ctx, p); err != nil || s.review == nil {
+			return err
+		}
+		return s.review(ctx, p)
 	})
 	if s.problems.Count == 0 {
 		return err
@@ -108,18 +109,15 @@ func (s *scoring) run(ctx context.Context, publish publisher) error {
 // publishRules states the run's rules in full, so that the same command always
 // gives the same scores, whatever was run before it.
 func (s *scoring) publishRules(ctx context.Context, contest *inputs.Contest) error {
-	fact, err := inputs.Fact(schemas.KindRun, schemas.Run{Name: schemas.MainRun, Rules: s.rules})
+	fact := schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(schemas.MainRun)}
+	before, err := inputs.Value[schemas.Run](contest, fact.Slot)
 	if err != nil {
 		return err
 	}
-	fact.Slot = "run/" + schemas.MainRun
-	if held, ok := contest.Current(fact.Slot); ok {
-		var before schemas.Run
-		if schemas.Unmarshal(held.Data, &before) == nil && !maps.Equal(before.Rules, s.rules) {
-			s.tell("The rules change from %s to %s", ruleList(before.Rules), ruleList(s.rules))
-		}
+	if before.Name != "" && !maps.Equal(before.Rules, s.rules) {
+		s.tell("The rules change from %s to %s; `scoreline contests set` makes a choice last", ruleList(before.Rules), ruleList(s.rules))
 	}
-	return contest.Publish(ctx, fact)
+	return contest.Put(ctx, fact, schemas.Run{Name: schemas.MainRun, Rules: s.rules})
 }
 
 func ruleList(rules map[string]string) string {
@@ -134,7 +132,7 @@ func ruleList(rules map[string]string) string {
 }
 
 func (s *scoring) show(ctx context.Context, p *pipeline.Pipeline) error {
-	standings, err := standingsOf(ctx, p, s.contest, "")
+	standings, err := selection{contest: s.contest, run: schemas.MainRun, split: s.split}.standings(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -147,7 +145,7 @@ func (s *scoring) show(ctx context.Context, p *pipeline.Pipeline) error {
 	if s.quiet {
 		return nil
 	}
-	if err := s.print(report.Leaderboard(standings)); err != nil {
+	if err := s.printLeaderboard(standings); err != nil {
 		return err
 	}
 	if provisional(standings) {

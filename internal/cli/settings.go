@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
@@ -59,6 +60,16 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 		a.started = err == nil
 		return err
 	}
+}
+
+// choice declares a flag that takes one of a few words, in any letter case.
+func choice(flags *pflag.FlagSet, target *string, name, usage string, words ...string) {
+	flags.Func(name, usage, func(text string) error {
+		if *target = strings.ToLower(text); !slices.Contains(words, *target) {
+			return fmt.Errorf("choose from %s", strings.Join(words, ", "))
+		}
+		return nil
+	})
 }
 
 func (a *app) settle() (err error) {

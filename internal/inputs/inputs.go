@@ -4,7 +4,9 @@ package inputs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,21 +31,45 @@ type Contest struct {
 }
 
 // Open reads what has been stated about a contest so far. It refuses a contest
-// that belongs to another track.
+// that belongs to another track. With the track "", the contest must exist.
 func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
 	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
 	err := EachFact(ctx, log, schemas.TopicSubmissions, name, func(fact schemas.Fact) error {
 		if fact.Seal() != nil {
 			return nil //nolint:nilerr // the dedup stage makes a dead letter of it
 		}
-		if len(c.stated) == 0 && fact.Track != track {
+		if c.track = cmp.Or(c.track, fact.Track); len(c.stated) == 0 && fact.Track != c.track {
 			return fmt.Errorf("the contest %q belongs to the %s track; choose another with --contest", name, fact.Track)
 		}
 		c.note(fact)
 		return nil
 	})
-	return c, err
+	if err != nil || c.track != "" {
+		return c, err
+	}
+	// Another program may have started it with audit lines alone.
+	found := errors.New("found")
+	err = EachFact(ctx, log, schemas.TopicFacts, name, func(fact schemas.Fact) error {
+		c.track = fact.Track
+		return found
+	})
+	if errors.Is(err, found) {
+		return c, nil
+	}
+	return nil, cmp.Or(err, fmt.Errorf("%w %q", ErrNoContest, name))
 }
+
+// ErrNoContest is returned by Open for a contest that must exist and does not.
+var ErrNoContest = errors.New("there is no contest")
+
+// RefusedError means that what was asked or handed in is at fault, and not the system.
+type RefusedError struct{ error }
+
+// Refusef returns a RefusedError.
+func Refusef(format string, args ...any) error { return RefusedError{fmt.Errorf(format, args...)} }
+
+// Track is the contest's.
+func (c *Contest) Track() string { return c.track }
 
 // EachFact visits a contest's facts in one topic. It passes over what will not
 // decode, of which a stage makes a dead letter.
@@ -61,8 +87,12 @@ func (c *Contest) Name() string { return c.name }
 
 // Set publishes a version of a setting whose slot is named after its kind.
 func (c *Contest) Set(ctx context.Context, kind string, data any) error {
-	fact, err := Fact(kind, data)
-	if fact.Slot = kind; err != nil {
+	return c.Put(ctx, schemas.Fact{Kind: kind, Slot: kind}, data)
+}
+
+// Put publishes one fact, with data as its content.
+func (c *Contest) Put(ctx context.Context, fact schemas.Fact, data any) (err error) {
+	if fact.Data, err = schemas.Marshal(data); err != nil {
 		return err
 	}
 	return c.Publish(ctx, fact)

@@ -25,6 +25,14 @@ const lockInterval = 25 * time.Millisecond
 // ErrNoFolder is returned when asked about a data folder that holds nothing.
 var ErrNoFolder = errors.New("nothing has been scored in this data folder")
 
+// CheckExists returns ErrNoFolder for a deployment on one machine that holds nothing.
+func (c Config) CheckExists() error {
+	if c.localLog() && c.localEngine() {
+		return c.checkFolder()
+	}
+	return nil
+}
+
 func (c Config) checkFolder() error {
 	content, err := os.ReadFile(c.formatFile())
 	if errors.Is(err, fs.ErrNotExist) {

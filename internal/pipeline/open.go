@@ -66,10 +66,8 @@ func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
 // If ClickHouse has been emptied and the topics are at hand, it refills it.
 func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 	return open(ctx, config, func(p *Pipeline) error {
-		if config.localLog() && config.localEngine() {
-			if err := config.checkFolder(); err != nil {
-				return err
-			}
+		if err := config.CheckExists(); err != nil {
+			return err
 		}
 		if _, err := os.Stat(config.topicsFile()); err == nil || !config.localLog() {
 			if err := p.openLog(ctx); err != nil {

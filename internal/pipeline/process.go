@@ -2,13 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // lookInterval is how often Process looks for the work of other processes.
@@ -80,16 +78,7 @@ func (p *Pipeline) awaitJobs(c crew, errand Errand) error {
 // Jobs counts the jobs behind a contest's standings or, given "", all standings.
 func (p *Pipeline) Jobs(ctx context.Context, contest string) (schemas.JobCounts, error) {
 	var jobs schemas.JobCounts
-	if contest != "" {
-		standings, err := p.Store.Standings(ctx, contest, schemas.MainRun)
-		if err == nil {
-			jobs = standings.Jobs
-		} else if errors.Is(err, clickhouse.ErrNoStandings) {
-			err = nil
-		}
-		return jobs, err
-	}
-	all, err := p.Store.AllStandings(ctx)
+	all, err := p.Store.AllStandings(ctx, contest)
 	for _, result := range all {
 		jobs.Add(result.Standings.Jobs)
 	}

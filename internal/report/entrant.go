@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -26,4 +27,16 @@ func ForEntrant(sheet schemas.Sheet) schemas.Sheet {
 		}
 	}
 	return sheet
+}
+
+// Withhold returns a sheet that says what was taken or rejected, and nothing of its worth.
+func Withhold(sheet schemas.Sheet) schemas.Sheet {
+	bare := schemas.Sheet{Task: sheet.Task, Entrant: sheet.Entrant}
+	for _, s := range sheet.Submissions {
+		if s.Verdict == predictevent.Accepted {
+			s.Reason = "its score is withheld until the organiser reveals it"
+		}
+		bare.Submissions = append(bare.Submissions, schemas.Submission{ID: s.ID, Kind: s.Kind, Time: s.Time, Verdict: s.Verdict, Reason: s.Reason})
+	}
+	return bare
 }

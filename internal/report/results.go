@@ -65,6 +65,9 @@ func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standin
 		_, ok := filled[c.Name]
 		return !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0
 	})
+	for i := range board.Columns {
+		board.Columns[i].Minor = false
+	}
 	return &board
 }
 

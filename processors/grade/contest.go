@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -22,33 +18,27 @@ type contest struct {
 	registry tracks.Registry
 	usedAt   time.Time
 
-	track   tracks.Track   // that of the first fact
-	facts   tracks.Contest // nil before the first fact
-	known   map[string]struct{}
-	offset  int64 // of the last new fact
-	runFact schemas.Fact
-	rules   map[string]string
-	redo    tracks.Slot[schemas.Redo]
-	answers map[taskKey]*tracks.Slot[schemas.Answer]
-	broken  error // the track panicked on a fact, so no score can be trusted
+	track    tracks.Track   // that of the first fact
+	facts    tracks.Contest // nil before the first fact
+	known    map[string]struct{}
+	offset   int64 // of the last new fact
+	runs     map[string]tracks.Slot[schemas.Run]
+	settings tracks.Slot[schemas.Settings]
+	redo     tracks.Slot[schemas.Redo]
+	answers  map[taskKey]*tracks.Slot[schemas.Answer]
+	broken   error // the track panicked on a fact, so no score can be trusted
 
-	stale     bool                   // facts have come since the last standings
-	tasks     map[string]*gradedTask // nil for a task that needs grading
-	published map[string]bool        // ids of results
-	requested map[taskKey]int        // the last attempt that was published of each job
-}
-
-type gradedTask struct {
-	tracks.Task
-	head string
-	jobs schemas.JobCounts
-	open []schemas.Job
+	stale     bool // facts have come since the last standings
+	tasks     map[string]bool
+	boards    map[string]*board
+	published map[string]bool // ids of results
+	requested map[taskKey]int // the last attempt that was published of each job
 }
 
 func newContest(name string, registry tracks.Registry) *contest {
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(),
-		known: map[string]struct{}{}, tasks: map[string]*gradedTask{}, published: map[string]bool{},
+		known: map[string]struct{}{}, tasks: map[string]bool{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
 		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{},
 	}
 }
@@ -83,8 +73,7 @@ func (c *contest) adoptTrack(name string) error {
 	}
 	c.track = track // set first, so that it is known even if the track panics
 	c.facts = track.NewContest()
-	c.rules, err = track.Resolve(nil)
-	return err
+	return nil
 }
 
 func (c *contest) apply(fact schemas.Fact) error {
@@ -93,12 +82,12 @@ func (c *contest) apply(fact schemas.Fact) error {
 	}
 	switch fact.Kind {
 	case schemas.KindRun:
-		run, err := c.track.ReadRun(fact)
-		if err == nil && fact.Replaces(&c.runFact) {
-			c.runFact, c.rules = fact, run.Rules
-			c.invalidate(slices.Collect(maps.Keys(c.tasks)))
+		return c.addRun(fact)
+	case schemas.KindSettings:
+		if err := c.track.Check(fact); err != nil {
+			return err
 		}
-		return err
+		return c.settings.Offer(fact)
 	case schemas.KindRedo:
 		c.invalidate(slices.Collect(maps.Keys(c.tasks)))
 		return c.redo.Offer(fact)
@@ -110,69 +99,24 @@ func (c *contest) apply(fact schemas.Fact) error {
 	return err
 }
 
+func (c *contest) addRun(fact schemas.Fact) error {
+	var run tracks.Slot[schemas.Run]
+	if err := cmp.Or(c.track.Check(fact), run.Offer(fact)); err != nil {
+		return err
+	}
+	if held := c.runs[run.Value.Name]; fact.Replaces(&held.Fact) {
+		c.runs[run.Value.Name] = run
+	}
+	return nil
+}
+
 func (c *contest) invalidate(tasks []string) {
 	for _, task := range tasks {
-		c.tasks[task] = nil
-	}
-}
-
-// regrade grades the changed tasks and returns the results that are new, each
-// before whatever names it. After an error the contest is as it was.
-func (c *contest) regrade() ([]stream.Record, error) {
-	if c.broken != nil {
-		return nil, c.broken
-	}
-	ids := slices.Sorted(maps.Keys(c.tasks))
-	graded := make([]*gradedTask, len(ids))
-	batches := make([][]stream.Record, len(ids))
-	failures := make([]error, len(ids))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, id := range ids {
-		if graded[i] = c.tasks[id]; graded[i] == nil {
-			group.Go(func() error {
-				graded[i], batches[i], failures[i] = c.gradeTask(id)
-				return failures[i]
-			})
+		c.tasks[task] = true
+		for _, b := range c.boards {
+			delete(b.tasks, task)
 		}
 	}
-	if group.Wait() != nil {
-		// The first by task, not by time, so that a replay publishes the same.
-		return nil, cmp.Or(failures...)
-	}
-	standings, err := c.standings(graded)
-	if err != nil {
-		return nil, err
-	}
-	for i, id := range ids {
-		c.tasks[id] = graded[i]
-		for _, job := range graded[i].open {
-			c.requested[taskKey{id, job.Key}] = job.Attempt
-		}
-		graded[i].open = nil
-	}
-	records := slices.Concat(batches...)
-	for _, record := range records {
-		if record.Topic == schemas.TopicResults {
-			c.published[record.Header(schemas.HeaderID)] = true
-		}
-	}
-	return append(records, standings), nil
-}
-
-func (c *contest) gradeTask(id string) (*gradedTask, []stream.Record, error) {
-	var task tracks.Task
-	desk := c.newDesk(id)
-	if err := guard(func() { task = c.facts.Grade(id, tracks.Run{Rules: c.rules, Jobs: desk}) }); err != nil {
-		return nil, nil, fmt.Errorf("task %s: %w", id, err)
-	}
-	task.Warnings = append(task.Warnings, desk.warnings()...)
-	head, results, err := c.encodeTask(task)
-	requests, requestErr := c.request(desk.open)
-	if err = cmp.Or(err, requestErr); err != nil {
-		return nil, nil, fmt.Errorf("task %s: %w", id, err)
-	}
-	return &gradedTask{Task: task, head: head, jobs: desk.counts, open: desk.open}, append(requests, results...), nil
 }
 
 // guard turns a track's panic into an error.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -141,18 +143,27 @@ func jobs(n int) string {
 	return fmt.Sprintf("%d jobs", n)
 }
 
-// request returns the records of those open jobs that are not yet published.
-func (c *contest) request(open []schemas.Job) ([]stream.Record, error) {
+// request returns the records of the boards' open jobs that are not yet
+// published, and notes that they now are.
+func (c *contest) request(plans []plan, boards map[string]*board) ([]stream.Record, error) {
 	var records []stream.Record
-	for _, job := range open {
-		if attempt, ok := c.requested[taskKey{job.Task, job.Key}]; ok && attempt == job.Attempt {
-			continue
+	requested := map[taskKey]int{}
+	for _, p := range plans {
+		for _, id := range slices.Sorted(maps.Keys(boards[p.name].tasks)) {
+			for _, job := range boards[p.name].tasks[id].open {
+				at := taskKey{id, job.Key}
+				_, repeat := requested[at]
+				if attempt, ok := c.requested[at]; repeat || ok && attempt == job.Attempt {
+					continue
+				}
+				record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
+				if err != nil {
+					return nil, fmt.Errorf("task %s: job %q: %w", id, job.Label, err)
+				}
+				records, requested[at] = append(records, record), job.Attempt
+			}
 		}
-		record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
-		if err != nil {
-			return nil, fmt.Errorf("job %q: %w", job.Label, err)
-		}
-		records = append(records, record)
 	}
+	maps.Copy(c.requested, requested)
 	return records, nil
 }

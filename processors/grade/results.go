@@ -2,6 +2,8 @@ package grade
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -57,19 +59,22 @@ func paginate(sheet schemas.Sheet) []schemas.Sheet {
 }
 
 // standings totals and ranks the graded tasks.
-func (c *contest) standings(graded []*gradedTask) (stream.Record, error) {
-	var standings schemas.Standings
-	tasks := make([]tracks.Task, len(graded))
-	for i, task := range graded {
-		tasks[i] = task.Task
-		standings.Heads = append(standings.Heads, task.head)
+func (c *contest) standings(b *board) (stream.Record, error) {
+	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits}
+	var tasks []tracks.Task
+	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
+		task := b.tasks[id]
+		if !task.Absent {
+			tasks, standings.Heads = append(tasks, task.Task), append(standings.Heads, task.head)
+		}
 		standings.Jobs.Add(task.jobs)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
 	var board tracks.Board
-	if err := guard(func() { board = c.facts.Board(tasks, tracks.Run{Rules: c.rules}) }); err != nil {
+	if err := guard(func() { board = c.facts.Board(tasks, c.run(b)) }); err != nil {
 		return stream.Record{}, err
 	}
+	standings.Withheld = board.Withheld
 	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
 	if more := len(standings.Warnings) - maxWarnings; more > 0 {
@@ -80,13 +85,23 @@ func (c *contest) standings(graded []*gradedTask) (stream.Record, error) {
 
 // failure returns standings that say the grader failed, in place of scores.
 func (c *contest) failure(cause error) ([]stream.Record, error) {
-	record, err := c.encodeStandings(schemas.Standings{Error: cause.Error()})
-	return []stream.Record{record}, err
+	names := map[string]bool{schemas.MainRun: true}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(c.runs)), slices.Collect(maps.Keys(c.boards))) {
+		names[name] = true
+	}
+	var records []stream.Record
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		record, err := c.encodeStandings(schemas.Standings{Run: name, Error: cause.Error()})
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
 }
 
 func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
-	standings.Run, standings.Track, standings.Rules = schemas.MainRun, c.track.Name, c.rules
-	standings.Grader, standings.Offset = version, c.offset
+	standings.Track, standings.Grader, standings.Offset = c.track.Name, version, c.offset
 	result := schemas.Result{Contest: c.name, Standings: &standings}
 	if err := result.Seal(); err != nil {
 		return stream.Record{}, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +16,8 @@ type Rule struct {
 	// List makes the rule's value a comma-separated subset of Values, by default
 	// all of them. It may also be given as DEFAULT or NONE.
 	List bool
+	// Count also allows any whole number above 0.
+	Count bool
 	// Meaning is one sentence for `scoreline rules`.
 	Meaning string
 }
@@ -32,6 +35,9 @@ func (r Rule) Choices() string {
 	if r.List {
 		return "any of " + strings.Join(r.Values, ", ")
 	}
+	if r.Count {
+		return strings.Join(r.Values, ", ") + ", or a whole number"
+	}
 	return strings.Join(r.Values, ", ")
 }
 
@@ -46,12 +52,15 @@ func (t Track) Departures(values map[string]string) map[string]string {
 	return departures
 }
 
-// Resolve checks the rules that a run sets, and returns every rule of the track
-// with its value in one spelling.
-func (t Track) Resolve(set map[string]string) (map[string]string, error) {
-	values := make(map[string]string, len(t.Rules))
+// Resolve checks the rules that are set, each layer over the one before, and
+// returns every rule of the track with its value in one spelling.
+func (t Track) Resolve(layers ...map[string]string) (map[string]string, error) {
+	values, set := make(map[string]string, len(t.Rules)), map[string]string{}
 	for _, rule := range t.Rules {
 		values[rule.Name] = rule.Default()
+	}
+	for _, layer := range layers {
+		maps.Copy(set, layer)
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		i := slices.IndexFunc(t.Rules, func(r Rule) bool { return r.Name == name })
@@ -67,10 +76,19 @@ func (t Track) Resolve(set map[string]string) (map[string]string, error) {
 	return values, nil
 }
 
+// Chosen checks the rules that are set, and returns only those, in one spelling.
+func (t Track) Chosen(set map[string]string) (map[string]string, error) {
+	values, err := t.Resolve(set)
+	maps.DeleteFunc(values, func(name, _ string) bool { _, chosen := set[name]; return !chosen })
+	return values, err
+}
+
 func (r Rule) parse(text string) (string, error) {
 	text = strings.TrimSpace(text)
 	words := []string{text}
-	switch {
+	switch n, _ := strconv.Atoi(text); {
+	case r.Count && n > 0:
+		return strconv.Itoa(n), nil
 	case strings.EqualFold(text, "default"):
 		return r.Default(), nil
 	case r.List && strings.EqualFold(text, "none"):
@@ -83,7 +101,7 @@ func (r Rule) parse(text string) (string, error) {
 		word = strings.TrimSpace(word)
 		i := slices.IndexFunc(r.Values, func(v string) bool { return strings.EqualFold(v, word) })
 		if i < 0 {
-			return "", fmt.Errorf("rule %s cannot be %q; choose from %s", r.Name, word, strings.Join(r.Values, ", "))
+			return "", fmt.Errorf("rule %s cannot be %q; choose from %s", r.Name, word, strings.TrimPrefix(r.Choices(), "any of "))
 		}
 		chosen = append(chosen, i)
 	}

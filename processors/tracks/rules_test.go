@@ -52,10 +52,9 @@ func TestResolveNamesTheChoicesWhenItRefuses(t *testing.T) {
 }
 
 func TestARunIsCheckedAgainstTheTracksRules(t *testing.T) {
-	fact := schemas.Fact{Kind: schemas.KindRun, Data: []byte(`{"name":"main","rules":{"finish":"ANY"}}`)}
-	run, err := darts.ReadRun(fact)
-	if want := map[string]string{"finish": "any", "rings": "Inner,Outer,Bull"}; err != nil || !maps.Equal(run.Rules, want) {
-		t.Errorf("rules = %v, %v; want %v", run.Rules, err, want)
+	fact := schemas.Fact{Seq: 1, Kind: schemas.KindRun, Data: []byte(`{"name":"main","rules":{"finish":"ANY"}}`)}
+	if err := darts.Check(fact); err != nil {
+		t.Error(err)
 	}
 	for _, data := range []string{`{"name":"main","rules":{"finish":"triple"}}`, `{"name":"main","rules":[]}`, `{}`} {
 		if fact.Data = []byte(data); darts.Check(fact) == nil {

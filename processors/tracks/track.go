@@ -32,10 +32,18 @@ type Contest interface {
 	Board(tasks []Task, run Run) Board
 }
 
+// Splitter is a Contest whose tasks are scored apart on several sets of data.
+type Splitter interface {
+	// Splits names those that have been defined, the default one first.
+	Splits() []string
+}
+
 // Run is what a track may consult, besides the facts, while it grades.
 type Run struct {
 	// Rules has a valid value for each of the track's rules.
 	Rules map[string]string
+	// Split is one of a Splitter's.
+	Split string
 	// Jobs is nil in Board.
 	Jobs Jobs
 }
@@ -44,6 +52,8 @@ type Run struct {
 type Task struct {
 	ID    string
 	Title string
+	// Absent leaves the task off this board.
+	Absent bool
 	// Sheets has one sheet per entrant, in order of entrant.
 	Sheets []schemas.Sheet
 	// Memo is anything else that Board needs to know. It is not published.
@@ -58,6 +68,8 @@ type Board struct {
 	Entries []schemas.Standing
 	// Method says in a sentence how task scores make a score.
 	Method string
+	// Withheld keeps the scores from everyone but organisers.
+	Withheld bool
 	// Warnings are for the organiser.
 	Warnings []string
 }
@@ -79,7 +91,13 @@ func (r Registry) Find(name string) (Track, error) {
 func (t Track) Check(fact schemas.Fact) error {
 	switch fact.Kind {
 	case schemas.KindRun:
-		_, err := t.ReadRun(fact)
+		return t.checkRun(fact)
+	case schemas.KindSettings:
+		var settings Slot[schemas.Settings]
+		if err := settings.Offer(fact); err != nil {
+			return err
+		}
+		_, err := t.Resolve(settings.Value.Rules)
 		return err
 	case schemas.KindRedo:
 		return new(Slot[schemas.Redo]).Offer(fact)
@@ -90,16 +108,14 @@ func (t Track) Check(fact schemas.Fact) error {
 	return err
 }
 
-// ReadRun decodes a fact of schemas.KindRun, with every rule filled in.
-func (t Track) ReadRun(fact schemas.Fact) (schemas.Run, error) {
-	var run schemas.Run
-	err := schemas.Unmarshal(fact.Data, &run)
-	if err != nil {
-		return run, fmt.Errorf("run: %w", err)
+func (t Track) checkRun(fact schemas.Fact) error {
+	var run Slot[schemas.Run]
+	if err := run.Offer(fact); err != nil {
+		return err
 	}
-	if run.Name != schemas.MainRun {
-		return run, fmt.Errorf("run %q: a contest has only the run %q", run.Name, schemas.MainRun)
+	if run.Value.Name != schemas.MainRun {
+		return fmt.Errorf("run %q: a contest has only the run %q", run.Value.Name, schemas.MainRun)
 	}
-	run.Rules, err = t.Resolve(run.Rules)
-	return run, err
+	_, err := t.Resolve(run.Value.Rules)
+	return err
 }

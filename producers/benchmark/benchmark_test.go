@@ -58,12 +58,14 @@ func TestRealMetadata(t *testing.T) {
 
 func TestPacksOnlyTheBugAndFindsPrivateFiles(t *testing.T) {
 	files := map[string]string{
-		metadataFile:   `[{"subject":"s","bug_id":"006","failing_test":[1],"passing_test":"1, 2","pvt_test_script":"final"}]`,
-		"s/006/final":  "run answers/* src/lib",
+		metadataFile:    `[{"subject":"s","bug_id":"006","failing_test":[1],"passing_test":"1, 2","pvt_test_script":"final"}]`,
+		"s/006/final":   "run answers/* src/lib",
 		"s/006/test.sh": "", "s/006/answers/1": "", "s/006/src/private/api.h": "", "base/test/in.private_1.txt": "", "base/test/in.1.txt": "",
 	}
 	blobs := must(blob.Open(t.Context(), t.TempDir(), ""))
-	pack := func() repairevent.Bug { return must(must(Read(folder(t, files), Options{})).Pack(t.Context(), blobs))[0].Bug }
+	pack := func() repairevent.Bug {
+		return must(must(Read(folder(t, files), Options{})).Pack(t.Context(), blobs))[0].Bug
+	}
 	bug := pack()
 	if got := fmt.Sprint(bug.Program.Private, bug.Tests.Failing, bug.Tests.Passing); got != "[answers base/test/in.private_1.txt final] [1] [2]" {
 		t.Errorf("private files and tests: %s %s", got, bug.Problem)
@@ -102,7 +104,9 @@ func TestEveryFormOfPredictions(t *testing.T) {
 func TestSubmitAddsOrReplaces(t *testing.T) {
 	ctx := t.Context()
 	contest, blobs := must(inputs.Open(ctx, stagetest.NewLog(t), "c", repairevent.Track)), must(blob.Open(ctx, t.TempDir(), ""))
-	submit := func(task, name, text string) error { return Submit(ctx, contest, blobs, task, "tool", name, []byte(text)) }
+	submit := func(task, name, text string) error {
+		return Submit(ctx, contest, blobs, task, "tool", name, []byte(text))
+	}
 	if err := errors.Join(PublishTasks(ctx, contest, []Task{{ID: "s/1"}}, 2), submit("s/1", "b", "1"), submit("s/1", "a", "2"), submit("s/1", "b", "2")); err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +115,7 @@ func TestSubmitAddsOrReplaces(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	for _, err := range []error{submit("s/2", "a", ""), submit("s/1", "third", "")} {
-		if !errors.As(err, new(RefusedError)) {
+		if !errors.As(err, new(inputs.RefusedError)) {
 			t.Errorf("got %v, want a refusal", err)
 		}
 	}

@@ -55,21 +55,18 @@ func (c candidate) store(ctx context.Context, blobs *blob.Store) (string, error)
 	return blobs.PutBytes(ctx, []byte(c.text))
 }
 
-// RefusedError means that a submission, and not the system, is at fault.
-type RefusedError struct{ error }
-
 // Submit publishes one patch after those that the entrant has for the task, or
 // in place of the one with the same name. Calls for one entrant and task must not overlap.
 func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task, entrant, name string, content []byte) error {
 	if err := checkPatch(entrant, name, int64(len(content))); err != nil {
-		return RefusedError{err}
+		return inputs.Refusef("%w", err)
 	}
 	scope, err := inputs.Value[repairevent.Scope](contest, repairevent.KindScope)
 	if err != nil {
 		return err
 	}
 	if !slices.Contains(scope.Tasks, task) {
-		return RefusedError{fmt.Errorf("the contest %q has no bug %q", contest.Name(), task)}
+		return inputs.Refusef("the contest %q has no bug %q", contest.Name(), task)
 	}
 	patches, err := inputs.Value[repairevent.Patches](contest, patchesSlot(task, entrant))
 	if err != nil {
@@ -80,7 +77,7 @@ func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, tas
 		at, patches.Files = len(patches.Files), append(patches.Files, repairevent.Patch{Name: name})
 	}
 	if scope.Top > 0 && at >= scope.Top {
-		return RefusedError{fmt.Errorf("only a tool's first %d patches for a bug count; reuse a file name to replace one", scope.Top)}
+		return inputs.Refusef("only a tool's first %d patches for a bug count; reuse a file name to replace one", scope.Top)
 	}
 	if patches.Files[at].Blob, err = blobs.PutBytes(ctx, content); err != nil {
 		return err

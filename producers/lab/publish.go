@@ -46,3 +46,24 @@ func handInFacts(contest *inputs.Contest, task, student string, handIn labevent.
 	fact.Task, fact.Entrant, fact.Slot = task, student, slot
 	return []schemas.Fact{fact}, err
 }
+
+// Submit publishes a folder, archive or file as a student's next version,
+// received now. It refuses one that holds nothing to grade, which would
+// otherwise replace the student's work.
+func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task, student, location string) error {
+	assignment, err := inputs.Value[labevent.Assignment](contest, labevent.AssignmentSlot(task))
+	if err != nil {
+		return err
+	}
+	handIn, err := Pack(ctx, blobs, location, assignment.Recipe)
+	if handIn.Received = true; err != nil {
+		return err
+	} else if handIn.Problem != "" {
+		return inputs.Refusef("the submission was not taken: %s", handIn.Problem)
+	}
+	facts, err := handInFacts(contest, task, student, handIn)
+	if err != nil {
+		return err
+	}
+	return contest.Publish(ctx, facts...)
+}

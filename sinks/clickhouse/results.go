@@ -29,8 +29,12 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 }
 
 // AllStandings returns the current standings of every run, by contest and run.
-func (s *Store) AllStandings(ctx context.Context) ([]schemas.Result, error) {
-	return s.results(ctx, "SELECT body FROM current_standings ORDER BY contest, run")
+// With a contest other than "", it returns only that one's.
+func (s *Store) AllStandings(ctx context.Context, contest string) ([]schemas.Result, error) {
+	const filter = "({contest:String} = '' OR contest = {contest:String})"
+	return s.results(ctx, `SELECT body FROM stored_standings WHERE `+filter+` AND (contest, run, revision) IN (
+		SELECT contest, run, max(revision) FROM stored_standings WHERE `+filter+` GROUP BY contest, run)
+		ORDER BY contest, run != 'main', run LIMIT 1 BY contest, run`, ch.Named("contest", contest))
 }
 
 // Task is a task's results at one revision.

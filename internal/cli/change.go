@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+)
+
+// change publishes to a contest that exists, waits until it has been graded,
+// and then calls after, which may be nil.
+func (a *app) change(ctx context.Context, name string, publish publisher, after func(context.Context, *pipeline.Pipeline) error) error {
+	if err := a.config.CheckExists(); err != nil {
+		return err
+	}
+	return a.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error {
+		err := a.process(ctx, p, pipeline.Errand{Contest: name, Publish: func(ctx context.Context) error {
+			contest, err := inputs.Open(ctx, p.Log, name, "")
+			if err != nil {
+				return err
+			}
+			return publish(ctx, p, contest)
+		}})
+		if err != nil || after == nil {
+			return err
+		}
+		return after(ctx, p)
+	})
+}

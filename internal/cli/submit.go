@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+func (a *app) submit() *cobra.Command {
+	var s intake.Submission
+	cmd := &cobra.Command{
+		Use: "submit CONTEST PATH", Short: "Hand in one submission, and print its verdict", Args: operands,
+		Example: "  scoreline submit d2a scores.txt --entrant bert --task trace --split test",
+	}
+	cmd.Flags().StringVar(&s.Entrant, "entrant", "", "`name` of the entrant")
+	cmd.Flags().StringVar(&s.Task, "task", "", "`name` of the task, if the contest has several")
+	declareEntryFlags(cmd.Flags(), &s.Split, &s.About)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if s.Path = args[1]; s.Entrant == "" {
+			return usagef("name the entrant with --entrant")
+		}
+		return a.submitHere(cmd.Context(), args[0], s)
+	}
+	return cmd
+}
+
+func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) error {
+	var receipt intake.Receipt
+	return a.change(ctx, name, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) (err error) {
+		receipt, err = intake.Take(ctx, contest, p.Blobs, s)
+		return err
+	}, func(ctx context.Context, p *pipeline.Pipeline) error {
+		standings, tasks, err := (&selection{contest: name, split: receipt.Split, task: receipt.Task, entrant: receipt.Entrant}).load(ctx, p)
+		if err != nil {
+			return err
+		}
+		if standings.Withheld {
+			for i, sheet := range tasks[0].Sheets {
+				tasks[0].Sheets[i] = report.Withhold(sheet)
+			}
+		}
+		return a.printVerdict(receipt, tasks[0].Sheets)
+	})
+}
+
+// printVerdict prints the row of the submission that a receipt is for.
+func (a *app) printVerdict(receipt intake.Receipt, sheets []schemas.Sheet) error {
+	var refusal error
+	for i := range sheets {
+		sheets[i].Submissions = slices.DeleteFunc(sheets[i].Submissions, func(s schemas.Submission) bool { return s.ID != receipt.Submission })
+		for _, s := range sheets[i].Submissions {
+			if s.Verdict == predictevent.Rejected {
+				refusal = errors.New("the entry was rejected: " + s.Reason)
+			}
+		}
+	}
+	return errors.Join(a.print(report.Submissions([]clickhouse.Task{{Sheets: sheets}})), refusal)
+}

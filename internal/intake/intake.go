@@ -1,0 +1,97 @@
+// Package intake takes one submission for a contest of any track.
+package intake
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/producers/lab"
+	"github.com/scoreline/scoreline/producers/predictions"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Submission is what an entrant hands in.
+type Submission struct {
+	Entrant string
+	// Task may be left out of a contest that has only one.
+	Task string
+	// Path is a file under the name that it was handed in by, or a lab's folder.
+	Path string
+
+	// Split and About are for predictions.
+	Split string
+	About predictevent.About
+}
+
+// Receipt says where a submission's results will be.
+type Receipt struct {
+	Contest    string `json:"contest"`
+	Task       string `json:"task"`
+	Entrant    string `json:"entrant"`
+	Submission string `json:"submission"`
+	Split      string `json:"split,omitempty"`
+}
+
+// Take publishes a submission, and returns once it is durable. An
+// inputs.RefusedError is the submitter's fault. Calls for one contest must not overlap.
+func Take(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
+	if err := schemas.CheckName(s.Entrant); err != nil {
+		return r, inputs.Refusef("the entrant %w", err)
+	}
+	r = Receipt{Contest: contest.Name(), Entrant: s.Entrant}
+	version := func(slot string) string { fact, _ := contest.Current(slot); return strconv.Itoa(fact.Seq) }
+	switch contest.Track() {
+	case labevent.Track:
+		if r.Task, err = pickTask(contest, labevent.KindAssignment, s.Task); err == nil {
+			err = lab.Submit(ctx, contest, blobs, r.Task, s.Entrant, s.Path)
+			r.Submission = version(labevent.HandInSlot(r.Task, s.Entrant))
+		}
+	case predictevent.Track:
+		if r.Task, err = pickTask(contest, predictevent.KindLabels, s.Task); err == nil {
+			r.Split, err = predictions.Submit(ctx, contest, blobs, r.Task, strings.ToLower(s.Split), s.Entrant, s.Path, s.About)
+			r.Submission = version(predictevent.EntrySlot(r.Task, r.Split, s.Entrant))
+		}
+	case repairevent.Track:
+		if r.Task, err = pickTask(contest, repairevent.KindBug, s.Task); err == nil {
+			r.Submission, err = filepath.Base(s.Path), takePatch(ctx, contest, blobs, r.Task, s)
+		}
+	default:
+		err = inputs.Refusef("a contest of the %s track takes audit lines; see `scoreline replay`", contest.Track())
+	}
+	return r, err
+}
+
+func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) error {
+	content, err := os.ReadFile(s.Path)
+	if err != nil {
+		return err
+	}
+	return benchmark.Submit(ctx, contest, blobs, task, s.Entrant, filepath.Base(s.Path), content)
+}
+
+// pickTask finds a task among those that facts of the given kind define.
+func pickTask(contest *inputs.Contest, kind, wanted string) (string, error) {
+	tasks := contest.Tasks(kind)
+	choices := strings.Join(tasks[:min(len(tasks), 12)], ", ")
+	switch alike := slices.IndexFunc(tasks, func(task string) bool { return strings.EqualFold(task, wanted) }); {
+	case slices.Contains(tasks, wanted):
+		return wanted, nil
+	case alike >= 0:
+		return tasks[alike], nil
+	case wanted == "" && len(tasks) == 1:
+		return tasks[0], nil
+	case wanted == "":
+		return "", inputs.Refusef("name a task of %s, such as: %s", contest.Name(), choices)
+	}
+	return "", inputs.Refusef("%s has no task %q; it has: %s", contest.Name(), wanted, choices)
+}

@@ -1,0 +1,89 @@
+// Package predictions ranks prediction files against hidden labels.
+// docs/predictions.md states the rules.
+package predictions
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	ruleCounts = "counts"
+	ruleCap    = "daily-cap"
+	ruleReveal = "reveal"
+)
+
+// Track returns the predictions track.
+func Track() tracks.Track {
+	return tracks.Track{
+		Name: predictevent.Track,
+		Rules: []tracks.Rule{
+			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of an entrant's scored entries is ranked."},
+			{Name: ruleCap, Values: []string{"none"}, Count: true, Meaning: "How many entries are scored in a UTC day, for each entrant, task and split."},
+			{Name: ruleReveal, Values: []string{"true", "false"}, Meaning: "Whether entrants and the public see the scores of the test split."},
+		},
+		NewContest: func() tracks.Contest { return &contest{parts: map[partKey]*part{}} },
+	}
+}
+
+type partKey struct{ task, split string }
+
+// part is one split of one task.
+type part struct {
+	labels  tracks.Slot[predictevent.Labels]
+	entries map[string]tracks.History[predictevent.Entry] // by entrant
+}
+
+type contest struct{ parts map[partKey]*part }
+
+func (c *contest) Add(fact schemas.Fact) ([]string, error) {
+	var named tracks.Slot[struct {
+		Split string `json:"split"`
+	}]
+	if err := named.Offer(fact); err != nil {
+		return nil, err
+	}
+	key := partKey{fact.Task, named.Value.Split}
+	if key.task == "" || key.split != predictevent.Dev && key.split != predictevent.Test {
+		return nil, fmt.Errorf("%s: it needs a task, and the split dev or test", fact.Kind)
+	}
+	p := cmp.Or(c.parts[key], &part{entries: map[string]tracks.History[predictevent.Entry]{}})
+	if err := p.add(fact); err != nil {
+		return nil, err
+	}
+	c.parts[key] = p
+	return []string{fact.Task}, nil
+}
+
+func (p *part) add(fact schemas.Fact) error {
+	switch {
+	case fact.Kind == predictevent.KindLabels:
+		return p.labels.Offer(fact)
+	case fact.Kind != predictevent.KindEntry:
+		return fmt.Errorf("the predictions track has no fact of kind %q", fact.Kind)
+	case fact.Entrant == "":
+		return fmt.Errorf("%s: the entrant is missing", fact.Kind)
+	}
+	history := p.entries[fact.Entrant]
+	if err := history.Offer(fact); err != nil {
+		return err
+	}
+	p.entries[fact.Entrant] = history
+	return nil
+}
+
+func (c *contest) Splits() []string {
+	splits := map[string]bool{}
+	for key, p := range c.parts {
+		if p.labels.Fact.ID != "" {
+			splits[key.split] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(splits))
+}

@@ -1,0 +1,113 @@
+package predictions
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/internal/trackstest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// evaluate takes a blob for the figures that it earns.
+func evaluate(request tracks.Request) tracks.Answer {
+	job, _ := request.Spec.(predictevent.ScoreJob)
+	scored := predictevent.Scored{Figures: map[string]predictevent.Figure{}}
+	for i, text := range strings.Split(job.Predictions, "/") {
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return trackstest.Done(false, predictevent.Scored{Rejection: "line 1"})
+		}
+		scored.Figures[predictevent.Figures(job.Metric)[i]] = predictevent.Figure{Value: value}
+	}
+	return trackstest.Done(true, scored)
+}
+
+type story []schemas.Fact
+
+func (s *story) state(kind, task, entrant string, at int64, data any) {
+	fact, err := inputs.Fact(kind, data)
+	fact.Contest, fact.Track, fact.Task, fact.Entrant, fact.Seq, fact.Time = "c", predictevent.Track, task, entrant, len(*s)+1, at
+	if err != nil || fact.Seal() != nil {
+		panic(kind)
+	}
+	*s = append(*s, fact)
+}
+
+func (s story) board(set map[string]string) (string, []tracks.Task) {
+	contest, ids, jobs := Track().NewContest(), map[string]bool{}, &trackstest.Jobs{}
+	rules, err := Track().Resolve(set)
+	for _, fact := range s {
+		if _, addErr := contest.Add(fact); addErr != nil || err != nil {
+			panic(fmt.Sprint(err, addErr))
+		}
+		ids[fact.Task] = true
+	}
+	run := tracks.Run{Rules: rules, Split: predictevent.Test, Jobs: jobs}
+	var tasks []tracks.Task
+	for more := true; more; more = len(jobs.Wave(evaluate)) > 0 {
+		tasks = nil
+		for _, id := range slices.Sorted(maps.Keys(ids)) {
+			tasks = append(tasks, contest.Grade(id, run))
+		}
+	}
+	var lines []string
+	for _, entry := range tracks.Rank(contest.Board(tasks, run).Entries) {
+		if lines = append(lines, entry.Entrant); entry.Score != nil {
+			lines[len(lines)-1] = fmt.Sprintf("%d %s %.1f", entry.Rank, entry.Entrant, *entry.Score)
+		}
+	}
+	return strings.Join(lines, ", "), tasks
+}
+
+// The figures are those of D2A's leaderboard in May 2022, as AUROC/F1.
+func TestPublishedFiguresGiveThePublishedOrder(t *testing.T) {
+	var s story
+	tasks := []string{"function", "code+trace", "trace", "code"}
+	for i, task := range tasks {
+		metric := map[bool]string{true: predictevent.MetricAccuracy, false: predictevent.MetricAUROCF1}[i == 0]
+		s.state(predictevent.KindLabels, task, "", 0, predictevent.Labels{Split: predictevent.Test, Metric: metric})
+	}
+	for _, line := range []string{
+		"AugSA-S 55.2 83.6/63.4 81.2/61.1 85.2/65.8", "C-BERT 60.2 81.7/66.1 80.4/62.4 80.2/62.4",
+		"AugSA-V 45.6 85.0/64.3 80.2/61.3 85.7/65.2", "VulBERTa-MLP 62.3", "VulBERTa-CNN 60.7",
+	} {
+		words := strings.Fields(line)
+		for i, figures := range words[1:] {
+			s.state(predictevent.KindEntry, tasks[i], words[0], 0, predictevent.Entry{Split: predictevent.Test, Blob: figures})
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		const want = "1 AugSA-S 70.8, 2 C-BERT 70.5, 3 AugSA-V 69.6, VulBERTa-CNN, VulBERTa-MLP"
+		if got, _ := story(rapid.Permutation(s).Draw(t, "facts")).board(nil); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestARejectedEntryNeverRanksDisplacesOrUsesQuota(t *testing.T) {
+	const day = 24 * 60 * 60 * 1000
+	var s story
+	s.state(predictevent.KindLabels, "t", "", 0, predictevent.Labels{Split: predictevent.Test, Metric: predictevent.MetricAccuracy})
+	s.state(predictevent.KindEntry, "t", "bad", 1, predictevent.Entry{Split: predictevent.Test, Blob: "x"})
+	for i, blob := range []string{"x", "70", "80", "90", "60", "y"} {
+		s.state(predictevent.KindEntry, "t", "a", int64(i/4*day+i), predictevent.Entry{Split: predictevent.Test, Blob: blob})
+	}
+	for rules, want := range map[[2]string]string{{"latest", "none"}: "1 a 60.0, bad", {"best", "none"}: "1 a 90.0, bad", {"best", "2"}: "1 a 80.0, bad"} {
+		got, tasks := s.board(map[string]string{ruleCounts: rules[0], ruleCap: rules[1]})
+		if got != want {
+			t.Errorf("%v: got %s, want %s", rules, got, want)
+		}
+		if over := tasks[0].Sheets[0].Submissions[3]; rules[1] == "2" && (over.Verdict != predictevent.Rejected || over.Points != 0) {
+			t.Errorf("the entry past the cap is %+v", over)
+		}
+	}
+}
