@@ -10,15 +10,6 @@ import (
 	"strings"
 )
 
-var (
-	systemPaths = []string{
-		"/usr", "/bin", "/sbin", "/lib*",
-		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf*", "/etc/java*", "/etc/php*", "/etc/fpc*",
-	}
-	resolverPaths    = []string{"/etc/resolv.conf", "/etc/hosts"}
-	certificatePaths = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"}
-)
-
 // bubblewrap returns the command line that builds the sandbox and starts the supervisor as its first process.
 func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	v := view{args: []string{s.bwrap, "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox", "--as-pid-1", "--cap-drop", "ALL"}}
@@ -35,7 +26,7 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 			v.add("--cap-add", "CAP_"+name)
 		}
 	}
-	mounts := spec.Mounts
+	mounts, hidden := spec.Mounts, s.hiddenNow()
 	if spec.Network {
 		mounts = slices.Concat(hostMounts(resolverPaths), mounts)
 	}
@@ -45,13 +36,18 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 			mounts = append([]Mount{{Source: os.DevNull, Target: "/etc/ld.so.preload"}}, mounts...)
 		}
 		v.showEntries(spec.RootFS, "/", slices.Concat([]Mount{{Target: "/proc"}, {Target: "/dev"}, {Target: "/tmp"}}, mounts))
-		v.hide(s.hidden, Mount{Source: spec.RootFS, Target: "/"})
+		v.hide(hidden, Mount{Source: spec.RootFS, Target: "/"})
 	} else {
-		v.showHost(spec.Network, s.hidden, mounts)
+		system := systemMounts()
+		if spec.Network {
+			system = slices.Concat(system, hostMounts(certificatePaths))
+		}
+		v.showHost(l, system, hidden, mounts)
 		if err := v.describeUser(l, uid, gid, spec.Network); err != nil {
 			return nil, err
 		}
 	}
+	v.made = nil // these may cover some
 	v.add("--proc", "/proc", "--dev", "/dev", "--mqueue", "/dev/mqueue")
 	for _, dir := range []string{"/tmp", "/dev/shm"} {
 		if s.sizedTmp {
@@ -74,7 +70,9 @@ type view struct {
 	args []string
 	// scaffolds are folders of our making, to be made read-only once the mount points are in them.
 	scaffolds []string
-	err       error
+	// made are folders that place need not make again.
+	made []string
+	err  error
 }
 
 func (v *view) add(args ...string) { v.args = append(v.args, args...) }
@@ -83,48 +81,29 @@ func (v *view) add(args ...string) { v.args = append(v.args, args...) }
 // the missing folders above it private to root.
 func (v *view) place(target string, options ...string) {
 	for i := 1; i < len(target); i++ {
-		if target[i] == '/' {
-			v.add("--perms", "0777", "--dir", target[:i])
+		if dir := target[:i]; target[i] == '/' && !slices.Contains(v.made, dir) {
+			v.add("--perms", "0777", "--dir", dir)
+			v.made = append(v.made, dir)
 		}
 	}
+	v.made = slices.DeleteFunc(v.made, func(dir string) bool { return under(dir, target) })
 	v.add(append(options, target)...)
 }
 
-func (v *view) showHost(network bool, hidden []string, later []Mount) {
-	system := hostMounts(systemPaths)
-	if network {
-		system = append(system, hostMounts(certificatePaths)...)
-	}
-	for _, m := range system {
-		// A link costs far less than a mount.
-		if m.Source != m.Target && strings.HasPrefix(m.Source, "/usr/") {
-			up := strings.Repeat("../", strings.Count(m.Target, "/")-1)
-			v.place(m.Target, "--symlink", up+m.Source[1:])
-			continue
-		}
-		v.show(m, later)
-		v.hide(hidden, m)
-	}
-}
-
-// hostMounts shows whatever matches the patterns at its own place.
-func hostMounts(patterns []string) (mounts []Mount) {
-	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			if source, err := filepath.EvalSymlinks(path); err == nil {
-				mounts = append(mounts, Mount{Source: source, Target: path})
-			}
+// hiddenNow gives the real names of the hidden paths. It looks on every run, as they may be made after New.
+func (s *Sandbox) hiddenNow() (paths []string) {
+	for _, path := range s.hidden {
+		if path, err := realPath(path); err == nil {
+			paths = append(paths, path)
 		}
 	}
-	return mounts
+	return paths
 }
 
-// hide covers the hidden paths that m would show. It looks on every run, as they may be made after New.
+// hide covers the hidden paths that m would show.
 func (v *view) hide(hidden []string, m Mount) {
 	for _, path := range hidden {
-		path, err := realPath(path)
-		if err != nil || !under(path, m.Source) {
+		if !under(path, m.Source) {
 			continue
 		}
 		target := filepath.Join(m.Target, strings.TrimPrefix(path, m.Source))
@@ -203,7 +182,7 @@ func (v *view) describeUser(l *launch, uid, gid int, network bool) error {
 		if err != nil {
 			return err
 		}
-		v.place(file[0], "--perms", "0644", "--file", strconv.Itoa(l.hand(f)))
+		v.copy(l.hand(f), file[0])
 	}
 	return nil
 }

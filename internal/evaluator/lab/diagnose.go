@@ -129,8 +129,12 @@ func (t *trial) takeFaults(h *hearing, faults []labevent.Fault) {
 }
 
 func (t *trial) subject() memcheck.Subject {
+	var plain string
+	if len(t.programs) == 1 && len(t.Processes) == 1 && !interactive(t.Processes[0]) {
+		plain = hostPath(t.box, t.programPath(0))
+	}
 	return memcheck.Subject{
-		Family: t.language.Family, Compiler: t.language.Compile[0], Strict: t.Strict, Processes: len(t.Processes),
+		Family: t.language.Family, Compiler: t.language.Compile[0], Strict: t.Strict, Processes: len(t.Processes), Plain: plain,
 		Files: slices.Sorted(maps.Keys(t.visible(t.how.patched))),
 		Objects: slices.ContainsFunc(t.programs, func(p program) bool {
 			return slices.ContainsFunc(t.linked(p.sources), func(name string) bool { return !hasExtension(name, t.language.Extensions) })

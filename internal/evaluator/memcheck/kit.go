@@ -61,7 +61,11 @@ type kit struct {
 	tool     tool
 	compiler string
 	version  string
-	flags    []string
+	// driver is run in the compiler's place.
+	driver string
+	// paired means that each program is built with a twin for MSan.
+	paired bool
+	flags  []string
 	// files are shown at kitDir.
 	files map[string][]byte
 }
@@ -77,12 +81,16 @@ command -v addr2line >/dev/null || { echo 'addr2line is missing' >&2; exit 1; }
 	buildLaunch = `"$0" -x c -w launch.c -o launch` + "\n"
 )
 
+// msanDriver is the kit's script that stands for clang.
+const msanDriver = "msan.sh"
+
 var kitScripts = map[tool]string{
 	// clang must link the runtime dynamically, as gcc does, or watch.c could not stand before it.
 	asan: prelude + buildWatch + buildLaunch + `version "$0"; gold
 if dir=$("$0" -print-runtime-dir 2>/dev/null); then printf '%s\n' -shared-libasan "-Wl,-rpath,$dir"; fi`,
 	msan: prelude + buildLaunch + `"$0" -w -fPIC -c begin.c
-"$0" -w -fPIC -fno-builtin -fsanitize=memory -fsanitize-memory-param-retval -c uses.c; version "$0"; gold`,
+"$0" -w -fPIC -fno-builtin -fsanitize=memory -fsanitize-memory-param-retval -c uses.c
+chmod +x ` + msanDriver + `; ./` + msanDriver + ` --prelink || rm -f runtime.o; version "$0"; gold`,
 	valgrind: prelude + buildWatch + `valgrind --version`,
 }
 
@@ -90,7 +98,7 @@ func wrap(functions ...string) string { return "-Wl,--wrap=" + strings.Join(func
 
 // Every tool sees unoptimised code, or they would not see the same faults.
 // Valgrind 3.19 cannot read clang's DWARF 5.
-var commonFlags = []string{"-O0", "-g", "-gdwarf-4", "-w", "-fno-builtin", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
+var commonFlags = []string{"-O0", "-g", "-gdwarf-4", "-w", "-pipe", "-fno-builtin", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
 
 func (t tool) flags() []string {
 	watch := []string{
@@ -131,7 +139,10 @@ func buildKit(ctx context.Context, run runner, dir string, t tool, compiler stri
 		return nil, err
 	}
 	lines := strings.Split(strings.TrimSpace(output), "\n")
-	k := &kit{tool: t, compiler: compiler, version: lines[0], flags: append(t.flags(), lines[1:]...), files: map[string][]byte{}}
+	k := &kit{tool: t, compiler: compiler, driver: compiler, version: lines[0], flags: append(t.flags(), lines[1:]...), files: map[string][]byte{}}
+	if t == msan {
+		k.driver = kitDir + "/" + msanDriver
+	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if k.files[entry.Name()], err = os.ReadFile(filepath.Join(dir, entry.Name())); err != nil {
@@ -143,7 +154,7 @@ func buildKit(ctx context.Context, run runner, dir string, t tool, compiler stri
 
 func (k *kit) write(dir string) error {
 	for name, content := range k.files {
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o755); err != nil { //nolint:gosec // One is a program.
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o755); err != nil { //nolint:gosec // Some are programs.
 			return err
 		}
 	}
@@ -160,19 +171,26 @@ func (k *kit) buildFlags(detail bool) []string {
 	return slices.Concat(k.flags, suspectingFlags)
 }
 
+func sanitizerOptions(logs string) string {
+	return "log_path=" + logs + "/" + toolLog + ":symbolize=0:allocator_may_return_null=1:handle_sigfpe=0:print_summary=0:"
+}
+
+func msanOptions(logs string) string {
+	return "MSAN_OPTIONS=" + sanitizerOptions(logs) + "poison_in_free=0"
+}
+
 // start says how to run a process whose logs go in the folder logs. With detail,
 // the run is slower and finds where memory came from.
 func (k *kit) start(logs string, detail bool) Start {
 	journal := "SCORELINE_JOURNAL=" + logs + "/" + journalLog
-	options := "log_path=" + logs + "/" + toolLog + ":symbolize=0:allocator_may_return_null=1:handle_sigfpe=0:print_summary=0:"
 	launch := []string{kitDir + "/launch"}
 	switch k.tool {
 	case asan:
-		return Start{Wrapper: launch, Env: []string{journal, "ASAN_OPTIONS=" + options +
+		return Start{Wrapper: launch, Env: []string{journal, "ASAN_OPTIONS=" + sanitizerOptions(logs) + "exitcode=199:" + // launch.c knows this status
 			"detect_leaks=1:leak_check_at_exit=0:detect_stack_use_after_return=0:detect_odr_violation=0:new_delete_type_mismatch=0:" +
 			fmt.Sprintf("alloc_dealloc_mismatch=1:quarantine_size_mb=32:malloc_context_size=16:print_legend=0:fast_unwind_on_malloc=%t", !detail)}}
 	case msan:
-		return Start{Wrapper: launch, Env: []string{journal, "MSAN_OPTIONS=" + options + "poison_in_free=0"}}
+		return Start{Wrapper: launch, Env: []string{journal, msanOptions(logs)}}
 	default:
 		// With a --log-file for each process too, a child would write into its parent's XML.
 		return Start{Env: []string{journal}, Wrapper: []string{

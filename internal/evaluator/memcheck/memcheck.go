@@ -14,10 +14,12 @@ const msanCompiler = "clang"
 // errNoMSan means that MSan cannot be used on a program at all.
 var errNoMSan = errors.New("MemorySanitizer cannot follow C++'s library or precompiled code")
 
+func (s Subject) suitsMSan() bool { return s.Family == "c" && !s.Objects }
+
 // Check returns a Finding for each process, or nil if the checker is Off. An
 // error is our fault. Faults hold only what counts, given Subject.Strict.
 func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, subject Subject) (findings []Finding, err error) {
-	c := check{work, subject}
+	c := check{work: work, subject: subject, twin: &observation{}}
 	switch checker.Mode {
 	case labevent.Sanitizers:
 		findings, err = c.withSanitizers(ctx)
@@ -33,6 +35,9 @@ func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, 
 type check struct {
 	work    *evaluator.Work
 	subject Subject
+	// partner, if set, is MSan's kit, which then works in ASan's sandboxes and fills in twin.
+	partner *kit
+	twin    *observation
 }
 
 func (c check) with(ctx context.Context, t tool, look func(session, context.Context) ([]Finding, error)) ([]Finding, error) {
@@ -44,7 +49,10 @@ func (c check) with(ctx context.Context, t tool, look func(session, context.Cont
 	if err != nil {
 		return nil, err
 	}
-	s := session{kit: k, subject: c.subject, run: c.work.Run}
+	if c.partner != nil {
+		k = k.pairedWith(c.partner)
+	}
+	s := session{kit: k, subject: c.subject, run: c.work.Run, twin: c.twin}
 	if s.kitSource, err = c.work.Shared(ctx, []string{kitDir, string(t), compiler, k.version}, k.write); err != nil {
 		return nil, err
 	}
@@ -56,15 +64,18 @@ func (c check) with(ctx context.Context, t tool, look func(session, context.Cont
 
 // withSanitizers hands a program over to valgrind whenever they cannot be sure of it.
 func (c check) withSanitizers(ctx context.Context) ([]Finding, error) {
-	findings, err := c.with(ctx, asan, session.examine)
+	findings, err := c.addresses(ctx)
 	if errors.Is(err, errInconclusive) {
 		return c.secondOpinion(ctx, nil, err)
 	}
 	if err != nil || anyFault(findings, func(f labevent.Fault) bool { return gravity[f.Kind] == 0 }) {
 		return findings, err
 	}
-	if c.subject.Family != "c" || c.subject.Objects {
+	if !c.subject.suitsMSan() {
 		return c.secondOpinion(ctx, findings, errNoMSan)
+	}
+	if c.twin.traces != nil && !c.twin.has(defect.isError) {
+		return findings, nil
 	}
 	reads, err := c.with(ctx, msan, session.uninitialised)
 	if errors.Is(err, errInconclusive) || errors.Is(err, errOnlyPassed) {

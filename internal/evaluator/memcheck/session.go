@@ -23,6 +23,8 @@ type session struct {
 	run     runner
 	// kitSource is the host's folder with the kit's files, and scratch one for logs.
 	kitSource, scratch string
+	// twin is where a paired kit leaves MSan's first observation, if that is beyond doubt.
+	twin *observation
 }
 
 // observation is one run of the whole Case.
@@ -38,7 +40,7 @@ func (o observation) has(match func(defect) bool) bool {
 // observe builds the programs and runs the Case.
 func (s session) observe(ctx context.Context, detail bool) (observation, error) {
 	kitMount := sandbox.Mount{Source: s.kitSource, Target: kitDir}
-	programs, err := s.subject.Build(ctx, Variant{Compiler: s.kit.compiler, Flags: s.kit.buildFlags(detail), Mounts: []sandbox.Mount{kitMount}})
+	programs, err := s.subject.Build(ctx, Variant{Compiler: s.kit.driver, Flags: s.kit.buildFlags(detail), Mounts: []sandbox.Mount{kitMount}})
 	if err != nil {
 		return observation{}, err
 	}
@@ -55,6 +57,10 @@ func (s session) observe(ctx context.Context, detail bool) (observation, error) 
 	for i := range s.subject.Processes {
 		launch.Processes = append(launch.Processes, s.kit.start(logsDir+"/"+strconv.Itoa(i), detail))
 	}
+	withTwin := s.kit.paired && !detail
+	if withTwin {
+		launch.Processes[0].Env = append(launch.Processes[0].Env, twinEnv()...)
+	}
 	if err := s.emptyLogs(); err != nil {
 		return observation{}, err
 	}
@@ -62,11 +68,18 @@ func (s session) observe(ctx context.Context, detail bool) (observation, error) 
 	if err != nil {
 		return observation{}, err
 	}
+	if withTwin {
+		s.readTwin(programs, exits[0])
+	}
 	return s.read(programs, exits)
 }
 
 func (s session) emptyLogs() error {
-	for i := range s.subject.Processes {
+	folders := s.subject.Processes
+	if s.kit.paired {
+		folders++
+	}
+	for i := range folders {
 		dir := filepath.Join(s.scratch, strconv.Itoa(i))
 		if err := errors.Join(tree.Remove(dir), os.Mkdir(dir, 0o755)); err != nil {
 			return err

@@ -23,6 +23,9 @@ type Subject struct {
 	Strict bool
 	// Processes counts the Case's.
 	Processes int
+	// Plain is the host's path of the plain program, if the Case is one process
+	// whose input is a file. It may be empty; it only makes some checks cheaper.
+	Plain string
 	// Build builds all the programs as for the plain run, but for the Variant. It
 	// should share the result between jobs, with the Variant in the key. An error
 	// is our fault; a compiler's refusal goes in Programs.Refusal.
