@@ -1,0 +1,121 @@
+package live
+
+import "github.com/scoreline/scoreline/schemas"
+
+// Summary is one line of the list of contests.
+type Summary struct {
+	Contest     string `json:"contest"`
+	Track       string `json:"track"`
+	Tasks       int    `json:"tasks"`
+	Entrants    int    `json:"entrants"`
+	Provisional bool   `json:"provisional"`
+	Private     bool   `json:"private"`
+	// Leader is empty while nobody has a score.
+	Leader string `json:"leader"`
+}
+
+// Board is a leaderboard, with what a page needs to show it.
+type Board struct {
+	Contest string `json:"contest"`
+	Track   string `json:"track"`
+	// Version changes whenever anything behind this board does.
+	Version string   `json:"version"`
+	Split   string   `json:"split,omitempty"`
+	Splits  []string `json:"splits,omitempty"`
+	// Withheld boards have no entries, except for organisers.
+	Withheld bool `json:"withheld,omitempty"`
+	// FreezeAt is when the public board stops, in Unix milliseconds. It may be
+	// ahead. Organisers see past it, unless they ask for the public's view.
+	FreezeAt int64              `json:"freeze_at,omitempty"`
+	Method   string             `json:"method"`
+	Columns  []schemas.Column   `json:"columns"`
+	Entries  []schemas.Standing `json:"entries"`
+
+	// The rest is for organisers.
+	Run      string             `json:"run,omitempty"`
+	Runs     []string           `json:"runs,omitempty"`
+	Jobs     *schemas.JobCounts `json:"jobs,omitempty"`
+	Warnings []string           `json:"warnings,omitempty"`
+}
+
+// Overview is what the charts of a contest show. Of the last four, each track fills one.
+type Overview struct {
+	Tasks []TaskScores `json:"tasks"`
+	// Timeline is for the first 20 entrants, in order of rank.
+	Timeline []Series `json:"timeline"`
+
+	Bugs     []Bug         `json:"bugs,omitempty"`
+	Verdicts []ToolResults `json:"verdicts,omitempty"`
+	Tests    []PassRate    `json:"tests,omitempty"`
+	Curves   []Curve       `json:"curves,omitempty"`
+}
+
+// TaskScores is one column of the entrant by task grid.
+type TaskScores struct {
+	Task  string `json:"task"`
+	Title string `json:"title"`
+	// Scores are by entrant, and lack those who have none.
+	Scores map[string]Cell `json:"scores"`
+}
+
+// Cell is one entrant's score on one task.
+type Cell struct {
+	Points      float64 `json:"points"`
+	Provisional bool    `json:"provisional,omitempty"`
+}
+
+// Series is an entrant's present score, laid out by when the submissions that earn it came.
+type Series struct {
+	Entrant string `json:"entrant"`
+	// Points are steps: a time in Unix milliseconds, and the score from then on.
+	Points [][2]float64 `json:"points"`
+}
+
+// Bug says which teams found and fixed one bug of an aixcc task.
+type Bug struct {
+	Task    string   `json:"task"`
+	Bug     string   `json:"bug"`
+	FoundBy []string `json:"found_by"`
+	FixedBy []string `json:"fixed_by"`
+}
+
+// ToolResults counts a repair tool's patches by verdict.
+type ToolResults struct {
+	Entrant string         `json:"entrant"`
+	Counts  map[string]int `json:"counts"`
+}
+
+// PassRate says how a class did on one test. Hidden tests are for organisers.
+type PassRate struct {
+	Task   string `json:"task"`
+	Test   string `json:"test"`
+	Hidden bool   `json:"hidden,omitempty"`
+	Passed int    `json:"passed"`
+	Total  int    `json:"total"`
+}
+
+// Curve describes the entry that counts for one entrant on a predictions task.
+type Curve struct {
+	Task    string `json:"task"`
+	Entrant string `json:"entrant"`
+	// Metrics has a low end, a value and a high end for auroc and f1, or for accuracy.
+	Metrics map[string][3]float64 `json:"metrics"`
+	// ROC has pairs of a false and a true positive rate. It is for organisers.
+	ROC [][2]float64 `json:"roc,omitempty"`
+}
+
+// Explanation is one entrant's results in full.
+type Explanation struct {
+	Contest string `json:"contest"`
+	Entrant string `json:"entrant"`
+	// Standing is missing for an entrant who is not on the board that the caller may see.
+	Standing *schemas.Standing `json:"standing,omitempty"`
+	Method   string            `json:"method"`
+	Tasks    []TaskSheet       `json:"tasks"`
+}
+
+// TaskSheet is what the entrant did on one task.
+type TaskSheet struct {
+	Title string        `json:"title"`
+	Sheet schemas.Sheet `json:"sheet"`
+}
