@@ -17,13 +17,16 @@ import (
 )
 
 func (a *app) submit() *cobra.Command {
-	var s intake.Submission
+	s := intake.Submission{Organiser: true} // whoever holds the data folder is one
 	cmd := &cobra.Command{
 		Use: "submit CONTEST PATH", Short: "Hand in one submission, and print its verdict", Args: operands,
 		Example: "  scoreline submit d2a scores.txt --entrant bert --task trace --split test",
 	}
 	cmd.Flags().StringVar(&s.Entrant, "entrant", "", "`name` of the entrant")
 	cmd.Flags().StringVar(&s.Task, "task", "", "`name` of the task, if the contest has several")
+	cmd.Flags().StringVar(&s.Kind, "kind", "", "`pov|patch`, for an AIxCC round (default: patch for a .diff or .patch file, else pov)")
+	cmd.Flags().StringVar(&s.Harness, "harness", "", "`name` of the harness that a PoV crashes")
+	cmd.Flags().StringVar(&s.Sanitizer, "sanitizer", "", "`name` of the sanitizer that a PoV trips (default: address)")
 	declareEntryFlags(cmd.Flags(), &s.Split, &s.About)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if s.Path = args[1]; s.Entrant == "" {
@@ -37,7 +40,7 @@ func (a *app) submit() *cobra.Command {
 func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) error {
 	var receipt intake.Receipt
 	return a.change(ctx, name, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) (err error) {
-		receipt, err = intake.Take(ctx, contest, p.Blobs, s)
+		receipt, err = intake.Take(ctx, p.Log, contest, p.Blobs, s)
 		return err
 	}, func(ctx context.Context, p *pipeline.Pipeline) error {
 		standings, tasks, err := (&selection{contest: name, split: receipt.Split, task: receipt.Task, entrant: receipt.Entrant}).load(ctx, p)

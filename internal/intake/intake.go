@@ -31,6 +31,12 @@ type Submission struct {
 	// Split and About are for predictions.
 	Split string
 	About predictevent.About
+
+	// Kind, Harness and Sanitizer are for a round. Kind is pov, patch or audit,
+	// and is guessed from the file's name if empty.
+	Kind, Harness, Sanitizer string
+	// Organiser allows a file of audit lines, which can speak for any team.
+	Organiser bool
 }
 
 // Receipt says where a submission's results will be.
@@ -44,7 +50,7 @@ type Receipt struct {
 
 // Take publishes a submission, and returns once it is durable. An
 // inputs.RefusedError is the submitter's fault. Calls for one contest must not overlap.
-func Take(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
+func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
 	if err := schemas.CheckName(s.Entrant); err != nil {
 		return r, inputs.Refusef("the entrant %w", err)
 	}

@@ -22,9 +22,6 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// batchBytes is how much is appended to the topic at a time.
-const batchBytes = 4 << 20
-
 // Log is one round's lines, checked and ready to be published.
 type Log struct {
 	// Round is "" only if no line was usable and none was asked for.
@@ -130,24 +127,11 @@ func (l *Log) chooseRound() error {
 // the dedup stage makes dead letters of those, as it does for any producer.
 func (l *Log) Publish(ctx context.Context, log inputs.Log, contest string) error {
 	return inputs.Once(ctx, log, contest, l.spool.digest(), func() error {
-		var batch []stream.Record
-		size := 0
-		err := l.spool.replay(func(line spooled) error {
-			record, err := line.record(contest)
-			if err != nil {
-				return err
-			}
-			batch, size = append(batch, record), size+record.Size()
-			if size >= batchBytes {
-				err = log.Append(ctx, batch)
-				batch, size = nil, 0
-			}
-			return err
-		})
-		if err != nil || len(batch) == 0 {
+		out := batch{log: log, contest: contest}
+		if err := l.spool.replay(func(line spooled) error { return out.add(ctx, line) }); err != nil {
 			return err
 		}
-		return log.Append(ctx, batch)
+		return out.flush(ctx)
 	})
 }
 
