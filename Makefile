@@ -1,5 +1,6 @@
 LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+TSC := internal/dashboard/node_modules/.bin/tsc
 DEMO := bin/scoreline --data bin/demo
 
 .DEFAULT_GOAL := build
@@ -19,9 +20,14 @@ demo: build ## Score an example round, with real builds and crashes
 test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
 	go test -timeout 14m ./...
 
-lint: $(LINT) ## Vet and lint all code
+lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
 	go vet ./...
 	$(LINT) run
+	$(TSC) --project internal/dashboard
+
+$(TSC): internal/dashboard/package-lock.json
+	cd internal/dashboard && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

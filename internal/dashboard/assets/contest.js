@@ -1,0 +1,96 @@
+// What every page about a contest is given, and the frame around those pages.
+import { load } from "./api.js";
+import { h } from "./dom.js";
+import { count, time, track } from "./format.js";
+import { fold, notice, when } from "./parts.js";
+import { endpoint, link, relink } from "./route.js";
+/** @import {Child} from "./dom.js" */
+/** @import {Params} from "./route.js" */
+/** @import {Move} from "./stream.js" */
+
+const colours = 10;
+
+/** Colours go by the order in which entrants were first seen, so they stay put as ranks change. @type {Map<string, Map<string, number>>} */
+const palettes = new Map();
+
+export class Contest {
+  /** @param {API.Board} board @param {API.Me} me @param {Params} params @param {Map<string, Move>} moves */
+  constructor(board, me, params, moves) {
+    this.board = board;
+    this.me = me;
+    this.params = params;
+    this.moves = moves;
+    this.entries = board.entries ?? [];
+    this.standings = new Map(this.entries.map((entry) => [entry.entrant, entry]));
+    this.noun = track(board.track).entrant;
+    /** Whether the viewer sees everything. */
+    this.organiser = me.role === "organiser" && params.view !== "public";
+    /** The entrant who is signed in to this contest, if any. */
+    this.own = !me.contest || me.contest === board.contest ? me.entrant : undefined;
+    this.palette = palettes.get(board.contest) ?? new Map();
+    palettes.set(board.contest, this.palette);
+    for (const { entrant } of this.entries) if (!this.palette.has(entrant)) this.palette.set(entrant, this.palette.size % colours);
+  }
+
+  /** Loads something that changes with the board. @param {string} name @param {Params} [params] */
+  load(name, params) {
+    return load(endpoint(name, params), this.board.version);
+  }
+
+  /** @param {(overview: API.Overview) => Child} view */
+  overview(view) {
+    return when(this.load("overview"), view);
+  }
+
+  /** @param {string} entrant */
+  name(entrant) {
+    return this.standings.get(entrant)?.labels?.name || entrant;
+  }
+
+  /** @param {string} entrant */
+  colour(entrant) {
+    return `var(--series-${this.palette.get(entrant) ?? 0})`;
+  }
+
+  /** An entrant's colour and name, leading to their page. @param {string} entrant */
+  who(entrant) {
+    return h("a.who", { href: link("entrant", { entrant }), title: entrant, vars: { colour: this.colour(entrant) } }, h("bdi", {}, this.name(entrant)));
+  }
+}
+
+/** @param {string} label @param {[text: string, href: string, chosen: boolean][]} choices */
+const switcher = (label, choices) =>
+  choices.length > 1 &&
+  h("nav.switcher", { key: label, "aria-label": label }, h("span", {}, label),
+    choices.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)));
+
+/** @param {Contest} contest */
+function notices({ board, organiser }) {
+  const { freeze_at: freeze, warnings = [] } = board;
+  return [
+    board.withheld && notice("wait", h("b", {}, "Withheld. "), organiser ? "Only organisers see these scores." : "The organisers have not revealed these scores yet."),
+    freeze && freeze > Date.now() ? notice("plain", `The public board freezes at ${time(freeze)}.`) : null,
+    freeze && freeze <= Date.now()
+      ? notice("cold", h("b", {}, "Frozen. "), organiser ? `The public sees the board as it was at ${time(freeze)}. You see it live.` : `This is the board as it was at ${time(freeze)}.`)
+      : null,
+    warnings.length > 0 && h("div.notice.wait", {}, fold("warnings", `${count(warnings.length, "warning")} about the inputs`, () => h("ul", {}, warnings.map((text) => h("li", {}, text))))),
+  ];
+}
+
+/** @param {Contest} contest @param {boolean} live @param {Child} tabs */
+export function masthead(contest, live, tabs) {
+  const { board, me, entries, organiser } = contest;
+  const open = board.jobs?.open;
+  return [
+    h("div.masthead", {},
+      h("div", {},
+        h("p.eyebrow", {}, track(board.track).name, entries.length > 0 && ` · ${count(entries.length, contest.noun.toLowerCase())}`, open ? ` · ${count(open, "job")} to run` : null),
+        h("h1", {}, h("bdi", {}, board.contest), h("span.pulse", { class: live ? "good" : "wait", role: "status" }, live ? "Live" : "Reconnecting"))),
+      h("div.switchers", {},
+        switcher("Split", (board.splits ?? []).map((split) => [split, relink({ split }), split === board.split])),
+        switcher("Run", (board.runs ?? []).map((run) => [run, relink({ run }), run === board.run])),
+        me.role === "organiser" && switcher("View", [["organiser", relink({ view: "" }), organiser], ["public", link("", { view: "public", run: "" }), !organiser]]))),
+    h("nav.tabs", { "aria-label": "Pages of this contest" }, tabs),
+    h("div.notices", {}, notices(contest)),
+  ];
+}

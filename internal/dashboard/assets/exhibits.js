@@ -1,0 +1,54 @@
+// The texts behind a verdict, each shown as suits its kind.
+import { load } from "./api.js";
+import { rocChart } from "./charts.js";
+import { h } from "./dom.js";
+import { paged, scroller, tag, when } from "./parts.js";
+import { endpoint } from "./route.js";
+/** @import {Child} from "./dom.js" */
+
+/** @param {string} text */
+const linesOf = (text) => text.replace(/\n$/, "").split("\n");
+
+/** Numbered lines, a screenful or so at first. @param {string} key @param {string} text @param {(line: string, index: number) => string | false | undefined} [classOf] */
+export function listing(key, text, classOf = () => false, step = 400) {
+  if (!text) return h("p.note.blank", {}, "Empty.");
+  return paged(key, linesOf(text), step, (lines) =>
+    scroller("Text with line numbers", h("pre", {}, lines.map((line, i) => h("span", { class: classOf(line, i), "data-line": i + 1 }, `${line}\n`)))));
+}
+
+/** @param {string} line */
+function diffClass(line) {
+  if (/^(diff |index |--- |\+\+\+ )/.test(line)) return "file";
+  return line.startsWith("@@") ? "hunk" : line.startsWith("+") ? "added" : line.startsWith("-") && "removed";
+}
+
+/** @param {string} line */
+const logClass = (line) => /\b(ERROR|SUMMARY|error:|FAIL(ED)?|Invalid (read|write|free)|definitely lost)/.test(line) && "removed";
+
+/** Marks the lines that the other text does not have in that place. @param {string | undefined} other @param {string} mark */
+function unlike(other, mark) {
+  const lines = linesOf(other ?? "");
+  return (/** @type {string} */ line, /** @type {number} */ i) => other !== undefined && line.trimEnd() !== lines[i]?.trimEnd() && mark;
+}
+
+/** A kind that is not here is shown as plain lines. @type {Record<string, (key: string, text: string, other?: string) => Child>} */
+const kinds = {
+  diff: (key, text) => listing(key, text, diffClass),
+  log: (key, text) => listing(key, text, logClass),
+  output: (key, text, other) => listing(key, text, unlike(other, "removed")),
+  expected: (key, text, other) => listing(key, text, unlike(other, "added")),
+  roc: (_, text) => rocChart([{ name: "This entry", colour: "var(--series-0)", points: JSON.parse(text) }]),
+};
+
+/** @param {Child} title @param {Child} body */
+export const exhibitFrame = (title, body) => h("figure.exhibit", {}, h("figcaption", {}, title), body);
+
+/** @param {string} key what they belong to @param {string} entrant @param {API.Exhibit[]} [list] @returns {Child} */
+export function exhibits(key, entrant, list = []) {
+  const texts = list.map(({ blob, text = "" }) => (blob ? load(endpoint("exhibit", { entrant, blob })) : { data: text }));
+  const show = (/** @type {number} */ i, /** @type {string | undefined} */ other = undefined) =>
+    exhibitFrame([list[i].title, list[i].private && tag("plain", "organisers only")],
+      when(texts[i], (text) => (kinds[list[i].kind] ?? ((id, plain) => listing(id, plain)))(`${key} ${i}`, text, other)));
+  const startsPair = (/** @type {number} */ i) => list[i]?.kind === "output" && list[i + 1]?.kind === "expected";
+  return list.map((_, i) => (startsPair(i) ? h("div.beside", {}, show(i, texts[i + 1].data), show(i + 1, texts[i].data)) : !startsPair(i - 1) && show(i)));
+}

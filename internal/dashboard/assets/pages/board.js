@@ -1,0 +1,69 @@
+// The live leaderboard, and the scores over time.
+import { stepChart } from "../charts.js";
+import { h } from "../dom.js";
+import { aligned, greatest, heading, number } from "../format.js";
+import { bar, card, empty, linked, paged, provisional, scroller, searched, tag } from "../parts.js";
+/** @import {Contest} from "../contest.js" */
+
+const highlightMs = 3000;
+const arrowMs = 60_000;
+const chartedEntrants = 10;
+/** Beyond this many, a track's columns would push the scores out of sight. */
+const mostColumns = 8;
+
+/** @param {number} places */
+const arrow = (places) =>
+  places !== 0 && h("span.move", { class: places > 0 ? "good" : "bad", role: "img", "aria-label": `${places > 0 ? "up" : "down"} ${Math.abs(places)}` },
+    `${places > 0 ? "▲" : "▼"}${Math.abs(places)}`);
+
+/** @param {Contest} contest @param {API.Column[]} columns @param {API.Standing[]} shown */
+function standings(contest, columns, shown) {
+  const { board, entries } = contest;
+  const best = greatest(entries.map((entry) => entry.score ?? 0));
+  const score = aligned(entries.map((entry) => entry.score));
+  const formats = columns.map(({ name }) => aligned(entries.map((entry) => entry.figures?.[name])));
+  const classOf = (/** @type {API.Column} */ column) => (column.type === "text" ? "roomy" : "roomy number");
+
+  const row = (/** @type {API.Standing} */ entry) => {
+    const { places = 0, points = 0, at = 0 } = contest.moves.get(entry.entrant) ?? {};
+    const age = Date.now() - at;
+    const scored = age < highlightMs && Math.abs(points) >= 0.005;
+    return h("tr.glides", { key: entry.entrant, class: scored && "scored", vars: { colour: contest.colour(entry.entrant) } },
+      h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, entry.rank ?? "–"), age < arrowMs && arrow(places)),
+      h("th.entrant", { scope: "row" },
+        h("div", {}, contest.who(entry.entrant), entry.entrant === contest.own && tag("cold", "you"), provisional(entry.provisional)),
+        bar((entry.score ?? 0) / (best || 1))),
+      h("td.number.score", {}, scored && h("small", { class: points > 0 ? "good" : "bad" }, `${points > 0 ? "+" : ""}${number(points)}`), score(entry.score)),
+      columns.map((column, i) =>
+        h("td", { class: classOf(column) }, column.type === "text" ? linked(entry.labels?.[column.name] ?? "") : formats[i](entry.figures?.[column.name]))));
+  };
+  return scroller("Leaderboard", h("table.board", {},
+    h("thead", {}, h("tr", {},
+      h("th", { scope: "col" }, "Rank"), h("th", { scope: "col" }, contest.noun), h("th.number", { scope: "col" }, "Score"),
+      columns.map((column) => h("th", { scope: "col", class: classOf(column), title: column.name }, heading(board, column))))),
+    h("tbody", {}, shown.map(row))));
+}
+
+/** @param {Contest} contest @param {API.Overview} overview */
+function timeline(contest, overview) {
+  const series = (overview.timeline ?? []).filter(({ points }) => points?.length).slice(0, chartedEntrants);
+  if (!series.length) return h("p.note.blank", {}, "The chart starts with the first dated submission that scores.");
+  return [
+    stepChart(series.map(({ entrant, points }) => ({ name: contest.name(entrant), colour: contest.colour(entrant), points: points ?? [] }))),
+    h("p.legend", {}, series.map(({ entrant }) => contest.who(entrant))),
+  ];
+}
+
+/** @param {Contest} contest */
+export function boardPage(contest) {
+  const { board, entries } = contest;
+  if (!entries.length) {
+    return board.withheld ? empty("The scores are under wraps", "They appear here as soon as they are revealed.") : empty("No scores yet", "The board fills by itself as submissions are judged.");
+  }
+  const major = (board.columns ?? []).filter(({ name, type, minor }) => !minor && !(type === "text" && name === "name") && !(board.track === "predictions" && /_(low|high)$/.test(name)));
+  const columns = major.length > mostColumns ? major.filter(({ type }) => type === "text") : major;
+  const [search, found] = searched("Find by name", entries, ({ entrant }) => `${entrant} ${contest.name(entrant)}`);
+  return h("div.arena", {},
+    card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method)),
+    card("Score over time", entries.length > chartedEntrants && `The first ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
+}

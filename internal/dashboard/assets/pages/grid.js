@@ -1,0 +1,51 @@
+// Every entrant's score on every task. The longer of the two lists runs down the page.
+import { h } from "../dom.js";
+import { greatest, number } from "../format.js";
+import { card, empty, paged, scroller, searched } from "../parts.js";
+import { link } from "../route.js";
+/** @import {Contest} from "../contest.js" */
+/** @import {Child} from "../dom.js" */
+
+/** @param {API.TaskScores} task */
+const taskName = ({ task, title }) => h("span.task", { title: task }, title || task, title && title !== task && h("small", {}, task));
+
+/**
+ * @template R, C
+ * @param {R[]} rows @param {C[]} columns
+ * @param {{row: (row: R) => Child, column: (column: C) => Child, text: (row: R) => string, cell: (row: R, column: C) => Child}} show
+ */
+function matrix(rows, columns, show) {
+  const [search, found] = searched("Find a row", rows, show.text);
+  return card("Scores by task", search,
+    paged("grid", found, Math.max(20, Math.floor(1500 / columns.length)), (shown) =>
+      scroller("Scores by task", h("table.grid", {},
+        h("thead", {}, h("tr", {}, h("td"), columns.map((column) => h("th", { scope: "col" }, show.column(column))))),
+        h("tbody", {}, shown.map((row) =>
+          h("tr", { key: show.text(row) }, h("th", { scope: "row" }, show.row(row)), columns.map((column) => show.cell(row, column)))))))),
+    h("p.note.foot", {}, "The stronger the colour, the nearer to the task's best score. A dashed outline is provisional."));
+}
+
+/** @param {Contest} contest @param {API.TaskScores[]} tasks */
+function grid(contest, tasks) {
+  const entrants = contest.entries.map(({ entrant }) => entrant);
+  if (!tasks.length || !entrants.length) return empty("No task has a score yet", "The grid fills by itself as submissions are judged.");
+  const best = new Map(tasks.map((task) => [task, greatest(Object.values(task.scores ?? {}).map(({ points }) => Math.abs(points)))]));
+
+  const cell = (/** @type {string} */ entrant, /** @type {API.TaskScores} */ task) => {
+    if (!task.scores || !Object.hasOwn(task.scores, entrant)) return h("td.note", {}, "–");
+    const { points, provisional } = task.scores[entrant];
+    return h("td", {}, h("a.heat", {
+      href: link("entrant", { entrant, task: task.task }),
+      class: `${points < 0 ? "bad" : "cold"}${provisional ? " unsure" : ""}`,
+      title: `${contest.name(entrant)} on ${task.title || task.task}${provisional ? " (provisional)" : ""}`,
+      vars: { share: Math.abs(points) / (best.get(task) || 1) },
+    }, number(points)));
+  };
+  const who = (/** @type {string} */ entrant) => contest.who(entrant);
+  return tasks.length > entrants.length
+    ? matrix(tasks, entrants, { row: taskName, column: who, text: (task) => `${task.task} ${task.title}`, cell: (task, entrant) => cell(entrant, task) })
+    : matrix(entrants, tasks, { row: who, column: taskName, text: (entrant) => `${entrant} ${contest.name(entrant)}`, cell });
+}
+
+/** @param {Contest} contest */
+export const gridPage = (contest) => contest.overview(({ tasks }) => grid(contest, tasks ?? []));
