@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,10 +28,20 @@ func TestExampleClassUnderBothFormatsAndBothCheckers(t *testing.T) {
 	t.Parallel()
 	s, dir := newSite(t), quickLab(t)
 	expected := parseRows(t, read(t, "testdata/lab/expected.csv"))
+	// Valgrind is slow, so it gets only those with a memory fault or a crash, and two who have neither.
+	forValgrind := []string{"s03", "s07", "s08", "s10", "s13", "s16"}
 	for _, checker := range []string{"sanitizers", "valgrind"} {
+		expected, class := expected, filepath.Join(dir, "submissions")
+		if checker == "valgrind" {
+			expected = slices.DeleteFunc(slices.Clone(expected), func(r row) bool { return !slices.Contains(forValgrind, r["submission"]) })
+			class = t.TempDir()
+			for _, student := range forValgrind {
+				check(t, os.CopyFS(filepath.Join(class, student), os.DirFS(filepath.Join(dir, "submissions", student))))
+			}
+		}
 		for kind, policy := range map[string]string{"policy_test": "policy.yml", "task_test": "task.json"} {
 			contest := kind + checker
-			s.run("score", "lab", filepath.Join(dir, policy), filepath.Join(dir, "submissions"), "--contest", contest, "--memcheck", checker)
+			s.run("score", "lab", filepath.Join(dir, policy), class, "--contest", contest, "--memcheck", checker)
 			got := map[string]row{}
 			for _, r := range s.rows("results", contest, "--tests") {
 				got[r["entrant"]+" "+r["test"]] = r

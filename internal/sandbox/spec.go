@@ -24,7 +24,10 @@ type Spec struct {
 	Mounts []Mount
 	// Network gives the host's network instead of a private loopback.
 	Network bool
-	Limits  Limits
+	// Bare makes the sandbox cheaper, for a program that opens no file: of the host's /etc
+	// it has only the loader's cache, and /dev is left out.
+	Bare   bool
+	Limits Limits
 	// Processes start together, after their delays, and share loopback, /tmp, /dev/shm, IPC and message queues.
 	Processes []Process
 	// Reset, if set, restores writable mounts before a re-run.

@@ -30,14 +30,19 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	if spec.Network {
 		mounts = slices.Concat(hostMounts(resolverPaths), mounts)
 	}
-	if spec.RootFS != "" {
+	switch {
+	case spec.RootFS != "":
 		if _, err := os.Lstat(filepath.Join(spec.RootFS, "etc/ld.so.preload")); err == nil {
 			// It would load the image's code into the supervisor.
 			mounts = append([]Mount{{Source: os.DevNull, Target: "/etc/ld.so.preload"}}, mounts...)
 		}
 		v.showEntries(spec.RootFS, "/", slices.Concat([]Mount{{Target: "/proc"}, {Target: "/dev"}, {Target: "/tmp"}}, mounts))
 		v.hide(hidden, Mount{Source: spec.RootFS, Target: "/"})
-	} else {
+	case spec.Bare:
+		v.showHost(l, slices.DeleteFunc(slices.Clone(systemMounts()), func(m Mount) bool {
+			return under(m.Target, "/etc") && m.Target != "/etc/ld.so.cache"
+		}), hidden, mounts)
+	default:
 		system := systemMounts()
 		if spec.Network {
 			system = slices.Concat(system, hostMounts(certificatePaths))
@@ -48,8 +53,13 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 		}
 	}
 	v.made = nil // these may cover some
-	v.add("--proc", "/proc", "--dev", "/dev", "--mqueue", "/dev/mqueue")
-	for _, dir := range []string{"/tmp", "/dev/shm"} {
+	v.add("--proc", "/proc")
+	inMemory, sealed := []string{"/tmp"}, []string{"/"}
+	if !spec.Bare {
+		v.add("--dev", "/dev", "--mqueue", "/dev/mqueue")
+		inMemory, sealed = append(inMemory, "/dev/shm"), []string{"/dev", "/"}
+	}
+	for _, dir := range inMemory {
 		if s.sizedTmp {
 			v.add("--size", strconv.FormatInt(spec.Limits.FileBytes, 10))
 		}
@@ -58,7 +68,7 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	for i, m := range mounts {
 		v.show(m, mounts[i+1:])
 	}
-	for _, dir := range append(v.scaffolds, "/dev", "/") {
+	for _, dir := range append(v.scaffolds, sealed...) {
 		v.add("--remount-ro", dir)
 	}
 	start, err := l.supervisorArgs()

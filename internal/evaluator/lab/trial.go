@@ -113,22 +113,9 @@ func (t *trial) limits() sandbox.Limits {
 
 // play runs the Case on the programs in box, in one sandbox and a new working folder.
 func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (played playing, err error) {
-	if played.dir, err = t.work.Scratch(); err != nil {
-		return played, err
-	}
 	spec := sandbox.Spec{
-		Mounts: append([]sandbox.Mount{{Source: box, Target: boxDir}, {Source: played.dir, Target: workDir, Writable: true}}, launch.Mounts...),
-		Limits: t.limits(),
-		Reset: func() error {
-			err := errors.Join(tree.Remove(played.dir), t.furnish(played.dir, box))
-			if launch.Reset != nil {
-				err = errors.Join(err, launch.Reset())
-			}
-			return err
-		},
-	}
-	if t.data.dir != "" {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: t.data.dir, Target: dataDir})
+		Mounts: append([]sandbox.Mount{{Source: box, Target: boxDir}}, launch.Mounts...),
+		Limits: t.limits(), Reset: launch.Reset, Bare: launch.Bare,
 	}
 	if launch.Limits != nil {
 		spec.Limits = launch.Limits(spec.Limits)
@@ -140,8 +127,10 @@ func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (p
 		}
 		spec.Processes = append(spec.Processes, process)
 	}
-	if err := t.furnish(played.dir, box); err != nil {
-		return played, err
+	if !launch.Bare {
+		if played.dir, err = t.addFolders(&spec, box); err != nil {
+			return played, err
+		}
 	}
 	if len(t.Processes) == 1 && interactive(t.Processes[0]) {
 		played.exits, played.ruling, err = t.interact(ctx, spec)
@@ -152,6 +141,29 @@ func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (p
 	return played, err
 }
 
+// addFolders gives the processes the test's data and a new working folder, which it returns.
+func (t *trial) addFolders(spec *sandbox.Spec, box string) (dir string, err error) {
+	if dir, err = t.work.Scratch(); err != nil {
+		return "", err
+	}
+	spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: dir, Target: workDir, Writable: true})
+	if t.data.dir != "" {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: t.data.dir, Target: dataDir})
+	}
+	for i := range spec.Processes {
+		spec.Processes[i].Dir = workDir
+	}
+	resetOthers := spec.Reset
+	spec.Reset = func() error {
+		err := errors.Join(tree.Remove(dir), t.furnish(dir, box))
+		if resetOthers != nil {
+			err = errors.Join(err, resetOthers())
+		}
+		return err
+	}
+	return dir, t.furnish(dir, box)
+}
+
 func (t *trial) process(ctx context.Context, i int, launch memcheck.Launch) (process sandbox.Process, err error) {
 	part := t.Processes[i]
 	n := slices.IndexFunc(t.programs, func(p program) bool { return p.name == part.Program || part.Program == "" })
@@ -159,7 +171,7 @@ func (t *trial) process(ctx context.Context, i int, launch memcheck.Launch) (pro
 		return process, evaluator.Lasting(fmt.Errorf("the test runs %s, which the assignment does not build", part.Program))
 	}
 	process = sandbox.Process{
-		Args: t.runCommand(n, t.target(n, t.how.patched)), Env: t.runEnv(), Dir: workDir,
+		Args: t.runCommand(n, t.target(n, t.how.patched)), Env: t.runEnv(),
 		Delay: time.Duration(part.DelayMillis*max(launch.Slowdown, 1)) * time.Millisecond,
 	}
 	if t.language.Family == java && t.Limits.MemoryBytes > 0 {

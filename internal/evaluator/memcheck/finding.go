@@ -3,6 +3,7 @@ package memcheck
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
 )
@@ -35,7 +37,7 @@ func locate(dir, program string) (string, error) {
 }
 
 // symbolise gives a source line to each frame that lies in the program itself.
-func (t trace) symbolise(ctx context.Context, run runner, dir string) error {
+func (t trace) symbolise(ctx context.Context, work *evaluator.Work, dir string) error {
 	var offsets []string
 	frames := map[string][]*frame{}
 	for _, d := range t.defects {
@@ -58,8 +60,7 @@ func (t trace) symbolise(ctx context.Context, run runner, dir string) error {
 	if err != nil {
 		return err
 	}
-	output, err := run.command(ctx, []sandbox.Mount{{Source: dir, Target: "/programs"}},
-		append([]string{"addr2line", "-f", "-C", "-e", filepath.Join("/programs", name)}, offsets...)...)
+	output, err := lookUp(ctx, work, dir, name, offsets)
 	if err != nil {
 		return err
 	}
@@ -73,6 +74,20 @@ func (t trace) symbolise(ctx context.Context, run runner, dir string) error {
 		}
 	}
 	return nil
+}
+
+// lookUp shares addr2line's answer between jobs, as most faults show in every test.
+func lookUp(ctx context.Context, work *evaluator.Work, dir, program string, offsets []string) (string, error) {
+	command := append([]string{"addr2line", "-f", "-C", "-e", filepath.Join("/programs", program)}, offsets...)
+	shared, err := work.Shared(ctx, []any{dir, command}, func(shared string) error {
+		output, err := runner(work.Run).command(ctx, []sandbox.Mount{{Source: dir, Target: "/programs"}}, command...)
+		return errors.Join(err, os.WriteFile(filepath.Join(shared, "lines"), []byte(output), 0o600))
+	})
+	if err != nil {
+		return "", err
+	}
+	output, err := os.ReadFile(filepath.Join(shared, "lines"))
+	return string(output), err
 }
 
 // own keeps the frames in the student's files, under the names that the student knows.

@@ -78,7 +78,7 @@ const (
 command -v addr2line >/dev/null || { echo 'addr2line is missing' >&2; exit 1; }
 `
 	buildWatch  = `"$0" -x c -w -fPIC -c watch.c` + "\n"
-	buildLaunch = `"$0" -x c -w launch.c -o launch` + "\n"
+	buildLaunch = `quick=$(command -v gcc || echo "$0"); "$quick" -x c -w launch.c -o launch` + "\n"
 )
 
 // msanDriver is the kit's script that stands for clang.
@@ -88,7 +88,7 @@ var kitScripts = map[tool]string{
 	// clang must link the runtime dynamically, as gcc does, or watch.c could not stand before it.
 	asan: prelude + buildWatch + buildLaunch + `version "$0"; gold
 if dir=$("$0" -print-runtime-dir 2>/dev/null); then printf '%s\n' -shared-libasan "-Wl,-rpath,$dir"; fi`,
-	msan: prelude + buildLaunch + `"$0" -w -fPIC -c begin.c
+	msan: prelude + buildLaunch + `"$quick" -w -fPIC -c begin.c
 "$0" -w -fPIC -fno-builtin -fsanitize=memory -fsanitize-memory-param-retval -c uses.c
 chmod +x ` + msanDriver + `; ./` + msanDriver + ` --prelink || rm -f runtime.o; version "$0"; gold`,
 	valgrind: prelude + buildWatch + `valgrind --version`,
@@ -98,7 +98,7 @@ func wrap(functions ...string) string { return "-Wl,--wrap=" + strings.Join(func
 
 // Every tool sees unoptimised code, or they would not see the same faults.
 // Valgrind 3.19 cannot read clang's DWARF 5.
-var commonFlags = []string{"-O0", "-g", "-gdwarf-4", "-w", "-pipe", "-fno-builtin", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
+var commonFlags = []string{"-O0", "-gdwarf-4", "-g1", "-w", "-pipe", "-fno-builtin", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
 
 func (t tool) flags() []string {
 	watch := []string{

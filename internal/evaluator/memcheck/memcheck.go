@@ -52,7 +52,7 @@ func (c check) with(ctx context.Context, t tool, look func(session, context.Cont
 	if c.partner != nil {
 		k = k.pairedWith(c.partner)
 	}
-	s := session{kit: k, subject: c.subject, run: c.work.Run, twin: c.twin}
+	s := session{kit: k, subject: c.subject, work: c.work, twin: c.twin}
 	if s.kitSource, err = c.work.Shared(ctx, []string{kitDir, string(t), compiler, k.version}, k.write); err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func proved(ctx context.Context, run runner, t tool, compiler string) (*kit, err
 }
 
 func prove(ctx context.Context, run runner, dir string, t tool, compiler string) (*kit, error) {
-	s := session{run: run, kitSource: filepath.Join(dir, "kit"), scratch: filepath.Join(dir, "logs")}
+	s := session{kitSource: filepath.Join(dir, "kit"), scratch: filepath.Join(dir, "logs")}
 	out := filepath.Join(dir, "out")
 	err := errors.Join(os.Mkdir(s.kitSource, 0o755), os.Mkdir(s.scratch, 0o755), os.Mkdir(out, 0o755))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/tree"
@@ -20,7 +21,8 @@ const logsDir = "/memcheck-logs"
 type session struct {
 	kit     *kit
 	subject Subject
-	run     runner
+	// work is nil in a proof, which needs no source lines.
+	work *evaluator.Work
 	// kitSource is the host's folder with the kit's files, and scratch one for logs.
 	kitSource, scratch string
 	// twin is where a paired kit leaves MSan's first observation, if that is beyond doubt.
@@ -49,7 +51,7 @@ func (s session) observe(ctx context.Context, detail bool) (observation, error) 
 	}
 	launch := Launch{
 		Mounts: []sandbox.Mount{kitMount, {Source: s.scratch, Target: logsDir, Writable: true}},
-		Reset:  s.emptyLogs, Limits: s.kit.tool.limits, Slowdown: 1,
+		Reset:  s.emptyLogs, Limits: s.kit.tool.limits, Slowdown: 1, Bare: s.kit.paired,
 	}
 	if s.kit.tool == valgrind {
 		launch.Slowdown = 5
@@ -114,7 +116,7 @@ func (s session) read(programs Programs, exits []sandbox.Exit) (observation, err
 func (s session) findings(ctx context.Context, seen observation) ([]Finding, error) {
 	var findings []Finding
 	for _, t := range seen.traces {
-		if err := t.symbolise(ctx, s.run, seen.programs.Dir); err != nil {
+		if err := t.symbolise(ctx, s.work, seen.programs.Dir); err != nil {
 			return nil, err
 		}
 		findings = append(findings, t.finding(s.subject.Files))

@@ -66,6 +66,8 @@ type Launch struct {
 	Limits func(sandbox.Limits) sandbox.Limits
 	// Slowdown multiplies each process's delay, so that a slowed server is still up before its client.
 	Slowdown int
+	// Bare says that the program opens no file, so it needs no working folder and only a bare sandbox.
+	Bare bool
 }
 
 // Start is how one process is started.

@@ -16,7 +16,7 @@ import (
 // behind is built for ASan and MSan in one sandbox, and each test runs both, in turn, in another.
 
 // traceless matches the functions of libc that touch only the process's own memory and standard streams.
-var traceless = regexp.MustCompile(`^(__(libc_start_main|cxa_finalize|cxa_atexit|stack_chk_fail|assert_fail|errno_location|ctype_\w+_loc|gmon_start__)|_ITM_\w+` +
+var traceless = regexp.MustCompile(`^(__(libc_start_main|cxa_\w+|stack_chk_fail|assert_fail|errno_location|ctype_\w+_loc|gmon_start__)|_ITM_\w+` +
 	`|(__isoc\d+_)?(v?[fs]?scanf|strto[a-z]+)|(__)?v?(f|s|sn)?printf(_chk)?|(__)?(mem(cpy|move|set|cmp|chr)|str[a-z]+|fgets|fread)(_chk)?|strtok_r` +
 	`|std(in|out|err)|f?(getc|putc|puts)|(get|put)char|ungetc|getline|fwrite|fflush|feof|ferror|clearerr|perror|setv?buf|read|write` +
 	`|(m|c|re)alloc|free|exit|atexit|abort|qsort|bsearch|time|clock|s?rand(om)?|l{0,2}abs|ato(i|l|ll|f)|is[a-z]+|to(upper|lower)|` + mathematics + `)$`)
