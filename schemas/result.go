@@ -1,6 +1,9 @@
 package schemas
 
-import "errors"
+import (
+	"bytes"
+	"errors"
+)
 
 // Result is one immutable conclusion of the grader. Like git's blobs, trees and
 // commits, sheets are named by heads and heads by standings, and each is
@@ -47,12 +50,14 @@ const (
 
 // Submission is the judgement of one thing that an entrant handed in.
 type Submission struct {
-	ID      string  `json:"id"`
-	Kind    string  `json:"kind"`
-	Time    int64   `json:"time,omitzero"`
-	Verdict string  `json:"verdict"`
-	Points  float64 `json:"points"`
-	Reason  string  `json:"reason"`
+	ID   string `json:"id"`
+	Kind string `json:"kind"`
+	Time int64  `json:"time,omitzero"`
+	// Recorded is when it was published, if Time is not known.
+	Recorded int64   `json:"recorded,omitzero"`
+	Verdict  string  `json:"verdict"`
+	Points   float64 `json:"points"`
+	Reason   string  `json:"reason"`
 	// Details are the reason's parts, for queries.
 	Details map[string]string `json:"details,omitempty"`
 	// Evidence backs the reason, a point per line, for people.
@@ -125,6 +130,15 @@ type Standings struct {
 	Splits []string `json:"splits,omitempty"`
 	// Withheld scores are for organisers alone.
 	Withheld bool `json:"withheld,omitzero"`
+	// Until leaves out what entrants did after it, in Unix milliseconds.
+	Until int64 `json:"until,omitzero"`
+	// Retired says that there is no longer such a board.
+	Retired bool `json:"retired,omitzero"`
+	// Independent means that no entrant's results depend on another's work.
+	Independent bool     `json:"independent,omitzero"`
+	Settings    Settings `json:"settings,omitzero"`
+	// Weights say how much of each task's score goes into a score, if not all.
+	Weights map[string]float64 `json:"weights,omitempty"`
 	// Grader is the version of the scoring code.
 	Grader int `json:"grader"`
 	// Offset is that of the last fact taken into account.
@@ -181,6 +195,10 @@ func (r *Result) Seal() error {
 	r.ID = digest(content)
 	return err
 }
+
+// IsStandings tells standings from other results without decoding them. No
+// string can hold these quotes unescaped, and no map has objects as its values.
+func IsStandings(data []byte) bool { return bytes.Contains(data, []byte(`,"standings":{`)) }
 
 // DecodeResult reads a record of the results topic.
 func DecodeResult(data []byte) (Result, error) {

@@ -8,6 +8,10 @@ const KindRun = "run"
 // MainRun names the run that every contest starts with.
 const MainRun = "main"
 
+// FrozenRun is what the public sees of a contest that has a Settings.FreezeAt.
+// The grader makes it.
+const FrozenRun = "frozen"
+
 // RunSlot names the slot of a Run.
 func RunSlot(name string) string { return "run/" + name }
 
@@ -25,6 +29,10 @@ const KindSettings = "settings"
 type Settings struct {
 	// Rules replace the track's defaults, in every run.
 	Rules map[string]string `json:"rules,omitempty"`
+	// Private hides the contest from all but its entrants and organisers.
+	Private bool `json:"private,omitzero"`
+	// FreezeAt keeps from the public what entrants do after it, in Unix milliseconds.
+	FreezeAt int64 `json:"freeze_at,omitzero"`
 }
 
 // BoardName is the Run of a run's Standings on one split. The contest's first

@@ -23,13 +23,17 @@ const (
 	// TopicIdentity holds random names under one key. The first one names this
 	// log, so that ClickHouse can tell it from another.
 	TopicIdentity = "identity"
+	// TopicTokens holds, under one key, the hashes of the API's tokens and what each allows.
+	TopicTokens = "tokens"
+	// TopicRequests holds what the API remembers of long requests, keyed by route.
+	TopicRequests = "requests"
 )
 
 // Topics lists every topic that a deployment needs.
 func Topics() []string {
 	return []string{
 		TopicAudit, TopicSubmissions, TopicFacts, TopicJobs, TopicVerdicts, TopicResults,
-		TopicDeadLetters, TopicReceipts, TopicIdentity,
+		TopicDeadLetters, TopicReceipts, TopicIdentity, TopicTokens, TopicRequests,
 	}
 }
 

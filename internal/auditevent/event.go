@@ -102,10 +102,27 @@ func kindOf(eventType string) string {
 	return kindPrefix + eventType
 }
 
+// With returns the event with a payload, which it validates as Parse would.
+func (e Event) With(payload any) (_ Event, err error) {
+	if e.raw, err = json.Marshal(payload, json.Deterministic(true)); err == nil {
+		err = e.decodePayload()
+	}
+	return e, err
+}
+
 // Fact returns the event as an unsealed fact, without its contest.
 func (e Event) Fact() (schemas.Fact, error) {
 	data, err := json.Marshal(factData{Round: e.Round, TeamName: e.TeamName, Event: e.raw}, lenient)
 	return schemas.Fact{Track: Track, Kind: kindOf(e.Type), Task: e.Task, Entrant: e.Team, Time: e.Time, Data: data}, err
+}
+
+// IsTeamAction reports whether a fact is a team's submission, or its withdrawal of one.
+func IsTeamAction(fact schemas.Fact) bool {
+	switch p, _ := newPayload(strings.TrimPrefix(fact.Kind, kindPrefix)); p.(type) {
+	case *PoV, *Patch, *Assessment, *Bundle, *BundleDelete:
+		return true
+	}
+	return false
 }
 
 // FromFact is the inverse of Event.Fact.

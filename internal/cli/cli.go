@@ -20,6 +20,8 @@ type app struct {
 	config         pipeline.Config
 	format         report.Format
 	noSandbox      bool
+	// opened is the pipeline of a server that runs a command for a caller.
+	opened *pipeline.Pipeline
 	// started is set once the command line has been found valid.
 	started bool
 }
@@ -56,6 +58,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "scoreline",
 		Short:         "Score competitions from an event log, and explain every point",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -72,7 +75,7 @@ func (a *app) root() *cobra.Command {
 			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
 			a.gradebook(), a.feedback(),
 		}},
-		{"Operate:", []*cobra.Command{a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
+		{"Operate:", []*cobra.Command{a.serve(), a.tokens(), a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -105,6 +108,9 @@ func (a *app) print(table report.Table) error { return table.Write(a.stdout, a.f
 type opener func(context.Context, pipeline.Config) (*pipeline.Pipeline, error)
 
 func (a *app) with(ctx context.Context, open opener, use func(*pipeline.Pipeline) error) error {
+	if a.opened != nil {
+		return use(a.opened)
+	}
 	p, err := open(ctx, a.config)
 	if err != nil {
 		return err

@@ -1,14 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/when"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -28,7 +34,13 @@ func pairs(words []string) (map[string]string, error) {
 func (a *app) contestsSet() *cobra.Command {
 	return &cobra.Command{
 		Use: "set CONTEST KEY=VALUE...", Short: "Change a contest's settings", Args: operands,
-		Long:    "Change a contest's settings. A KEY is any of the rules that `scoreline rules` lists.",
+		Long: `Change a contest's settings:
+
+  visibility  public, or private to its entrants and organisers
+  freeze      a time after which the public sees nothing that entrants do; now; or off
+  evaluator   local, scantron or none, for an AIxCC round
+
+A KEY may also be any rule that "scoreline rules" lists, such as counts, daily-cap or reveal.`,
 		Example: "  scoreline contests set d2a counts=best daily-cap=3 reveal=false",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			set, err := pairs(args[1:])
@@ -42,8 +54,58 @@ func (a *app) contestsSet() *cobra.Command {
 	}
 }
 
+// takeSettings moves the keys that are no rules out of set.
+func takeSettings(settings *schemas.Settings, set map[string]string) error {
+	for key, value := range set {
+		switch word := strings.ToLower(value); key {
+		case "visibility":
+			if settings.Private = word == "private"; !settings.Private && word != "public" {
+				return fmt.Errorf("visibility must be public or private, not %q", value)
+			}
+		case "freeze", "freeze-at", "freeze-time":
+			if settings.FreezeAt = 0; !slices.Contains([]string{"", "off", "none", "never", "false"}, word) {
+				var err error
+				if settings.FreezeAt, err = instant(value); err != nil {
+					return fmt.Errorf("freeze: %w", err)
+				}
+			}
+		default:
+			continue
+		}
+		delete(set, key)
+	}
+	return nil
+}
+
+// instant reads a time as Unix milliseconds, in UTC unless it has an offset.
+func instant(text string) (int64, error) {
+	if strings.EqualFold(text, "now") {
+		return time.Now().UnixMilli(), nil
+	}
+	at, err := when.Parse(text, time.UTC)
+	return max(1, at.UnixMilli()), err // 0 would mean no time at all
+}
+
+func (a *app) takeEvaluator(ctx context.Context, contest *inputs.Contest, set map[string]string) (*auditevent.Evaluator, error) {
+	name, chosen := set["evaluator"]
+	if delete(set, "evaluator"); !chosen {
+		return nil, nil
+	} else if contest.Track() != auditevent.Track {
+		return nil, usagef("only an AIxCC round has a choice of evaluator")
+	}
+	s := &auditScoring{scoring: &scoring{app: a, noWait: true}, auditEvaluation: auditEvaluation{evaluator: cmp.Or(name, "none")}}
+	return s.settings(ctx)
+}
+
 func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set map[string]string) error {
 	settings, err := inputs.Value[schemas.Settings](contest, schemas.KindSettings)
+	if err != nil {
+		return err
+	}
+	if err := takeSettings(&settings, set); err != nil {
+		return usageError{err}
+	}
+	evaluator, err := a.takeEvaluator(ctx, contest, set)
 	if err != nil {
 		return err
 	}
@@ -53,7 +115,12 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 	}
 	rules, err := track.Chosen(set)
 	if err != nil {
-		return usageError{err}
+		return usagef("%w. The other settings are visibility, freeze and evaluator", err)
+	}
+	if evaluator != nil {
+		if err := contest.Set(ctx, auditevent.KindEvaluator, evaluator); err != nil {
+			return err
+		}
 	}
 	if settings.Rules == nil {
 		settings.Rules = map[string]string{}

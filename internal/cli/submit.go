@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/scoreline/scoreline/internal/client"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/intake"
 	"github.com/scoreline/scoreline/internal/pipeline"
@@ -28,13 +31,35 @@ func (a *app) submit() *cobra.Command {
 	cmd.Flags().StringVar(&s.Harness, "harness", "", "`name` of the harness that a PoV crashes")
 	cmd.Flags().StringVar(&s.Sanitizer, "sanitizer", "", "`name` of the sanitizer that a PoV trips (default: address)")
 	declareEntryFlags(cmd.Flags(), &s.Split, &s.About)
+	server := declareServer(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if s.Path = args[1]; s.Entrant == "" {
+		if s.Path = args[1]; server.URL != "" {
+			return a.submitThere(cmd.Context(), *server, args[0], s)
+		} else if s.Entrant == "" {
 			return usagef("name the entrant with --entrant")
 		}
 		return a.submitHere(cmd.Context(), args[0], s)
 	}
 	return cmd
+}
+
+func declareServer(flags *pflag.FlagSet) *client.Client {
+	server := &client.Client{}
+	flags.StringVar(&server.URL, "server", "", "`URL` of a server [$SCORELINE_SERVER]")
+	flags.StringVar(&server.Token, "token", "", "its `token` [$SCORELINE_TOKEN]")
+	server.URL, server.Token = os.Getenv("SCORELINE_SERVER"), os.Getenv("SCORELINE_TOKEN") // not as defaults, which help would print
+	return server
+}
+
+func (a *app) submitThere(ctx context.Context, server client.Client, contest string, s intake.Submission) error {
+	receipt, err := server.Submit(ctx, contest, s)
+	if err != nil {
+		return err
+	}
+	a.tell("Received. Its verdict will be on your page at %s", server.URL)
+	return a.print(report.Table{
+		Columns: []string{"task", "entrant", "submission"}, Rows: [][]any{{receipt.Task, receipt.Entrant, receipt.Submission}},
+	})
 }
 
 func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) error {

@@ -55,16 +55,18 @@ func (c Config) Check() error {
 	return nil
 }
 
+func (c Config) usesFolder() bool  { return c.localLog() || c.localEngine() }
 func (c Config) localLog() bool    { return len(c.Kafka) == 0 }
 func (c Config) localEngine() bool { return c.ClickHouse == "" }
 
 // What a data folder holds.
-func (c Config) formatFile() string { return filepath.Join(c.Data, "format") }
-func (c Config) lockFile() string   { return filepath.Join(c.Data, "lock") }
-func (c Config) topicsFile() string { return filepath.Join(c.Data, "topics.db") }
-func (c Config) engineDir() string  { return filepath.Join(c.Data, "clickhouse") }
-func (c Config) blobsDir() string   { return filepath.Join(c.Data, "blobs") }
-func (c Config) buildsDir() string  { return filepath.Join(c.Data, "builds") }
+func (c Config) formatFile() string  { return filepath.Join(c.Data, "format") }
+func (c Config) lockFile() string    { return filepath.Join(c.Data, "lock") }
+func (c Config) servingFile() string { return filepath.Join(c.Data, "serving") }
+func (c Config) topicsFile() string  { return filepath.Join(c.Data, "topics.db") }
+func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse") }
+func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }
+func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
 
 // PrivateFolders are those that submitted code must never see.
 func (c Config) PrivateFolders() []string {

@@ -28,6 +28,11 @@ type Pipeline struct {
 	config  Config
 	engine  *embedded.Engine // nil unless this process runs it
 	closers []func() error
+	// guest means that a server holds the data folder, and runs the stages.
+	guest bool
+	// stages and runner are a server's.
+	stages []string
+	runner *stream.Runner
 }
 
 // OpenLog opens only the topics, to publish without waiting for anything.
@@ -36,27 +41,34 @@ func OpenLog(ctx context.Context, config Config) (*Pipeline, error) {
 }
 
 // Start opens all that the stages need. It queues behind any other command that
-// runs them on the same data folder.
+// runs them on the same data folder, unless that is a server, whose stages it uses.
 func Start(ctx context.Context, config Config) (*Pipeline, error) {
 	return open(ctx, config, func(p *Pipeline) error {
-		if err := p.claim(ctx); err != nil {
+		if err := p.openLog(ctx); err != nil {
 			return err
 		}
-		return p.startStore(ctx)
+		if config.usesFolder() {
+			if err := config.makeFolder(); err != nil {
+				return err
+			}
+			locked, err := p.lockFolder(ctx, func() (bool, error) { return config.Served(), nil })
+			if p.guest = !locked; err != nil {
+				return err
+			}
+		}
+		if !p.guest || !config.localEngine() {
+			return p.startStore(ctx)
+		}
+		borrowed, err := p.borrowStore(ctx)
+		if err == nil && !borrowed {
+			err = fmt.Errorf("`scoreline serve` holds %s, but runs no ClickHouse; use --no-wait, or give it the sink stage", config.Data)
+		}
+		return err
 	})
 }
 
-// claim opens the topics and, if the data folder is used at all, locks it.
-func (p *Pipeline) claim(ctx context.Context) error {
-	if err := p.openLog(ctx); err != nil || !p.config.localLog() && !p.config.localEngine() {
-		return err
-	}
-	if err := p.config.makeFolder(); err != nil {
-		return err
-	}
-	_, err := p.lockFolder(ctx, func() (bool, error) { return false, nil })
-	return err
-}
+// Database is the name of the one in ClickHouse.
+func (p *Pipeline) Database() string { return p.config.Prefix }
 
 // Idle reports that no other process can be running the stages, so that any
 // backlog will stay as it is.
@@ -177,6 +189,9 @@ func (p *Pipeline) openStore(ctx context.Context, at embedded.Endpoint) error {
 
 // bind ties the store to the log, before the sink may write to it.
 func (p *Pipeline) bind(ctx context.Context) error {
+	if p.Store == nil {
+		return nil
+	}
 	identity, err := stream.Identity(ctx, p.Log)
 	if err != nil {
 		return err

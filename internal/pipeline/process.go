@@ -26,6 +26,9 @@ type Errand struct {
 // scored and stored and no job is open. It reports how many jobs this process
 // ran. The pipeline must come from Start.
 func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, err error) {
+	if p.guest {
+		return 0, p.visit(ctx, errand)
+	}
 	pool := p.newPool()
 	flights := evaluate.NewFlights(pool.Evaluate)
 	defer flights.Close()

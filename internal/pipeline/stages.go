@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,7 @@ func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
 		})
 	}
 	group.Go(func() error {
-		if err := lead(crew{ctx, stream.NewRunner(p.Log, p.config.Logger, patience), group}); err != nil {
+		if err := lead(crew{ctx, cmp.Or(p.runner, stream.NewRunner(p.Log, p.config.Logger, patience)), group}); err != nil {
 			return err
 		}
 		return finished
@@ -86,8 +87,8 @@ func (p *Pipeline) refill(ctx context.Context) error {
 
 // Lag is how many records a stage has yet to finish.
 type Lag struct {
-	Stage   string
-	Records int64
+	Stage   string `json:"stage"`
+	Records int64  `json:"records"`
 }
 
 // Lags returns the lag of each stage, or nothing if the topics are not open.
@@ -96,7 +97,11 @@ func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
 		return nil, nil
 	}
 	var lags []Lag
-	for _, stage := range []stream.Stage{p.dedup(), p.grade(), evaluate.Stage(p.Log, nil), p.Store.Stage()} {
+	stages := []stream.Stage{p.dedup(), p.grade(), evaluate.Stage(p.Log, nil)}
+	if p.Store != nil {
+		stages = append(stages, p.Store.Stage())
+	}
+	for _, stage := range stages {
 		records, err := stream.Lag(ctx, p.Log, stage)
 		if err != nil {
 			return nil, err

@@ -19,8 +19,13 @@ func Rebuild(ctx context.Context, config Config) error {
 		return fmt.Errorf("%s holds no topics to rebuild from; name them with --data or --kafka", config.Data)
 	}
 	p, err := open(ctx, config, func(p *Pipeline) error {
-		if err := p.claim(ctx); err != nil {
+		if err := p.openLog(ctx); err != nil {
 			return err
+		}
+		if config.usesFolder() {
+			if err := p.claimAlone(ctx); err != nil {
+				return err
+			}
 		}
 		if err := p.startStore(ctx); err != nil {
 			return fmt.Errorf("%w\nIf %s is damaged, delete it: the topics hold all that it did", err, config.engineDir())

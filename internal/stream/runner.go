@@ -21,13 +21,14 @@ type Runner struct {
 	patience time.Duration
 
 	mu        sync.Mutex
+	failures  map[post]failure
 	committed chan struct{} // closed and replaced at each commit
 }
 
 // NewRunner returns a Runner that gives up on a stage once it has failed for
 // the length of patience with no commit in between. With 0 it never gives up.
 func NewRunner(log Log, logger *zap.Logger, patience time.Duration) *Runner {
-	return &Runner{log: log, logger: logger, patience: patience, committed: make(chan struct{})}
+	return &Runner{log: log, logger: logger, patience: patience, committed: make(chan struct{}), failures: map[post]failure{}}
 }
 
 // Run works as a member of the stage's group. It returns nil when ctx ends, and
@@ -61,6 +62,7 @@ func (r *Runner) serve(ctx context.Context, stage Stage, claim Claim) error {
 		return err
 	}
 	err := backoff.RetryNotify(attempt, backoff.WithContext(delays, ctx), func(err error, delay time.Duration) {
+		r.noteHealth(post{stage.Name, claim.Partition}, err)
 		logger.Warn("retrying", zap.Int64("offset", claim.Offset), zap.Duration("in", delay), zap.Error(err))
 	})
 	if ctx.Err() != nil {
@@ -103,6 +105,7 @@ func (r *Runner) settle(ctx context.Context, claim *Claim, out *Output, next int
 		logger.Debug("committed", zap.Int64("offset", next), zap.Int("published", len(out.records)))
 		claim.Offset = next
 	}
+	r.noteHealth(post{out.stage, claim.Partition}, nil)
 	r.announceCommit()
 	return nil
 }

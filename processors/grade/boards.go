@@ -19,6 +19,9 @@ import (
 type plan struct {
 	name  string
 	rules map[string]string
+	until int64
+	// retired boards are published empty, so that readers drop them.
+	retired bool
 	// split is one of splits, if the track has any.
 	split  string
 	splits []string
@@ -39,21 +42,32 @@ type gradedTask struct {
 
 // plans lists the boards that the facts call for.
 func (c *contest) plans() ([]plan, error) {
+	if c.broken != nil {
+		return nil, c.broken
+	}
 	runs := map[string]schemas.Run{schemas.MainRun: {Name: schemas.MainRun}}
 	for name, run := range c.runs {
 		runs[name] = run.Value
 	}
 	var splits []string
-	if split, ok := c.facts.(tracks.Splitter); ok {
+	if split, ok := c.pasts[0].facts.(tracks.Splitter); ok {
 		splits = split.Splits()
 	}
+	// The frozen board goes first, so that no reader learns of a freeze before it has the board.
+	names := slices.Sorted(maps.Keys(runs))
+	if c.everFrozen {
+		names, runs[schemas.FrozenRun] = slices.Insert(names, 0, schemas.FrozenRun), runs[schemas.MainRun]
+	}
 	var plans []plan
-	for _, name := range slices.Sorted(maps.Keys(runs)) {
+	for _, name := range names {
 		rules, err := c.track.Resolve(c.settings.Value.Rules, runs[name].Rules)
 		if err != nil {
 			return nil, err
 		}
 		p := plan{name: name, rules: rules, splits: splits}
+		if name == schemas.FrozenRun {
+			p.until, p.retired = c.settings.Value.FreezeAt, c.settings.Value.FreezeAt == 0
+		}
 		for i := range max(1, len(splits)) {
 			if len(splits) > 0 {
 				p.split = splits[i]
@@ -69,14 +83,7 @@ func (c *contest) plans() ([]plan, error) {
 
 // regrade grades the changed tasks and returns the results that are new, each
 // before whatever names it. After an error the contest is as it was.
-func (c *contest) regrade() ([]stream.Record, error) {
-	if c.broken != nil {
-		return nil, c.broken
-	}
-	plans, err := c.plans()
-	if err != nil {
-		return nil, err
-	}
+func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 	boards := map[string]*board{}
 	var records, standings []stream.Record
 	for _, p := range plans {
@@ -110,7 +117,7 @@ func (c *contest) regrade() ([]stream.Record, error) {
 
 // gradeBoard grades the tasks that a board lacks, in parallel.
 func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
-	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.tasks)), func(id string) bool { return b.tasks[id] != nil })
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.pasts[c.cutOff(b.plan)].tasks)), func(id string) bool { return b.retired || b.tasks[id] != nil })
 	graded := make([]*gradedTask, len(ids))
 	batches := make([][]stream.Record, len(ids))
 	failures := make([]error, len(ids))
@@ -134,13 +141,17 @@ func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
 	return slices.Concat(batches...), nil
 }
 
-func (c *contest) run(b *board) tracks.Run { return tracks.Run{Rules: b.rules, Split: b.split} }
+func (c *contest) facts(b *board) tracks.Contest { return c.pasts[c.cutOff(b.plan)].facts }
+
+func (c *contest) run(b *board) tracks.Run {
+	return tracks.Run{Rules: b.rules, Split: b.split, Until: b.until}
+}
 
 func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, error) {
 	var task tracks.Task
 	desk, run := c.newDesk(id), c.run(b)
 	run.Jobs = desk
-	if err := guard(func() { task = c.facts.Grade(id, run) }); err != nil {
+	if err := guard(func() { task = c.facts(b).Grade(id, run) }); err != nil {
 		return nil, nil, err
 	}
 	task.Warnings = append(task.Warnings, desk.warnings()...)

@@ -18,18 +18,18 @@ type contest struct {
 	registry tracks.Registry
 	usedAt   time.Time
 
-	track    tracks.Track   // that of the first fact
-	facts    tracks.Contest // nil before the first fact
-	known    map[string]struct{}
-	offset   int64 // of the last new fact
-	runs     map[string]tracks.Slot[schemas.Run]
-	settings tracks.Slot[schemas.Settings]
-	redo     tracks.Slot[schemas.Redo]
-	answers  map[taskKey]*tracks.Slot[schemas.Answer]
-	broken   error // the track panicked on a fact, so no score can be trusted
+	track      tracks.Track    // that of the first fact
+	pasts      map[int64]*past // by cut-off; empty before the first fact
+	known      map[string]struct{}
+	offset     int64 // of the last new fact
+	runs       map[string]tracks.Slot[schemas.Run]
+	settings   tracks.Slot[schemas.Settings]
+	everFrozen bool
+	redo       tracks.Slot[schemas.Redo]
+	answers    map[taskKey]*tracks.Slot[schemas.Answer]
+	broken     error // the track panicked on a fact, so no score can be trusted
 
 	stale     bool // facts have come since the last standings
-	tasks     map[string]bool
 	boards    map[string]*board
 	published map[string]bool // ids of results
 	requested map[taskKey]int // the last attempt that was published of each job
@@ -38,7 +38,7 @@ type contest struct {
 func newContest(name string, registry tracks.Registry) *contest {
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(),
-		known: map[string]struct{}{}, tasks: map[string]bool{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
+		known: map[string]struct{}{}, pasts: map[int64]*past{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
 		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{},
 	}
 }
@@ -61,7 +61,7 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 }
 
 func (c *contest) adoptTrack(name string) error {
-	if c.facts != nil {
+	if len(c.pasts) > 0 {
 		if name != c.track.Name {
 			return fmt.Errorf("the contest belongs to the %s track, not to %q", c.track.Name, name)
 		}
@@ -72,7 +72,7 @@ func (c *contest) adoptTrack(name string) error {
 		return err
 	}
 	c.track = track // set first, so that it is known even if the track panics
-	c.facts = track.NewContest()
+	c.pasts[0] = &past{facts: track.NewContest(), tasks: map[string]bool{}}
 	return nil
 }
 
@@ -84,19 +84,28 @@ func (c *contest) apply(fact schemas.Fact) error {
 	case schemas.KindRun:
 		return c.addRun(fact)
 	case schemas.KindSettings:
-		if err := c.track.Check(fact); err != nil {
-			return err
-		}
-		return c.settings.Offer(fact)
+		return c.addSettings(fact)
 	case schemas.KindRedo:
-		c.invalidate(slices.Collect(maps.Keys(c.tasks)))
+		c.invalidate("")
 		return c.redo.Offer(fact)
 	case schemas.KindAnswer:
 		return c.addAnswer(fact)
 	}
-	changed, err := c.facts.Add(fact)
-	c.invalidate(changed)
-	return err
+	for _, until := range slices.Sorted(maps.Keys(c.pasts)) {
+		if err := c.addToPast(until, fact); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *contest) addSettings(fact schemas.Fact) error {
+	var settings tracks.Slot[schemas.Settings]
+	if err := cmp.Or(c.track.Check(fact), settings.Offer(fact)); err != nil {
+		return err
+	}
+	c.everFrozen = c.everFrozen || settings.Value.FreezeAt != 0
+	return c.settings.Offer(fact)
 }
 
 func (c *contest) addRun(fact schemas.Fact) error {
@@ -110,11 +119,11 @@ func (c *contest) addRun(fact schemas.Fact) error {
 	return nil
 }
 
-func (c *contest) invalidate(tasks []string) {
-	for _, task := range tasks {
-		c.tasks[task] = true
-		for _, b := range c.boards {
-			delete(b.tasks, task)
+// invalidate has a task graded again on every board, or with "" all tasks.
+func (c *contest) invalidate(task string) {
+	for _, b := range c.boards {
+		if delete(b.tasks, task); task == "" {
+			clear(b.tasks)
 		}
 	}
 }

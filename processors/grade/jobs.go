@@ -29,9 +29,7 @@ func (c *contest) addAnswer(fact schemas.Fact) error {
 	if held := c.answers[at]; held == nil || stands(&offered, held) {
 		c.answers[at] = &offered
 	}
-	if _, known := c.tasks[fact.Task]; known {
-		c.invalidate([]string{fact.Task})
-	}
+	c.invalidate(fact.Task)
 	return nil
 }
 

@@ -60,7 +60,10 @@ func paginate(sheet schemas.Sheet) []schemas.Sheet {
 
 // standings totals and ranks the graded tasks.
 func (c *contest) standings(b *board) (stream.Record, error) {
-	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits}
+	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits, Until: b.until, Retired: b.retired}
+	if b.retired {
+		return c.encodeStandings(standings)
+	}
 	var tasks []tracks.Task
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
 		task := b.tasks[id]
@@ -71,10 +74,10 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
 	var board tracks.Board
-	if err := guard(func() { board = c.facts.Board(tasks, c.run(b)) }); err != nil {
+	if err := guard(func() { board = c.facts(b).Board(tasks, c.run(b)) }); err != nil {
 		return stream.Record{}, err
 	}
-	standings.Withheld = board.Withheld
+	standings.Withheld, standings.Weights = board.Withheld, board.Weights
 	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
 	if more := len(standings.Warnings) - maxWarnings; more > 0 {
@@ -102,6 +105,7 @@ func (c *contest) failure(cause error) ([]stream.Record, error) {
 
 func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
 	standings.Track, standings.Grader, standings.Offset = c.track.Name, version, c.offset
+	standings.Settings, standings.Independent = c.settings.Value, c.track.Independent
 	result := schemas.Result{Contest: c.name, Standings: &standings}
 	if err := result.Seal(); err != nil {
 		return stream.Record{}, err

@@ -76,22 +76,9 @@ func readFact(record stream.Record) (schemas.Fact, error) {
 // its results are already published.
 func (p *processor) load(ctx context.Context, name string, below int64) (*contest, error) {
 	c := newContest(name, p.registry)
-	errReached := errors.New("reached the offset")
-	err := p.history.Scan(ctx, schemas.TopicFacts, name, func(record stream.Record) error {
-		if record.Offset >= below {
-			return errReached
-		}
-		// A bad fact became a dead letter when it was first taken.
-		fact, err := readFact(record)
-		if errors.Is(err, schemas.ErrNewerFormat) {
-			return err
-		}
-		if err == nil {
-			_ = c.add(fact, record.Offset)
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, errReached) {
+	// A bad fact became a dead letter when it was first taken.
+	err := p.eachFact(ctx, name, below, func(fact schemas.Fact, offset int64) { _ = c.add(fact, offset) })
+	if err != nil {
 		return nil, err
 	}
 	c.stale = false // these facts were graded before their offsets were committed
@@ -101,7 +88,57 @@ func (p *processor) load(ctx context.Context, name string, below int64) (*contes
 	})
 }
 
-func (p *processor) Flush(_ context.Context, out *stream.Output) error {
+// eachFact visits a contest's facts below an offset.
+func (p *processor) eachFact(ctx context.Context, name string, below int64, visit func(schemas.Fact, int64)) error {
+	errReached := errors.New("reached the offset")
+	err := p.history.Scan(ctx, schemas.TopicFacts, name, func(record stream.Record) error {
+		if record.Offset >= below {
+			return errReached
+		}
+		fact, err := readFact(record)
+		if errors.Is(err, schemas.ErrNewerFormat) {
+			return err
+		}
+		if err == nil {
+			visit(fact, record.Offset)
+		}
+		return nil
+	})
+	if errors.Is(err, errReached) {
+		return nil
+	}
+	return err
+}
+
+// grade returns a contest's new jobs and results. Its error is one of I/O.
+func (p *processor) grade(ctx context.Context, c *contest) ([]stream.Record, error) {
+	var records []stream.Record
+	var readErr error
+	plans, err := c.plans()
+	if err == nil {
+		err = guard(func() {
+			readErr = c.preparePasts(plans, func(visit func(schemas.Fact)) error {
+				return p.eachFact(ctx, c.name, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
+			})
+		})
+		c.broken = err // a past that is half filled cannot be trusted
+	}
+	if readErr != nil {
+		return nil, readErr
+	}
+	if err == nil {
+		records, err = c.regrade(plans)
+	}
+	if err != nil {
+		// Pure code fails the same way each time, so a retry would only hold
+		// up the partition's other contests.
+		p.logger.Error("grading failed", zap.String("contest", c.name), zap.Error(err))
+		return c.failure(err)
+	}
+	return records, nil
+}
+
+func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
 	now := time.Now()
 	for _, name := range slices.Sorted(maps.Keys(p.contests)) {
 		c := p.contests[name]
@@ -111,14 +148,9 @@ func (p *processor) Flush(_ context.Context, out *stream.Output) error {
 			}
 			continue
 		}
-		records, err := c.regrade()
+		records, err := p.grade(ctx, c)
 		if err != nil {
-			// Pure code fails the same way each time, so a retry would only hold
-			// up the partition's other contests.
-			p.logger.Error("grading failed", zap.String("contest", name), zap.Error(err))
-			if records, err = c.failure(err); err != nil {
-				return err
-			}
+			return err
 		}
 		for _, record := range records {
 			out.Emit(record)

@@ -5,6 +5,7 @@ package tracks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -14,6 +15,12 @@ type Track struct {
 	Name string
 	// Rules are the choices that a run can make.
 	Rules []Rule
+	// EntrantAction reports whether a fact is something that an entrant did. A run
+	// up to a past time is never shown such facts with a later Time. A track
+	// without it must heed Run.Until itself.
+	EntrantAction func(schemas.Fact) bool
+	// Independent means that no entrant's results depend on another's work.
+	Independent bool
 	// NewContest returns a contest with no facts.
 	NewContest func() Contest
 }
@@ -42,6 +49,8 @@ type Splitter interface {
 type Run struct {
 	// Rules has a valid value for each of the track's rules.
 	Rules map[string]string
+	// Until, unless 0, leaves out what entrants did after it.
+	Until int64
 	// Split is one of a Splitter's.
 	Split string
 	// Jobs is nil in Board.
@@ -68,6 +77,8 @@ type Board struct {
 	Entries []schemas.Standing
 	// Method says in a sentence how task scores make a score.
 	Method string
+	// Weights say how much of each task's score goes into a score, if not all.
+	Weights map[string]float64
 	// Withheld keeps the scores from everyone but organisers.
 	Withheld bool
 	// Warnings are for the organiser.
@@ -85,6 +96,11 @@ func (r Registry) Find(name string) (Track, error) {
 		}
 	}
 	return Track{}, fmt.Errorf("there is no track %q", name)
+}
+
+// IsCommon reports whether facts of a kind are the grader's own, which no Contest is given.
+func IsCommon(kind string) bool {
+	return slices.Contains([]string{schemas.KindRun, schemas.KindSettings, schemas.KindRedo, schemas.KindAnswer}, kind)
 }
 
 // Check says why no contest of this track could use the fact.

@@ -17,6 +17,7 @@ func (s *Store) Query(ctx context.Context, query string, params map[string]any) 
 	for name, value := range params {
 		args = append(args, ch.Named(name, value))
 	}
+	s.queries.Add(1)
 	rows, err := s.reader.Query(ctx, strings.TrimRight(query, "; \t\r\n"), args...)
 	if err != nil {
 		return nil, nil, plain(err)

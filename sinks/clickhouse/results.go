@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
@@ -22,7 +24,7 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 	if err != nil {
 		return nil, err
 	}
-	if len(results) == 0 {
+	if len(results) == 0 || results[0].Standings.Retired {
 		return nil, ErrNoStandings
 	}
 	return results[0].Standings, nil
@@ -32,9 +34,25 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 // With a contest other than "", it returns only that one's.
 func (s *Store) AllStandings(ctx context.Context, contest string) ([]schemas.Result, error) {
 	const filter = "({contest:String} = '' OR contest = {contest:String})"
-	return s.results(ctx, `SELECT body FROM stored_standings WHERE `+filter+` AND (contest, run, revision) IN (
+	all, err := s.results(ctx, `SELECT body FROM stored_standings WHERE `+filter+` AND (contest, run, revision) IN (
 		SELECT contest, run, max(revision) FROM stored_standings WHERE `+filter+` GROUP BY contest, run)
 		ORDER BY contest, run != 'main', run LIMIT 1 BY contest, run`, ch.Named("contest", contest))
+	return slices.DeleteFunc(all, func(r schemas.Result) bool { return r.Standings.Retired }), err
+}
+
+// ResultsByID returns those of a contest's sheets and heads that are stored.
+func (s *Store) ResultsByID(ctx context.Context, contest string, ids []string) ([]schemas.Result, error) {
+	const where = " WHERE contest = {contest:String} AND id IN splitByChar(',', {ids:String})"
+	var all []schemas.Result
+	for some := range slices.Chunk(ids, 1000) { // a parameter has a size limit
+		results, err := s.results(ctx, "SELECT body FROM stored_heads"+where+" UNION ALL SELECT body FROM stored_sheets"+where,
+			ch.Named("contest", contest), ch.Named("ids", strings.Join(some, ",")))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return all, nil
 }
 
 // Task is a task's results at one revision.
@@ -62,6 +80,11 @@ func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.St
 	for _, result := range stored {
 		byID[result.ID] = result
 	}
+	return Assemble(standings, byID)
+}
+
+// Assemble lays out the heads and sheets that standings name. It passes over a missing sheet.
+func Assemble(standings *schemas.Standings, byID map[string]schemas.Result) ([]Task, error) {
 	tasks := make([]Task, len(standings.Heads))
 	for i, id := range standings.Heads {
 		head := byID[id].Head
@@ -83,6 +106,7 @@ func joinPages(head *schemas.Head, byID map[string]schemas.Result) []schemas.She
 			sheets[last].Submissions = append(sheets[last].Submissions, page.Submissions...)
 		default:
 			sheets = append(sheets, *page)
+			sheets[last+1].Submissions = slices.Clip(page.Submissions) // the page may be shared
 		}
 	}
 	return sheets
@@ -92,6 +116,7 @@ func (s *Store) results(ctx context.Context, query string, args ...any) ([]schem
 	var rows []struct {
 		Body string `ch:"body"`
 	}
+	s.queries.Add(1)
 	if err := s.reader.Select(ctx, &rows, query, args...); err != nil {
 		return nil, fmt.Errorf("ClickHouse: %w", err)
 	}

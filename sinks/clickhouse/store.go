@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"sync/atomic"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -29,6 +30,7 @@ type Store struct {
 	config         Config
 	writer, reader driver.Conn
 	meta           meta
+	queries        atomic.Int64
 }
 
 // Open connects, and creates or migrates the database if need be.
@@ -75,6 +77,12 @@ func onServer(dsn string, work func(driver.Conn) error) error {
 	}
 	return errors.Join(work(conn), conn.Close())
 }
+
+// Ping checks that the server still answers.
+func (s *Store) Ping(ctx context.Context) error { return s.reader.Ping(ctx) }
+
+// Queries counts the reads that this Store has made.
+func (s *Store) Queries() int64 { return s.queries.Load() }
 
 // Close ends the connections.
 func (s *Store) Close() error {

@@ -32,8 +32,9 @@ const (
 // Track returns the aixcc track.
 func Track() tracks.Track {
 	return tracks.Track{
-		Name:       auditevent.Track,
-		NewContest: func() tracks.Contest { return newContest() },
+		Name:          auditevent.Track,
+		NewContest:    func() tracks.Contest { return newContest() },
+		EntrantAction: auditevent.IsTeamAction,
 		Rules: []tracks.Rule{
 			{Name: "pov-dedup", List: true, Values: []string{povIsCopy, povIsMatch, povPatchMatch},
 				Meaning: "The plugins that merge PoVs into one bug."},

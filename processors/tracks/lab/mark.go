@@ -27,7 +27,7 @@ type consult func(tracks.Request) tracks.Answer
 
 func (g grading) blank(w work) mark {
 	return mark{Submission: schemas.Submission{
-		ID: w.id, Kind: kindSource, Time: g.clock.handedIn(w.student, w.version), Details: map[string]string{},
+		ID: w.id, Kind: kindSource, Time: g.clock.handedIn(w.student, w.version), Recorded: w.version.Fact.Time, Details: map[string]string{},
 		Evidence: append([]string(nil), w.version.Value.Notes...), Exhibits: sourceExhibits(w.version.Value),
 	}}
 }

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,14 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 	register := newRegister(c.roster.Value)
 	g := grading{id: id, run: run, assignments: t.assignments, clock: newClock(assignment.Deadline, t.times.Value, register)}
 	class := register.class(t.handIns)
+	for student, versions := range class {
+		class[student] = slices.DeleteFunc(versions, func(v tracks.Slot[labevent.HandIn]) bool {
+			return run.Until != 0 && cmp.Or(g.clock.handedIn(student, v), v.Fact.Time) > run.Until
+		})
+		if _, listed := c.roster.Value.Students[student]; !listed && len(class[student]) == 0 {
+			delete(class, student)
+		}
+	}
 	for _, student := range slices.Sorted(maps.Keys(class)) {
 		graded.Sheets = append(graded.Sheets, g.sheet(student, class[student]))
 	}

@@ -2,6 +2,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,8 @@ func Track() tracks.Track {
 			{Name: ruleBanned, Values: []string{"zero", "flag"}, Meaning: "Whether a banned function costs the whole grade, or is only reported."},
 			{Name: ruleLate, Values: []string{"penalise", "waive"}, Meaning: "Whether the deadline's penalty applies."},
 		},
-		NewContest: func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
+		Independent: true,
+		NewContest:  func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
 	}
 }
 
@@ -81,11 +83,12 @@ func (t *task) add(fact schemas.Fact) error {
 func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 	board := tracks.Board{Method: "The score is the mean of the labs' percentages, each by its weight; a lab with nothing handed in counts as 0."}
 	entries := map[string]schemas.Standing{}
+	board.Weights = map[string]float64{}
 	var weights float64
 	named := false
 	for _, t := range tasks {
 		weight, _ := t.Memo.(float64)
-		weights += weight
+		weights, board.Weights[t.ID] = weights+weight, weight
 		board.Columns = append(board.Columns, schemas.Column{Name: t.ID, Type: schemas.ColumnPoints})
 		for _, sheet := range t.Sheets {
 			entry, listed := entries[sheet.Entrant]
@@ -100,6 +103,9 @@ func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 				entries[sheet.Entrant] = entry
 			}
 		}
+	}
+	for id, weight := range board.Weights {
+		board.Weights[id] = weight / cmp.Or(weights, 1)
 	}
 	if named {
 		board.Columns = append(board.Columns, schemas.Column{Name: "name", Type: schemas.ColumnText})

@@ -50,6 +50,11 @@ func (c *contest) Board(tasks []tracks.Task, run tracks.Run) tracks.Board {
 		}
 		board.Entries = append(board.Entries, t.Standing)
 	}
+	board.Weights = map[string]float64{}
+	for _, t := range tasks {
+		m, _ := t.Memo.(memo)
+		board.Weights[t.ID] = float64(len(m.figures)) / float64(figures)
+	}
 	board.Columns = append(board.Columns, intervals...)
 	for _, name := range about {
 		if slices.ContainsFunc(board.Entries, func(e schemas.Standing) bool { return e.Labels[name] != "" }) {

@@ -28,7 +28,9 @@ func Track() tracks.Track {
 			{Name: ruleCap, Values: []string{"none"}, Count: true, Meaning: "How many entries are scored in a UTC day, for each entrant, task and split."},
 			{Name: ruleReveal, Values: []string{"true", "false"}, Meaning: "Whether entrants and the public see the scores of the test split."},
 		},
-		NewContest: func() tracks.Contest { return &contest{parts: map[partKey]*part{}} },
+		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == predictevent.KindEntry },
+		Independent:   true,
+		NewContest:    func() tracks.Contest { return &contest{parts: map[partKey]*part{}} },
 	}
 }
 

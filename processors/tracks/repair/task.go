@@ -27,6 +27,9 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 			j = newJudge(id, t.bug, run.Jobs)
 		}
 		sheet := j.sheet(tool, patches, scope.Top)
+		for i := range sheet.Submissions {
+			sheet.Submissions[i].Recorded = t.patches[tool].Fact.Time
+		}
 		if sheet.Score.Points > 0 {
 			fixers = append(fixers, sheet.Score)
 		}

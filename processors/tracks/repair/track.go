@@ -16,8 +16,9 @@ import (
 // Track returns the repair track.
 func Track() tracks.Track {
 	return tracks.Track{
-		Name:       repairevent.Track,
-		NewContest: func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
+		Name:          repairevent.Track,
+		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == repairevent.KindPatches },
+		NewContest:    func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
 	}
 }
 

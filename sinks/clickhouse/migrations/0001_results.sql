@@ -51,7 +51,8 @@ CREATE TABLE IF NOT EXISTS stored_dead_letters (
 CREATE OR REPLACE VIEW current_standings AS
 SELECT contest, run, revision, heads, body
 FROM stored_standings FINAL
-WHERE (contest, run, revision) IN (SELECT contest, run, max(revision) FROM stored_standings GROUP BY contest, run);
+WHERE (contest, run, revision) IN (SELECT contest, run, max(revision) FROM stored_standings GROUP BY contest, run)
+  AND NOT JSONHas(body, 'standings', 'retired');
 
 -- Standings are read once and first. They are inserted last, so all that they
 -- name is there, and no reader sees half a regrade.

@@ -1,0 +1,193 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// AuditUpload is a log to score, with the switches of the original AIxCC pipeline.
+type AuditUpload struct {
+	Round string
+	Path  string
+	// Switches are by the name of their flag.
+	Switches map[string]bool
+	// Messages hears what the command would tell its user.
+	Messages io.Writer
+}
+
+// switches has each one's default.
+var switches = map[string]bool{
+	"disable_pov_validation": false, "force_reprocessing": false, "skip_scantron_tests": true,
+	"rescore_passed": false, "rescore_failed": false, "rescore_errored": false,
+}
+
+const (
+	running   = "running"
+	completed = "completed"
+	failed    = "failed"
+
+	scoringKey = "scoring"
+)
+
+type scoringStatus struct {
+	UUID     string    `json:"scoring_run_uuid"`
+	Status   string    `json:"status" enum:"running,completed,failed"`
+	Round    string    `json:"round_id"`
+	Created  time.Time `json:"created_at"`
+	Database string    `json:"database_name"`
+}
+
+type scoringLogs struct {
+	UUID string   `json:"scoring_run_uuid"`
+	Logs []string `json:"logs"`
+}
+
+type scoringStarted struct {
+	UUID    string `json:"scoring_run_uuid"`
+	Message string `json:"message"`
+}
+
+// scoring is a record of the requests topic. The last for a UUID holds.
+type scoring struct {
+	V     int           `json:"v"`
+	State scoringStatus `json:"state"`
+	Logs  []string      `json:"logs"`
+}
+
+func (s *Server) scoringRoutes() []route {
+	one := func(show func(scoring) any) func(*call) error {
+		return func(c *call) error {
+			all, err := s.scorings(c.ctx)
+			found, ok := all[strings.ToLower(c.request.PathValue("uuid"))]
+			if err == nil && !ok {
+				return fail(http.StatusNotFound, "there is no such scoring run")
+			}
+			return c.json(show(found), err)
+		}
+	}
+	return []route{
+		{pattern: "POST /v1/scoring/start", summary: "Score an audit log", gives: scoringStarted{}, handle: s.startScoring,
+			form: append([]string{"audit_log", "round_id"}, slices.Sorted(maps.Keys(switches))...)},
+		{pattern: "GET /v1/scoring/{uuid}/status", summary: "Say how a scoring run stands", gives: scoringStatus{},
+			handle: one(func(r scoring) any { return r.State })},
+		{pattern: "GET /v1/scoring/{uuid}/logs", summary: "Get a scoring run's messages", gives: scoringLogs{},
+			handle: one(func(r scoring) any { return scoringLogs{r.State.UUID, r.Logs} })},
+		{pattern: "GET /v1/scoring", summary: "List the scoring runs, newest first", gives: []scoringStatus{}, handle: func(c *call) error {
+			all, err := s.scorings(c.ctx)
+			var list []scoringStatus
+			for _, r := range all {
+				list = append(list, r.State)
+			}
+			slices.SortFunc(list, func(a, b scoringStatus) int { return b.Created.Compare(a.Created) })
+			return c.json(list, err)
+		}},
+	}
+}
+
+func (s *Server) scorings(ctx context.Context) (map[string]scoring, error) {
+	all := map[string]scoring{}
+	return all, s.Pipeline.Log.Scan(ctx, schemas.TopicRequests, scoringKey, func(record stream.Record) error {
+		var r scoring
+		err := schemas.Unmarshal(record.Value, &r)
+		all[r.State.UUID] = r
+		return err
+	})
+}
+
+func (s *Server) note(ctx context.Context, r scoring) error {
+	record, err := stream.Event(schemas.TopicRequests, scoringKey, r.State.UUID, r)
+	if err != nil {
+		return err
+	}
+	return s.Pipeline.Log.Append(ctx, []stream.Record{record})
+}
+
+// startScoring answers once the log is durable. As in the original, a log that
+// cannot be scored gives a run that has failed.
+func (s *Server) startScoring(c *call) error {
+	return s.withForm(c, "audit_log", maxLogBytes, func(f form) (err error) {
+		field := func(name string) string { return cmp.Or(f.fields[name], c.query(name)) }
+		var messages strings.Builder
+		upload := AuditUpload{Round: field("round_id"), Path: f.file, Switches: map[string]bool{}, Messages: &messages}
+		if err := schemas.CheckName(upload.Round); err != nil {
+			return inputs.Refusef("round_id %w", err)
+		}
+		for name, absent := range switches {
+			if upload.Switches[strings.ReplaceAll(name, "_", "-")], err = flag(name, field(name), absent); err != nil {
+				return err
+			}
+		}
+		r := scoring{V: schemas.FormatVersion, State: scoringStatus{uuid.NewString(), running, upload.Round, time.Now().UTC(), s.Pipeline.Database()}}
+		message := "Scoring has started for round " + upload.Round
+		unlock := s.lock(upload.Round)
+		if err := s.PublishAudit(c.ctx, upload); err != nil {
+			r.State.Status, message = failed, fmt.Sprintf("Scoring has failed: %v", err)
+		}
+		unlock()
+		logs := strings.ReplaceAll(messages.String()+message, filepath.Dir(f.file)+"/", "")
+		r.Logs = strings.Split(logs, "\n")
+		if err := s.note(c.ctx, r); err != nil {
+			return err
+		}
+		s.watchScoring(r)
+		return c.json(scoringStarted{r.State.UUID, strings.ReplaceAll(message, filepath.Dir(f.file)+"/", "")}, nil)
+	})
+}
+
+// resumeScorings watches the runs that an earlier process left running.
+func (s *Server) resumeScorings(ctx context.Context) error {
+	all, err := s.scorings(ctx)
+	for _, r := range all {
+		s.watchScoring(r)
+	}
+	return err
+}
+
+func (s *Server) watchScoring(r scoring) {
+	if r.State.Status != running {
+		return
+	}
+	s.background.Go(func() {
+		_ = backoff.RetryNotify(func() error { return s.finishScoring(s.life, r) },
+			backoff.WithContext(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), s.life),
+			func(err error, _ time.Duration) { s.Logger.Warn("watching a scoring run", zap.Error(err)) }) // it ends only with the server
+	})
+}
+
+func (s *Server) finishScoring(ctx context.Context, r scoring) error {
+	if err := s.Pipeline.Await(ctx, pipeline.Errand{Contest: r.State.Round}); err != nil {
+		return err
+	}
+	standings, err := s.Pipeline.Store.Standings(ctx, r.State.Round, schemas.MainRun)
+	if errors.Is(err, clickhouse.ErrNoStandings) {
+		standings = &schemas.Standings{Error: "the round has no standings"}
+	} else if err != nil {
+		return err
+	}
+	r.State.Status = completed
+	last := fmt.Sprintf("Scored %d teams on %d tasks, from %d verdicts", len(standings.Entries), len(standings.Heads), standings.Jobs.Done)
+	if standings.Error != "" {
+		r.State.Status, last = failed, standings.Error
+	}
+	r.Logs = slices.Concat(r.Logs, standings.Warnings, []string{last})
+	return s.note(ctx, r)
+}

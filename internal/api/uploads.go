@@ -1,0 +1,102 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/scoreline/scoreline/internal/access"
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/live"
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/producers/auditlog"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	maxSubmissionBytes = 512 << 20
+	maxLogBytes        = 8 << 30
+)
+
+// appended accounts for audit lines.
+type appended struct {
+	Lines    int `json:"lines"`
+	Unusable int `json:"unusable"`
+	// Problems names the first few unusable lines.
+	Problems string `json:"problems"`
+}
+
+func (s *Server) uploadRoutes() []route {
+	return []route{
+		{pattern: "POST " + contestPath + "/submissions", summary: "Hand in a file. The answer comes once it is durable", roles: entrants,
+			form:  []string{"file", "entrant", "task", "split", "team", "model", "institution", "paper", "code", "kind", "harness", "sanitizer"},
+			gives: intake.Receipt{}, status: http.StatusAccepted, handle: s.submit},
+		{pattern: "POST " + contestPath + "/audit", summary: "Append audit lines, plain or compressed. The answer comes once they are durable",
+			takes: "application/x-ndjson", gives: appended{}, status: http.StatusAccepted, handle: s.appendAudit},
+	}
+}
+
+// publish gives use a contest to itself, so that versions get their numbers in turn.
+func (s *Server) publish(ctx context.Context, name, track string, use func(*inputs.Contest) error) error {
+	defer s.lock(name)()
+	contest, err := inputs.Open(ctx, s.Pipeline.Log, name, track)
+	if err != nil {
+		return err
+	}
+	return use(contest)
+}
+
+func (s *Server) lock(contest string) (unlock func()) {
+	held, _ := s.publishing.LoadOrStore(contest, &sync.Mutex{})
+	mutex, _ := held.(*sync.Mutex)
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+func (s *Server) submit(c *call) error {
+	name, organiser := c.request.PathValue("contest"), c.caller.Role == access.Organiser
+	if !organiser && !c.caller.Enters(name) {
+		return fail(http.StatusForbidden, "this token is for another contest")
+	}
+	return s.withForm(c, "file", maxSubmissionBytes, func(f form) error {
+		field := f.fields
+		submission := intake.Submission{
+			Entrant: cmp.Or(field["entrant"], c.caller.Entrant), Task: field["task"], Path: f.file, Split: field["split"], Organiser: organiser,
+			Kind: field["kind"], Harness: field["harness"], Sanitizer: field["sanitizer"],
+			About: predictevent.About{Team: field["team"], Model: field["model"], Institution: field["institution"], Paper: field["paper"], Code: field["code"]},
+		}
+		if !organiser && submission.Entrant != c.caller.Entrant {
+			return fail(http.StatusForbidden, "this token hands in for %s only", c.caller.Entrant)
+		}
+		return s.publish(c.ctx, name, "", func(contest *inputs.Contest) error {
+			return c.json(intake.Take(c.ctx, s.Pipeline.Log, contest, s.Pipeline.Blobs, submission))
+		})
+	})
+}
+
+// checkRound refuses audit lines for a name that cannot be a round's.
+func (s *Server) checkRound(c *call, name string) error {
+	if err := schemas.CheckName(name); err != nil {
+		return inputs.Refusef("the round's name %w", err)
+	}
+	if sight, err := s.hub.See(c.caller, live.Query{Contest: name}); err == nil && sight.Standings().Track != auditevent.Track {
+		return inputs.Refusef("%s belongs to the %s track, which takes no audit lines", name, sight.Standings().Track)
+	}
+	return nil
+}
+
+func (s *Server) appendAudit(c *call) error {
+	name := c.request.PathValue("contest")
+	if err := cmp.Or(s.checkRound(c, name), s.beginUpload(c, maxLogBytes)); err != nil {
+		return err
+	}
+	lines, problems, err := auditlog.Append(c.ctx, s.Pipeline.Log, name, "request", c.request.Body)
+	if err == nil && lines == 0 {
+		return inputs.Refusef("found no usable audit line%s", problems)
+	}
+	return c.json(appended{lines, problems.Count, strings.TrimSpace(problems.String())}, err)
+}

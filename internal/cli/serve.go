@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/api"
+	"github.com/scoreline/scoreline/internal/pipeline"
+)
+
+// serving is `serve`.
+type serving struct {
+	*app
+	listen string
+	stages []string
+	// healthOnly is for a process with no API that was given an address all the same.
+	healthOnly bool
+}
+
+func (a *app) serve() *cobra.Command {
+	s := &serving{app: a}
+	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: operands}
+	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:8000", "`address` of the API. Without that stage, one that you give has /health, /ready and /metrics")
+	cmd.Flags().StringSliceVar(&s.stages, "stages", pipeline.AllStages(), "the `stages` that this process runs")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		for i, stage := range s.stages {
+			if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(pipeline.AllStages(), s.stages[i]) {
+				return usagef("there is no stage %q; choose from %s", stage, strings.Join(pipeline.AllStages(), ", "))
+			}
+		}
+		if s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); len(s.stages) == 0 {
+			return usagef("--stages names no stage")
+		}
+		s.healthOnly = !slices.Contains(s.stages, pipeline.StageAPI)
+		if s.healthOnly && !cmd.Flags().Changed("listen") {
+			s.listen = ""
+		}
+		ctx := cmd.Context()
+		err := a.with(ctx, pipeline.Server(s.stages), func(p *pipeline.Pipeline) error {
+			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
+		})
+		if ctx.Err() != nil { // being told to stop is how a server ends
+			return nil
+		}
+		return err
+	}
+	return cmd
+}
+
+func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
+	if s.listen == "" {
+		s.tell("Running %s", strings.Join(s.stages, ", "))
+		<-ctx.Done()
+		return nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close() //nolint:errcheck // the server has closed it, unless it never started
+	server, err := api.New(ctx, api.Config{
+		Pipeline: p, Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
+		PublishAudit: func(ctx context.Context, upload api.AuditUpload) error { return s.publishUpload(ctx, p, upload) },
+	})
+	if err != nil {
+		return err
+	}
+	s.tell("Listening on http://%s", listener.Addr())
+	if server.Open() && !s.healthOnly {
+		s.tell("There are no tokens, so everyone on this machine is an organiser; see `scoreline tokens add`.")
+	}
+	return server.Serve(ctx)
+}
+
+// publishUpload is `score audit --no-wait` on the server's own pipeline, under the server's environment.
+func (s *serving) publishUpload(ctx context.Context, p *pipeline.Pipeline, upload api.AuditUpload) error {
+	a := *s.app
+	a.stderr, a.stdout, a.opened = upload.Messages, upload.Messages, p
+	cmd := a.scoreAudit()
+	args := []string{"--no-wait", "--round=" + upload.Round}
+	for name, on := range upload.Switches {
+		args = append(args, "--"+name+"="+strconv.FormatBool(on))
+	}
+	if err := cmd.ParseFlags(args); err != nil {
+		return err
+	}
+	cmd.SetContext(ctx)
+	return cmd.RunE(cmd, []string{upload.Path})
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/access"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/lab"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+func (a *app) tokens() *cobra.Command {
+	return parent("tokens", "Make, list and revoke the API's tokens", a.tokensAdd(), a.tokensList(), a.tokensRevoke())
+}
+
+func (a *app) tokensAdd() *cobra.Command {
+	var grant access.Grant
+	var role, roster string
+	cmd := &cobra.Command{
+		Use: "add [ROLE]", Short: "Make tokens, and print them this once", Args: operands,
+		Example: "  scoreline tokens add --role organiser\n  scoreline tokens add --roster class.csv --contest term --format csv",
+	}
+	cmd.Flags().StringVar(&role, "role", "", "`organiser|entrant|worker` (default: entrant, with --entrant or --roster)")
+	cmd.Flags().StringVar(&grant.Entrant, "entrant", "", "`name` of the entrant")
+	cmd.Flags().StringVar(&roster, "roster", "", "make one for each entrant in this `CSV`")
+	cmd.Flags().StringVar(&grant.Contest, "contest", "", "limit an entrant's token to the contest of this `name`")
+	cmd.Flags().StringVar(&grant.Note, "note", "", "`text` to remember it by")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		role = strings.ToLower(cmp.Or(strings.Join(args, ""), role))
+		grant.Role = access.Role(strings.Replace(role, "organizer", "organiser", 1)) //nolint:misspell // both are typed
+		grants, err := planGrants(grant, roster)
+		if err != nil {
+			return err
+		}
+		table := report.Table{Columns: []string{"id", "role", "entrant", "contest", "token"}}
+		for i := range grants {
+			token := access.Issue(&grants[i])
+			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
+		}
+		return a.with(cmd.Context(), pipeline.OpenLog, func(p *pipeline.Pipeline) error {
+			if err := access.Store(cmd.Context(), p.Log, grants); err != nil {
+				return err
+			}
+			return a.print(table)
+		})
+	}
+	return cmd
+}
+
+func planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
+	named := grant.Entrant+rosterFile != ""
+	if grant.Role == "" && named {
+		grant.Role = access.Entrant
+	}
+	switch {
+	case !slices.Contains([]access.Role{access.Organiser, access.Entrant, access.Worker}, grant.Role):
+		return nil, usagef("--role must be organiser, entrant or worker")
+	case grant.Role != access.Entrant && (named || grant.Contest != ""):
+		return nil, usagef("--entrant, --roster and --contest are for entrants' tokens; any other is for all contests")
+	case grant.Role == access.Entrant && (grant.Entrant == "") == (rosterFile == ""):
+		return nil, usagef("an entrant's token needs either --entrant or --roster")
+	case grant.Entrant != "" && schemas.CheckName(grant.Entrant) != nil:
+		return nil, usagef("--entrant %w", schemas.CheckName(grant.Entrant))
+	case rosterFile == "":
+		return []access.Grant{grant}, nil
+	}
+	roster, err := lab.ReadRoster(rosterFile)
+	var grants []access.Grant
+	for _, grant.Entrant = range slices.Sorted(maps.Keys(roster.Students)) {
+		grants = append(grants, grant)
+	}
+	return grants, err
+}
+
+func (a *app) withTokens(ctx context.Context, use func(*pipeline.Pipeline, []access.Grant) error) error {
+	return a.with(ctx, pipeline.OpenLog, func(p *pipeline.Pipeline) error {
+		book, err := access.Open(ctx, p.Log)
+		if err != nil {
+			return err
+		}
+		return use(p, book.All())
+	})
+}
+
+func (a *app) tokensList() *cobra.Command {
+	return &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
+		return a.withTokens(cmd.Context(), func(_ *pipeline.Pipeline, grants []access.Grant) error {
+			table := report.Table{Columns: []string{"id", "role", "entrant", "contest", "created", "revoked", "note"}}
+			for _, g := range grants {
+				table.Add(g.ID(), string(g.Role), g.Entrant, g.Contest, time.UnixMilli(g.Created).UTC(), g.Revoked, g.Note)
+			}
+			return a.print(table)
+		})
+	}}
+}
+
+func (a *app) tokensRevoke() *cobra.Command {
+	return &cobra.Command{Use: "revoke ID...", Short: "Revoke tokens, by id or by the token itself", Args: operands, RunE: func(cmd *cobra.Command, ids []string) error {
+		return a.withTokens(cmd.Context(), func(p *pipeline.Pipeline, grants []access.Grant) error {
+			var revoked []access.Grant
+			for i, id := range ids {
+				at := slices.IndexFunc(grants, func(g access.Grant) bool { return strings.EqualFold(g.ID(), id) || g.Hash == access.Hash(id) })
+				if at < 0 {
+					return fmt.Errorf("argument %d is no token's id; `scoreline tokens list` has them", i+1)
+				}
+				grants[at].Revoked = true
+				revoked = append(revoked, grants[at])
+			}
+			if err := access.Store(cmd.Context(), p.Log, revoked); err != nil {
+				return err
+			}
+			a.tell("Revoked %s", count(len(revoked), "token"))
+			return nil
+		})
+	}}
+}

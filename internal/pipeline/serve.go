@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/evaluate"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// The stages that a server can run.
+const (
+	StageDedup    = "dedup"
+	StageEvaluate = "evaluate"
+	StageGrade    = "grade"
+	StageSink     = "sink"
+	// StageAPI is run by the caller. It needs ClickHouse.
+	StageAPI = "api"
+)
+
+// AllStages lists them.
+func AllStages() []string {
+	return []string{StageDedup, StageEvaluate, StageGrade, StageSink, StageAPI}
+}
+
+// Server returns the way to open a deployment for Serve. Only the sink and the
+// API touch ClickHouse, so other stages need no credentials for it.
+func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
+	return func(ctx context.Context, config Config) (*Pipeline, error) {
+		return open(ctx, config, func(p *Pipeline) error {
+			p.stages = stages
+			if err := p.openLog(ctx); err != nil {
+				return err
+			}
+			p.runner = stream.NewRunner(p.Log, config.Logger, 0)
+			needsStore := slices.Contains(stages, StageSink) || slices.Contains(stages, StageAPI)
+			usesFolder := config.localLog() || needsStore && config.localEngine()
+			if usesFolder {
+				if err := p.claimAlone(ctx); err != nil {
+					return err
+				}
+			}
+			if needsStore {
+				if err := p.startStore(ctx); err != nil {
+					return err
+				}
+			}
+			if !usesFolder {
+				return nil
+			}
+			// Taken last and released first, so that guests always find the engine.
+			sign := flock.New(config.servingFile())
+			p.onClose(sign.Close)
+			return sign.Lock()
+		})
+	}
+}
+
+// Served reports whether a server holds the data folder.
+func (c Config) Served() bool {
+	sign := flock.New(c.servingFile())
+	defer sign.Close()
+	free, err := sign.TryRLock()
+	return err == nil && !free
+}
+
+// claimAlone locks the data folder, for work that cannot be done beside a server.
+func (p *Pipeline) claimAlone(ctx context.Context) error {
+	if err := p.config.makeFolder(); err != nil {
+		return err
+	}
+	_, err := p.lockFolder(ctx, func() (bool, error) {
+		if p.config.Served() {
+			return false, fmt.Errorf("`scoreline serve` is running on %s; stop it first", p.config.Data)
+		}
+		return false, nil
+	})
+	return err
+}
+
+// Serve runs the server's stages, and beside them the given work, until ctx
+// ends. A stage that fails is retried for ever.
+func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error) error {
+	flights := evaluate.NewFlights(p.newPool().Evaluate)
+	defer flights.Close()
+	return p.work(ctx, func(c crew) error {
+		for _, name := range p.stages {
+			switch name {
+			case StageDedup:
+				c.start(p.dedup())
+			case StageEvaluate:
+				c.start(evaluate.Stage(p.Log, flights))
+			case StageGrade:
+				c.start(p.grade())
+			case StageSink:
+				c.start(p.Store.Stage())
+			}
+		}
+		return beside(c.ctx)
+	})
+}
+
+// Await returns once all that has been published is scored and stored, and the
+// contest has no open job. The stages must be running, here or elsewhere.
+func (p *Pipeline) Await(ctx context.Context, errand Errand) error {
+	c := crew{ctx: ctx, runner: p.runner}
+	if err := c.await(p.dedup()); err != nil {
+		return err
+	}
+	return p.awaitJobs(c, errand)
+}
+
+// visit runs an errand on the stages of the server that holds the data folder.
+func (p *Pipeline) visit(ctx context.Context, errand Errand) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		for ticker := time.Tick(lookInterval); p.config.Served(); {
+			select {
+			case <-ticker:
+			case <-ctx.Done():
+				return
+			}
+		}
+		stop(errors.New("`scoreline serve` has stopped. Nothing is lost: the same command carries on from here"))
+	}()
+	if errand.Publish != nil {
+		if err := errand.Publish(ctx); err != nil {
+			return err
+		}
+	}
+	p.runner = stream.NewRunner(p.Log, p.config.Logger, patience)
+	return p.Await(ctx, errand)
+}
+
+// Problems lists the stages and services that are failing now.
+func (p *Pipeline) Problems(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	problems := p.runner.Failures()
+	if _, err := p.Log.Ends(ctx, schemas.TopicFacts); err != nil {
+		problems = append(problems, "topics: "+err.Error())
+	}
+	if p.Store != nil {
+		if err := p.Store.Ping(ctx); err != nil {
+			problems = append(problems, "ClickHouse: "+err.Error())
+		}
+	}
+	return problems
+}
