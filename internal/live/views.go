@@ -23,10 +23,10 @@ type Board struct {
 	Split   string   `json:"split,omitempty"`
 	Splits  []string `json:"splits,omitempty"`
 	// Withheld boards have no entries, except for organisers.
-	Withheld bool `json:"withheld,omitempty"`
+	Withheld bool `json:"withheld,omitzero"`
 	// FreezeAt is when the public board stops, in Unix milliseconds. It may be
 	// ahead. Organisers see past it, unless they ask for the public's view.
-	FreezeAt int64              `json:"freeze_at,omitempty"`
+	FreezeAt int64              `json:"freeze_at,omitzero"`
 	Method   string             `json:"method"`
 	Columns  []schemas.Column   `json:"columns"`
 	Entries  []schemas.Standing `json:"entries"`
@@ -61,7 +61,7 @@ type TaskScores struct {
 // Cell is one entrant's score on one task.
 type Cell struct {
 	Points      float64 `json:"points"`
-	Provisional bool    `json:"provisional,omitempty"`
+	Provisional bool    `json:"provisional,omitzero"`
 }
 
 // Series is an entrant's present score, laid out by when the submissions that earn it came.
@@ -89,7 +89,7 @@ type ToolResults struct {
 type PassRate struct {
 	Task   string `json:"task"`
 	Test   string `json:"test"`
-	Hidden bool   `json:"hidden,omitempty"`
+	Hidden bool   `json:"hidden,omitzero"`
 	Passed int    `json:"passed"`
 	Total  int    `json:"total"`
 }
