@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/processors/tracks/aixcc"
@@ -23,6 +24,11 @@ type auditScoring struct {
 	*scoring
 	auditEvaluation
 	round, verdicts string
+
+	// What prepare makes of the flags. The first two are nil unless asked for.
+	archive *blob.Store
+	chosen  *auditevent.Evaluator
+	known   *auditlog.Verdicts
 }
 
 func (a *app) scoreAudit() *cobra.Command {
@@ -34,12 +40,6 @@ compressed with gzip or zstd. Ground truth and overrides may be further LOGs.`,
 		Example: "  scoreline score audit audit-final.jsonl --verdicts verdicts.csv",
 	}
 	a.newAuditScoring(cmd)
-	return cmd
-}
-
-func (a *app) replay() *cobra.Command {
-	cmd := &cobra.Command{Use: "replay LOG...", Short: "Publish audit lines, and print no standings"}
-	a.newAuditScoring(cmd).quiet = true
 	return cmd
 }
 
@@ -57,62 +57,74 @@ func (s *auditScoring) score(ctx context.Context, paths []string) error {
 	if len(paths) == 0 && (s.verdicts+s.objects == "" || s.contest+s.round == "") {
 		return usagef("name a LOG, or add --verdicts or --objects to a contest that --contest names")
 	}
-	if err := s.readRules(s.auditEvaluation.rules()); err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	archive, err := s.openObjects(ctx)
-	if err != nil {
-		return err
-	}
-	settings, err := s.settings(ctx)
-	if err != nil {
-		return err
-	}
-	verdicts, err := s.readVerdicts()
-	if err != nil {
-		return err
-	}
-	log, err := auditlog.Read(paths, s.stdin, s.round)
+	log, err := s.readLog(paths)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	s.problems.Merge(log.Problems)
-	s.problems.Merge(verdicts.Problems)
-	if len(paths) > 0 {
-		if log.Events == 0 {
-			return fmt.Errorf("found no usable audit event in %s (%s of other programs, %d unusable). "+
-				"A log has one JSON object on each line, ended by LF or CRLF; `jq -c '.[]'` makes one of a JSON array%s",
-				strings.Join(paths, ", "), count(log.Foreign, "line"), log.Problems.Count, log.Problems)
-		}
-		s.tell("Read %s of round %s%s", count(log.Events, "event"), log.Round, skipped(log))
-	}
 	s.contest = cmp.Or(s.contest, log.Round)
 	return s.run(ctx, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
-		facts, err := verdicts.Facts()
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(contest.Publish(ctx, facts...), verdicts.PublishRejected(ctx, p.Log, s.contest)); err != nil {
-			return err
-		}
-		if archive != nil {
-			objects := &auditlog.Objects{From: archive, To: p.Blobs}
+		if s.archive != nil {
+			objects := &auditlog.Objects{From: s.archive, To: p.Blobs}
 			if err := objects.Publish(ctx, log, p.Log, contest); err != nil {
 				return err
 			}
 			s.problems.Merge(objects.Problems)
 		}
-		if err := s.publishEvaluator(ctx, contest, settings); err != nil {
+		if err := s.publishSetup(ctx, p, contest); err != nil {
 			return err
 		}
 		return log.Publish(ctx, p.Log, s.contest)
 	})
 }
 
-func (s *auditScoring) publishEvaluator(ctx context.Context, contest *inputs.Contest, settings *auditevent.Evaluator) error {
-	if settings != nil {
-		return contest.Set(ctx, auditevent.KindEvaluator, settings)
+// prepare checks all that the flags name, before anything is published.
+func (s *auditScoring) prepare(ctx context.Context) (err error) {
+	if err := s.readRules(s.auditEvaluation.rules()); err != nil {
+		return err
+	}
+	if s.archive, err = s.openObjects(ctx); err != nil {
+		return err
+	}
+	if s.chosen, err = s.settings(ctx); err != nil {
+		return err
+	}
+	if s.known, err = s.readVerdicts(); err == nil {
+		s.problems.Merge(s.known.Problems)
+	}
+	return err
+}
+
+func (s *auditScoring) readLog(paths []string) (*auditlog.Log, error) {
+	log, err := auditlog.Read(paths, s.stdin, s.round)
+	if err != nil || len(paths) == 0 {
+		return log, err
+	}
+	if log.Events == 0 {
+		defer log.Close()
+		return nil, fmt.Errorf("found no usable audit event in %s (%s of other programs, %d unusable). "+
+			"A log has one JSON object on each line, ended by LF or CRLF; `jq -c '.[]'` makes one of a JSON array%s",
+			strings.Join(paths, ", "), count(log.Foreign, "line"), log.Problems.Count, log.Problems)
+	}
+	s.tell("Read %s of round %s%s", count(log.Events, "event"), log.Round, skipped(log))
+	return log, nil
+}
+
+// publishSetup states the known verdicts, and then the evaluator, so that it is not asked for them.
+func (s *auditScoring) publishSetup(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+	facts, err := s.known.Facts()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(contest.Publish(ctx, facts...), s.known.PublishRejected(ctx, p.Log, s.contest)); err != nil {
+		return err
+	}
+	if s.chosen != nil {
+		return contest.Set(ctx, auditevent.KindEvaluator, s.chosen)
 	}
 	if _, has := contest.Current(auditevent.KindEvaluator); !has && (s.rescorePassed || s.rescoreFailed || s.rescoreErrored || s.force) {
 		s.warn("nothing is evaluated again, since the contest has no evaluator; pass --objects or set SCANTRON_FQDN")

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
@@ -46,33 +47,41 @@ type Receipt struct {
 	Entrant    string `json:"entrant"`
 	Submission string `json:"submission"`
 	Split      string `json:"split,omitempty"`
+	// Lines and Unusable count audit lines, which have no task, entrant or submission.
+	Lines    int `json:"lines,omitempty"`
+	Unusable int `json:"unusable,omitempty"`
 }
 
 // Take publishes a submission, and returns once it is durable. An
 // inputs.RefusedError is the submitter's fault. Calls for one contest must not overlap.
 func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
+	if contest.Track() == auditevent.Track && s.kind() == kindAudit {
+		return takeAuditLines(ctx, log, contest.Name(), s)
+	}
 	if err := schemas.CheckName(s.Entrant); err != nil {
 		return r, inputs.Refusef("the entrant %w", err)
 	}
 	r = Receipt{Contest: contest.Name(), Entrant: s.Entrant}
 	version := func(slot string) string { fact, _ := contest.Current(slot); return strconv.Itoa(fact.Seq) }
 	switch contest.Track() {
+	case auditevent.Track:
+		return takeForRound(ctx, log, contest, blobs, s)
 	case labevent.Track:
-		if r.Task, err = pickTask(contest, labevent.KindAssignment, s.Task); err == nil {
+		if r.Task, err = pickTask(contest.Name(), contest.Tasks(labevent.KindAssignment), s.Task); err == nil {
 			err = lab.Submit(ctx, contest, blobs, r.Task, s.Entrant, s.Path)
 			r.Submission = version(labevent.HandInSlot(r.Task, s.Entrant))
 		}
 	case predictevent.Track:
-		if r.Task, err = pickTask(contest, predictevent.KindLabels, s.Task); err == nil {
+		if r.Task, err = pickTask(contest.Name(), contest.Tasks(predictevent.KindLabels), s.Task); err == nil {
 			r.Split, err = predictions.Submit(ctx, contest, blobs, r.Task, strings.ToLower(s.Split), s.Entrant, s.Path, s.About)
 			r.Submission = version(predictevent.EntrySlot(r.Task, r.Split, s.Entrant))
 		}
 	case repairevent.Track:
-		if r.Task, err = pickTask(contest, repairevent.KindBug, s.Task); err == nil {
+		if r.Task, err = pickTask(contest.Name(), contest.Tasks(repairevent.KindBug), s.Task); err == nil {
 			r.Submission, err = filepath.Base(s.Path), takePatch(ctx, contest, blobs, r.Task, s)
 		}
 	default:
-		err = inputs.Refusef("a contest of the %s track takes audit lines; see `scoreline replay`", contest.Track())
+		err = inputs.Refusef("a contest of the %s track takes no submissions", contest.Track())
 	}
 	return r, err
 }
@@ -85,9 +94,8 @@ func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, 
 	return benchmark.Submit(ctx, contest, blobs, task, s.Entrant, filepath.Base(s.Path), content)
 }
 
-// pickTask finds a task among those that facts of the given kind define.
-func pickTask(contest *inputs.Contest, kind, wanted string) (string, error) {
-	tasks := contest.Tasks(kind)
+// pickTask finds the task that a submitter means among a contest's.
+func pickTask(contest string, tasks []string, wanted string) (string, error) {
 	choices := strings.Join(tasks[:min(len(tasks), 12)], ", ")
 	switch alike := slices.IndexFunc(tasks, func(task string) bool { return strings.EqualFold(task, wanted) }); {
 	case slices.Contains(tasks, wanted):
@@ -97,7 +105,7 @@ func pickTask(contest *inputs.Contest, kind, wanted string) (string, error) {
 	case wanted == "" && len(tasks) == 1:
 		return tasks[0], nil
 	case wanted == "":
-		return "", inputs.Refusef("name a task of %s, such as: %s", contest.Name(), choices)
+		return "", inputs.Refusef("name a task of %s, such as: %s", contest, choices)
 	}
-	return "", inputs.Refusef("%s has no task %q; it has: %s", contest.Name(), wanted, choices)
+	return "", inputs.Refusef("%s has no task %q; it has: %s", contest, wanted, choices)
 }

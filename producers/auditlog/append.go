@@ -1,10 +1,10 @@
 package auditlog
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
-	"strconv"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
@@ -20,18 +20,16 @@ const batchBytes = 4 << 20
 // may be stored, and sending them again does no harm.
 func Append(ctx context.Context, log inputs.Log, contest, source string, r io.Reader) (lines int, problems inputs.Problems, err error) {
 	out := batch{log: log, contest: contest}
-	err = eachLine(r, func(number int, text []byte, fault error) error {
-		line := spooled{Source: source + ":" + strconv.Itoa(number), Text: append([]byte(nil), text...)}
-		if fault != nil {
-			line.Fault = fault.Error()
-		} else if _, fault = auditevent.Parse(text); errors.Is(fault, auditevent.ErrForeign) {
+	err = readLines(source, r, func(line spooled) error {
+		switch _, err := line.parse(); {
+		case errors.Is(err, auditevent.ErrForeign):
 			return nil
-		}
-		if fault != nil {
-			problems.Add(line.Source, fault)
-		} else {
+		case err != nil:
+			problems.Add(line.Source, err)
+		default:
 			lines++
 		}
+		line.Text = bytes.Clone(line.Text)
 		return out.add(ctx, line)
 	})
 	if err == nil {

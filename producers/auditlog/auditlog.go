@@ -66,8 +66,17 @@ func (l *Log) readFile(path string, stdin io.Reader) error {
 		defer file.Close() //nolint:errcheck // only read
 		name, r = path, file
 	}
+	return readLines(name, r, l.add)
+}
+
+// readLines visits the lines of one input. A line's text lasts only for its visit.
+func readLines(name string, r io.Reader, visit emitter) error {
 	err := eachLine(r, func(number int, text []byte, fault error) error {
-		return l.add(name+":"+strconv.Itoa(number), text, fault)
+		line := spooled{Source: name + ":" + strconv.Itoa(number), Text: text}
+		if fault != nil {
+			line.Fault = fault.Error()
+		}
+		return visit(line)
 	})
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
@@ -75,12 +84,16 @@ func (l *Log) readFile(path string, stdin io.Reader) error {
 	return nil
 }
 
-func (l *Log) add(source string, text []byte, fault error) error {
-	if fault != nil {
-		l.Problems.Add(source, fault)
-		return l.spool.add(spooled{Source: source, Text: text, Fault: fault.Error()})
+// parse returns the line's event, or why it has none.
+func (line spooled) parse() (auditevent.Event, error) {
+	if line.Fault != "" {
+		return auditevent.Event{}, errors.New(line.Fault)
 	}
-	event, err := auditevent.Parse(text)
+	return auditevent.Parse(line.Text)
+}
+
+func (l *Log) add(line spooled) error {
+	event, err := line.parse()
 	if err == nil {
 		l.rounds[event.Round]++
 	}
@@ -92,12 +105,12 @@ func (l *Log) add(source string, text []byte, fault error) error {
 		l.OtherRounds++
 		return nil
 	case err != nil:
-		l.Problems.Add(source, err)
+		l.Problems.Add(line.Source, err)
 	default:
 		l.Events++
 		l.wanted.note(event)
 	}
-	return l.spool.add(spooled{Source: source, Text: text})
+	return l.spool.add(line)
 }
 
 func (l *Log) chooseRound() error {

@@ -63,22 +63,46 @@ type Objects struct {
 	// Problems are the files whose content is not what their name says.
 	Problems inputs.Problems
 
-	mu   sync.Mutex
-	held map[auditevent.Hash]bool
+	// stated are the files that the contest knows of.
+	stated map[auditevent.Hash]bool
+	// searched are the tarballs that were opened, with the references sought in each.
+	searched map[string]bool
+
+	mu       sync.Mutex
+	held     map[auditevent.Hash]bool
+	faults   map[auditevent.Hash]error
+	incoming []auditevent.Event
 }
 
 // Publish copies the files that the log names, and those that the contest's
 // earlier lines did, and states which the blob store now holds.
 func (o *Objects) Publish(ctx context.Context, l *Log, log inputs.Log, contest *inputs.Contest) error {
-	stated, err := recall(ctx, log, contest.Name(), l.wanted)
-	if err != nil {
+	if err := o.begin(ctx, log, contest.Name(), l.wanted); err != nil {
 		return err
 	}
-	o.held = map[auditevent.Hash]bool{}
-	if err := o.copyAll(ctx, l.wanted); err != nil {
+	defer o.report()
+	return o.sweep(ctx, contest, l.wanted, func(auditevent.Hash) bool { return true })
+}
+
+func (o *Objects) begin(ctx context.Context, log inputs.Log, contest string, w *wanted) (err error) {
+	o.held, o.faults, o.searched = map[auditevent.Hash]bool{}, map[auditevent.Hash]error{}, map[string]bool{}
+	o.stated, err = recall(ctx, log, contest, w)
+	return err
+}
+
+func (o *Objects) report() {
+	for _, hash := range slices.Sorted(maps.Keys(o.faults)) {
+		o.Problems.Add("object "+string(hash), o.faults[hash])
+	}
+}
+
+// sweep copies those of the lacking files that are due, and states the new ones.
+func (o *Objects) sweep(ctx context.Context, contest *inputs.Contest, w *wanted, due func(auditevent.Hash) bool) error {
+	if err := o.copyAll(ctx, w, due); err != nil {
 		return fmt.Errorf("copy the archived files: %w", err)
 	}
-	fresh := slices.DeleteFunc(slices.Sorted(maps.Keys(o.held)), func(hash auditevent.Hash) bool { return stated[hash] })
+	fresh := slices.DeleteFunc(slices.Collect(maps.Keys(o.held)), func(hash auditevent.Hash) bool { return o.stated[hash] })
+	slices.Sort(fresh)
 	for chunk := range slices.Chunk(fresh, hashesPerFact) {
 		fact, err := inputs.Fact(auditevent.KindObjects, chunk)
 		if err == nil {
@@ -88,6 +112,7 @@ func (o *Objects) Publish(ctx context.Context, l *Log, log inputs.Log, contest *
 			return err
 		}
 	}
+	maps.Copy(o.stated, o.held)
 	return nil
 }
 
@@ -108,16 +133,18 @@ func recall(ctx context.Context, log inputs.Log, contest string, w *wanted) (map
 	})
 }
 
-func (o *Objects) copyAll(ctx context.Context, w *wanted) error {
+func (o *Objects) copyAll(ctx context.Context, w *wanted, due func(auditevent.Hash) bool) error {
 	all := slices.Collect(maps.Keys(w.files))
 	for _, byTask := range []map[string][]auditevent.Hash{w.references, w.tarballs} {
 		all = append(all, slices.Concat(slices.Collect(maps.Values(byTask))...)...)
 	}
+	lacks := func(hash auditevent.Hash) bool { return hash != "" && !o.held[hash] }
+	all = slices.DeleteFunc(all, func(hash auditevent.Hash) bool { return !lacks(hash) })
 	slices.Sort(all)
 	copies, copyCtx := errgroup.WithContext(ctx)
 	copies.SetLimit(parallelCopies)
 	for _, hash := range slices.Compact(all) {
-		if hash != "" {
+		if due(hash) {
 			copies.Go(func() error { return o.copy(copyCtx, hash) })
 		}
 	}
@@ -126,7 +153,8 @@ func (o *Objects) copyAll(ctx context.Context, w *wanted) error {
 	}
 	for task, references := range w.references {
 		for _, tarball := range w.tarballs[task] {
-			if lacks := func(hash auditevent.Hash) bool { return hash != "" && !o.held[hash] }; o.held[tarball] && slices.ContainsFunc(references, lacks) {
+			if search := fmt.Sprint(tarball, references); o.held[tarball] && !o.searched[search] && slices.ContainsFunc(references, lacks) {
+				o.searched[search] = true
 				if err := o.extract(ctx, tarball, references); err != nil {
 					return err
 				}
@@ -143,8 +171,9 @@ func (o *Objects) copy(ctx context.Context, hash auditevent.Hash) error {
 	switch {
 	case err == nil:
 		o.held[hash] = true
+		delete(o.faults, hash)
 	case errors.Is(err, blob.ErrCorrupt):
-		o.Problems.Add("object "+string(hash), err)
+		o.faults[hash] = err
 	case !errors.Is(err, blob.ErrMissing): // the jobs that lack it say so
 		return err
 	}
@@ -179,7 +208,7 @@ func (o *Objects) extract(ctx context.Context, tarball auditevent.Hash, referenc
 		return storeErr
 	})
 	if err != nil && storeErr == nil {
-		o.Problems.Add("object "+string(tarball), err)
+		o.faults[tarball] = err
 	}
 	return storeErr
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
 )
 
 func TestObjectsAreCheckedAndReferencesFoundInTheTarball(t *testing.T) {
@@ -35,8 +36,12 @@ func TestObjectsAreCheckedAndReferencesFoundInTheTarball(t *testing.T) {
 	w.files = map[auditevent.Hash]bool{hash("sound"): true, hash("corrupt"): true, hash("missing"): true}
 	w.tarballs["task"] = []auditevent.Hash{auditevent.Hash(tarball)}
 	w.references["task"] = []auditevent.Hash{hash("reference"), hash("source"), ""}
-	o := &Objects{From: from, To: to, held: map[auditevent.Hash]bool{}}
-	if err := o.copyAll(t.Context(), w); err != nil {
+	o, log := &Objects{From: from, To: to}, &recorder{}
+	contest, err := inputs.Open(t.Context(), log, "c", auditevent.Track)
+	if err == nil {
+		err = o.Publish(t.Context(), &Log{wanted: w}, log, contest)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]bool{"sound": true, "reference": true, "corrupt": false, "missing": false, "source": false} {
