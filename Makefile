@@ -4,7 +4,7 @@ TSC := internal/dashboard/node_modules/.bin/tsc
 DEMO := bin/scoreline --data bin/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test lint kafka bench help
+.PHONY: build demo demo-live test lint kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
@@ -16,6 +16,11 @@ demo: build ## Score an example round, with real builds and crashes
 	$(DEMO) score audit bin/demo-round/audit.jsonl --objects bin/demo-round/objects
 	$(DEMO) sql "SELECT entrant, submission, verdict, reason FROM submission_results WHERE contest = 'demo' ORDER BY kind DESC, entrant, submission"
 	@echo 'For the crashes and the arithmetic: $(DEMO) explain demo cedar'
+
+demo-live: build ## Play a two-minute round into the dashboard, until interrupted
+	rm -rf bin/demo-live
+	go run ./bench generate -seed 1 -scale 0.2 bin/demo-live/round 2>/dev/null
+	@tools/demo-live.sh bin/scoreline bin/demo-live
 
 test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
 	go test -timeout 14m ./...
@@ -37,6 +42,7 @@ kafka: ## Start Apache Kafka on loopback, until interrupted
 
 bench: build ## Measure the figures in docs/performance.md
 	go run ./bench audit
+	go run ./bench live
 	go run ./bench patches
 	go run ./bench lab
 	go run ./bench similar

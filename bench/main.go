@@ -19,6 +19,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   audit      measure scoring and querying AIxCC rounds
   patches    measure the local evaluator on patches and PoVs
   lab        measure the grading of a class against valgrind
+  live       measure the time from an audit line to a viewer of the leaderboard
   similar    measure the search for copied lab submissions
   predictions  measure the scoring of a million predictions
 `
@@ -28,6 +29,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"audit":       auditCommand,
 	"patches":     patchesCommand,
 	"lab":         labCommand,
+	"live":        liveCommand,
 	"similar":     similarCommand,
 	"predictions": predictionsCommand,
 }

@@ -46,12 +46,8 @@ func measure(ctx context.Context, program string, args ...string) (cost, []byte,
 		return cost{}, nil, fmt.Errorf("measuring needs Linux's /proc: %w", err)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // The user names the binary to measure.
+	cmd := scorelineCommand(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	cmd.Env = slices.DeleteFunc(os.Environ(), isSetting)
-	// An interrupt, unlike a kill, lets the command stop its own children.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 10 * time.Second
 
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
@@ -71,6 +67,16 @@ func measure(ctx context.Context, program string, args ...string) (cost, []byte,
 	// The kernel's count is exact, but leaves out children that nobody waited for.
 	c.cpu = max(c.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	return c, stdout.Bytes(), nil
+}
+
+// scorelineCommand runs on the default settings, and is interrupted when ctx ends.
+func scorelineCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...) //nolint:gosec // The user names the binary to measure.
+	cmd.Env = slices.DeleteFunc(os.Environ(), isSetting)
+	// An interrupt, unlike a kill, lets the command stop its own children.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+	return cmd
 }
 
 // isSetting reports whether an environment entry would move Scoreline off its
