@@ -49,7 +49,7 @@ export const track = (id) => tracks[id] ?? { name: id, entrant: "Entrant" };
 export const heading = (board, column) => track(board.track).columns?.get(column.name) ?? words(column.name);
 
 const tones = Object.entries({
-  good: ["accurate", "correct", "plausible", "passed", "pass", "accepted"],
+  good: ["accurate", "correct", "plausible", "passed", "pass", "scored"],
   wait: ["pending", "errored", "overfitting"],
   plain: ["neutral", "ignored", "deleted", "duplicate", "missing", "empty", "withheld", "broken_bug"],
 });
