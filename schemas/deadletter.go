@@ -9,7 +9,7 @@ const maxExcerptBytes = 4 << 10
 // stays where it was.
 type DeadLetter struct {
 	V int `json:"v"`
-	// ID hashes the rest except Position, so a bad line read twice is one letter.
+	// ID hashes the rest except Position and Closed, so a bad line read twice is one letter.
 	ID    string `json:"id"`
 	Stage string `json:"stage"`
 	// Contest is empty when the record does not say.
@@ -21,6 +21,8 @@ type DeadLetter struct {
 	Reason   string `json:"reason"`
 	// Excerpt is the start of the record.
 	Excerpt string `json:"excerpt"`
+	// Closed says how the letter was dealt with, on a repeat of it that takes it off the list.
+	Closed string `json:"closed,omitzero"`
 }
 
 // Seal cuts a letter to size and sets its version and id.

@@ -19,13 +19,15 @@ type Result struct {
 }
 
 // Sheet is what one entrant did on one task. A long one is published as several
-// sheets, of which only the first has the Score.
+// sheets, of which only the first has the Score and Notes.
 type Sheet struct {
 	Task    string `json:"task"`
 	Entrant string `json:"entrant"`
 	// Score is nil when none of the submissions counts.
 	Score       *TaskScore   `json:"score,omitzero"`
 	Submissions []Submission `json:"submissions"`
+	// Notes tell of the overrides that bear on it.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // TaskScore is an entrant's score on one task.
@@ -46,6 +48,8 @@ const (
 	VerdictPending = "pending"
 	// VerdictErrored means that we could not judge it, through no fault of the entrant's.
 	VerdictErrored = "errored"
+	// VerdictIgnored means that it counts neither for nor against the entrant.
+	VerdictIgnored = "ignored"
 )
 
 // Submission is the judgement of one thing that an entrant handed in.
@@ -132,6 +136,10 @@ type Standings struct {
 	Withheld bool `json:"withheld,omitzero"`
 	// Until leaves out what entrants did after it, in Unix milliseconds.
 	Until int64 `json:"until,omitzero"`
+	// Rescore picks the verdicts that were evaluated again for this run.
+	Rescore Rescore `json:"rescore,omitzero"`
+	// Shown marks the boards of the run that Settings.Shown names.
+	Shown bool `json:"shown,omitzero"`
 	// Retired says that there is no longer such a board.
 	Retired bool `json:"retired,omitzero"`
 	// Independent means that no entrant's results depend on another's work.
@@ -186,6 +194,8 @@ type Standing struct {
 	Provisional bool               `json:"provisional"`
 	Labels      map[string]string  `json:"labels,omitempty"`
 	Figures     map[string]float64 `json:"figures,omitempty"`
+	// Notes tell of overrides of the Score itself. They are not for the public.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Seal sets a result's version and id.

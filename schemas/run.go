@@ -1,6 +1,10 @@
 package schemas
 
-import "strings"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // KindRun is the kind of a Fact whose Data is a Run.
 const KindRun = "run"
@@ -20,6 +24,48 @@ type Run struct {
 	Name string `json:"name"`
 	// Rules holds only those that were chosen for this run. They outrank the Settings'.
 	Rules map[string]string `json:"rules"`
+	// Until, unless 0, leaves out what entrants did after it, in Unix milliseconds.
+	Until   int64   `json:"until,omitzero"`
+	Rescore Rescore `json:"rescore,omitzero"`
+}
+
+// Check says why there can be no such run.
+func (r Run) Check() error {
+	for _, status := range r.Rescore.Statuses {
+		if status != Passed && status != Failed && status != Errored {
+			return fmt.Errorf("verdicts are rescored by the status passed, failed or errored, not %q", status)
+		}
+	}
+	if r.Name == FrozenRun || strings.Contains(r.Name, "/") {
+		return fmt.Errorf("a run cannot be called %q, nor have a / in its name", FrozenRun)
+	}
+	return named("the run's name", r.Name)
+}
+
+// Rescore picks, of the verdicts that there were when a run was asked for, those
+// that it has evaluated again. The zero value picks none.
+type Rescore struct {
+	Statuses []Status `json:"statuses,omitempty"`
+	// Task and Entrant, unless empty, narrow the choice.
+	Task    string `json:"task,omitzero"`
+	Entrant string `json:"entrant,omitzero"`
+}
+
+// String describes the choice; it is empty if there is none.
+func (r Rescore) String() string {
+	text := strings.Trim(fmt.Sprint(r.Statuses), "[]")
+	if r.Entrant != "" {
+		text += " of " + r.Entrant
+	}
+	if r.Task != "" {
+		text += " on " + r.Task
+	}
+	return text
+}
+
+// Picks reports whether a verdict that concerns these entrants is among them.
+func (r Rescore) Picks(status Status, task string, entrants ...string) bool {
+	return slices.Contains(r.Statuses, status) && (r.Task == "" || r.Task == task) && (r.Entrant == "" || slices.Contains(entrants, r.Entrant))
 }
 
 // KindSettings is the kind, and the slot, of a Fact whose Data is Settings.
@@ -33,6 +79,18 @@ type Settings struct {
 	Private bool `json:"private,omitzero"`
 	// FreezeAt keeps from the public what entrants do after it, in Unix milliseconds.
 	FreezeAt int64 `json:"freeze_at,omitzero"`
+	// Promoted lists the runs that were made the shown one, the current one last.
+	Promoted []string `json:"promoted,omitempty"`
+	// Removed hides the contest from everyone. Its facts stay.
+	Removed bool `json:"removed,omitzero"`
+}
+
+// Shown names the run that readers get unless they ask for another.
+func (s Settings) Shown() string {
+	if len(s.Promoted) == 0 {
+		return MainRun
+	}
+	return s.Promoted[len(s.Promoted)-1]
 }
 
 // BoardName is the Run of a run's Standings on one split. The contest's first

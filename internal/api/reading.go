@@ -13,6 +13,7 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
@@ -59,6 +60,7 @@ func (s *Server) readingRoutes() []route {
 		board("/overview", "Get what the charts show", anyone, live.Overview{}, func(c *call, sight *live.Sight) error { return c.json(sight.Overview(c.ctx)) }),
 		board("/results", "Get each submission's or test's verdict", entrants, rows{}, results, "entrant", "task", "tests"),
 		board("/explanation", "Get an entrant's results in full; format=text words them", entrants, live.Explanation{}, explanation, "entrant", "format"),
+		board("/diff", "Compare a run with the run `base`, by default main", nil, []report.Move{}, s.diff, "base"),
 		board("/exhibit", "Get the text of an entrant's exhibit", entrants, "text/plain", s.exhibit, "entrant", "blob"),
 	}
 }
@@ -127,8 +129,13 @@ func explanation(c *call, sight *live.Sight) error {
 		return c.json(e, err)
 	}
 	tasks, err := sight.Details(c.ctx, entrant)
+	standings := *sight.Standings()
+	if e.Standing != nil { // only this one has the notes
+		standings.Entries = slices.Clone(standings.Entries)
+		standings.Entries[slices.IndexFunc(standings.Entries, func(s schemas.Standing) bool { return s.Entrant == entrant })] = *e.Standing
+	}
 	var text bytes.Buffer
-	if err := cmp.Or(err, report.Explanation{Contest: e.Contest, Entrant: entrant, Standings: sight.Standings(), Tasks: tasks}.Write(&text)); err != nil {
+	if err := cmp.Or(err, report.Explanation{Contest: e.Contest, Entrant: entrant, Standings: &standings, Tasks: tasks}.Write(&text)); err != nil {
 		return err
 	}
 	return c.send(plainText, text.Bytes())
@@ -146,4 +153,12 @@ func (s *Server) exhibit(c *call, sight *live.Sight) error {
 		return err
 	}
 	return c.send(plainText, []byte(text))
+}
+
+func (s *Server) diff(c *call, sight *live.Sight) error {
+	base, err := s.hub.See(viewer(c), live.Query{Contest: c.request.PathValue("contest"), Run: cmp.Or(c.query("base"), schemas.MainRun), Split: c.query("split")})
+	if err != nil {
+		return err
+	}
+	return c.json(live.Diff(c.ctx, base, sight))
 }

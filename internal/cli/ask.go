@@ -90,6 +90,11 @@ func (a *app) printLeaderboard(standings *schemas.Standings) error {
 	if len(board.Splits) > 1 {
 		a.tell("This is the %s split; --split picks from %s", board.Split, strings.Join(board.Splits, ", "))
 	}
+	if shown := board.Settings.Shown(); shown != schemas.MainRun && board.Shown {
+		a.tell("This is the run %s, which was promoted", shown)
+	} else if shown != schemas.MainRun {
+		a.tell("This is the run %s; the leaderboard shows %s", board.RunName(), shown)
+	}
 	if board.Withheld {
 		a.tell("These scores are withheld from entrants and the public")
 	}

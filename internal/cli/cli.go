@@ -75,6 +75,7 @@ func (a *app) root() *cobra.Command {
 			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
 			a.gradebook(), a.feedback(),
 		}},
+		{"Correct:", []*cobra.Command{a.override(), a.overrides(), a.backfill(), a.diff(), a.promote(), a.verify()}},
 		{"Operate:", []*cobra.Command{a.serve(), a.tokens(), a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,13 +37,13 @@ func (a *app) contests() *cobra.Command {
 	cmd := a.listing("contests", "List the contests", columns, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
 		all, err := p.Store.AllStandings(ctx, "")
 		for _, result := range all {
-			if s := result.Standings; s.Run == schemas.MainRun {
+			if s := result.Standings; s.Shown && s.Run == s.RunName() {
 				table.Add(result.Contest, s.Track, len(s.Heads), len(s.Entries), provisional(s))
 			}
 		}
 		return errors.Join(err, a.warnOfBacklog(ctx, p))
 	})
-	cmd.AddCommand(a.contestsSet())
+	cmd.AddCommand(a.contestsSet(), a.contestsHide(true), a.contestsHide(false))
 	return cmd
 }
 
@@ -60,10 +61,14 @@ func (a *app) runs() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		table := report.Table{Columns: []string{"run", "provisional", "rules"}}
+		table := report.Table{Columns: []string{"run", "provisional", "rules", "shown", "until", "rescored"}}
 		for _, result := range all {
 			if s := result.Standings; result.Contest == args[0] && s.Run == s.RunName() {
-				table.Add(s.Run, provisional(s), ruleList(track.Departures(s.Rules)))
+				var until any
+				if s.Until != 0 {
+					until = time.UnixMilli(s.Until).UTC()
+				}
+				table.Add(s.Run, provisional(s), ruleList(track.Departures(s.Rules)), s.Shown, until, s.Rescore.String())
 			}
 		}
 		return a.print(table)
@@ -89,7 +94,7 @@ func (a *app) rules() *cobra.Command {
 
 func (a *app) status() *cobra.Command {
 	const totals = `SELECT
-		(SELECT uniqExact(contest) FROM stored_standings) AS contests,
+		(SELECT uniqExact(contest) FROM current_standings) AS contests,
 		(SELECT count() FROM events) AS events,
 		(SELECT count() FROM dead_letters) AS dead_letters,
 		(SELECT count() FROM evaluations) AS evaluations`
@@ -118,23 +123,4 @@ func (a *app) status() *cobra.Command {
 		table.Add("blocked_jobs", jobs.Blocked)
 		return err
 	})
-}
-
-func (a *app) deadLetters() *cobra.Command {
-	const query = `SELECT contest, stage, source, reason, excerpt FROM dead_letters WHERE {contest:String} IN ('', contest)
-		ORDER BY contest, replaceRegexpOne(source, ':\\d+$', ''), length(source), source, reason`
-	var contest string
-	cmd := a.listing("deadletters", "List the records that could not be used", []string{"contest", "stage", "source", "reason", "excerpt"},
-		func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) (err error) {
-			_, table.Rows, err = p.Store.Query(ctx, query, map[string]any{"contest": contest})
-			if a.format == report.Text { // an excerpt can fill a screen
-				table.Columns = table.Columns[:4]
-				for i, row := range table.Rows {
-					table.Rows[i] = row[:4]
-				}
-			}
-			return err
-		})
-	cmd.Flags().StringVar(&contest, "contest", "", "show only this contest")
-	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -27,7 +28,7 @@ func (p *progress) update(jobs schemas.JobCounts) {
 		p.start, p.endedAtStart = now, ended
 	}
 	line := progressLine(ended, jobs.Open, ended-p.endedAtStart, now.Sub(p.start))
-	if file, ok := p.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if file, ok := p.stderr.(*os.File); ok && isTerminal(file) {
 		fmt.Fprint(file, "\r\x1b[K", line)
 		p.drawn = true
 	} else if now.Sub(p.shown) >= logInterval {
@@ -51,4 +52,9 @@ func (p *progress) clear() {
 	if p.drawn {
 		fmt.Fprint(p.stderr, "\r\x1b[K")
 	}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -26,14 +26,28 @@ type Log interface {
 type Contest struct {
 	log         Log
 	name, track string
-	stated      map[string]bool         // by id
-	slots       map[string]schemas.Fact // the current version of each
+	stated      map[string]bool           // by id
+	slots       map[string]schemas.Fact   // the current version of each
+	overrides   map[string][]schemas.Fact // every version, by slot
 }
 
 // Open reads what has been stated about a contest so far. It refuses a contest
-// that belongs to another track. With the track "", the contest must exist.
+// that belongs to another track, or was removed. With the track "", the contest must exist.
 func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
-	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
+	c, err := OpenAny(ctx, log, name, track)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := Value[schemas.Settings](c, schemas.KindSettings)
+	if settings.Removed {
+		return nil, fmt.Errorf("%w %q: it was removed. `scoreline contests restore` brings it back", ErrNoContest, name)
+	}
+	return c, err
+}
+
+// OpenAny is Open, for a contest that may have been removed.
+func OpenAny(ctx context.Context, log Log, name, track string) (*Contest, error) {
+	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}, overrides: map[string][]schemas.Fact{}}
 	err := EachFact(ctx, log, schemas.TopicSubmissions, name, func(fact schemas.Fact) error {
 		if fact.Seal() != nil {
 			return nil //nolint:nilerr // the dedup stage makes a dead letter of it
@@ -99,11 +113,17 @@ func (c *Contest) Put(ctx context.Context, fact schemas.Fact, data any) (err err
 }
 
 func (c *Contest) note(fact schemas.Fact) {
+	if fact.Kind == schemas.KindOverride && !c.stated[fact.ID] {
+		c.overrides[fact.Slot] = append(c.overrides[fact.Slot], fact)
+	}
 	c.stated[fact.ID] = true
 	if held := c.slots[fact.Slot]; fact.Slot != "" && fact.Replaces(&held) {
 		c.slots[fact.Slot] = fact
 	}
 }
+
+// Overrides returns every version of each override that there was at Open.
+func (c *Contest) Overrides() map[string][]schemas.Fact { return c.overrides }
 
 // Current returns the version of a slot that is in force.
 func (c *Contest) Current(slot string) (schemas.Fact, bool) {
@@ -139,19 +159,15 @@ func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	// Nothing counts as stated until the log has it.
 	stated, slots := map[string]bool{}, map[string]schemas.Fact{}
 	for _, fact := range facts {
-		fact.Contest, fact.Track = c.name, c.track
-		fact.Data = bytes.Clone(fact.Data) // Seal rewrites it in place
 		held, ok := slots[fact.Slot]
 		if !ok {
 			held = c.slots[fact.Slot]
 		}
-		if fact.Slot != "" {
-			fact.Seq, fact.Time = held.Seq+1, time.Now().UnixMilli()
-		}
-		if err := fact.Seal(); err != nil {
+		fact, err := c.draft(fact, held)
+		if err != nil {
 			return err
 		}
-		if c.stated[fact.ID] || stated[fact.ID] || sameContent(held, fact) {
+		if c.stated[fact.ID] || stated[fact.ID] || fact.ID == held.ID {
 			continue
 		}
 		record, err := stream.Event(schemas.TopicSubmissions, c.name, fact.ID, &fact)
@@ -172,6 +188,23 @@ func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	maps.Copy(c.stated, stated)
 	maps.Copy(c.slots, slots)
 	return nil
+}
+
+// Draft returns the fact that would be in force after Publish, and publishes nothing.
+func (c *Contest) Draft(fact schemas.Fact) (schemas.Fact, error) {
+	return c.draft(fact, c.slots[fact.Slot])
+}
+
+func (c *Contest) draft(fact, held schemas.Fact) (schemas.Fact, error) {
+	fact.Contest, fact.Track = c.name, c.track
+	fact.Data = bytes.Clone(fact.Data) // Seal rewrites it in place
+	if fact.Slot != "" {
+		fact.Seq, fact.Time = held.Seq+1, time.Now().UnixMilli()
+	}
+	if err := fact.Seal(); err != nil || !sameContent(held, fact) {
+		return fact, err
+	}
+	return held, nil
 }
 
 func sameContent(a, b schemas.Fact) bool {

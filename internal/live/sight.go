@@ -47,6 +47,9 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Sight, error) {
 	}
 	s.settings = main.standings.Settings
 	run := schemas.MainRun
+	if !main.standings.Shown {
+		run = s.settings.Shown()
+	}
 	if s.organiser() {
 		run, s.runs = cmp.Or(q.Run, run), runsOf(boards)
 	}
@@ -119,7 +122,7 @@ func (s *Sight) Standings() *schemas.Standings {
 			return &public, nil
 		}
 		for _, entry := range s.board.standings.Entries {
-			entry.Labels = maps.Clone(entry.Labels)
+			entry.Labels, entry.Notes = maps.Clone(entry.Labels), nil
 			maps.DeleteFunc(entry.Labels, func(name, _ string) bool {
 				return !slices.Contains(public.Columns, schemas.Column{Name: name, Type: schemas.ColumnText})
 			})
@@ -200,7 +203,8 @@ func (s *Sight) Explain(ctx context.Context, entrant string) (Explanation, error
 	standings := s.Standings()
 	e := Explanation{Contest: s.board.contest, Entrant: entrant, Method: standings.Method, Tasks: []TaskSheet{}}
 	if at := slices.IndexFunc(standings.Entries, func(e schemas.Standing) bool { return e.Entrant == entrant }); at >= 0 {
-		e.Standing = &standings.Entries[at]
+		e.Standing = new(standings.Entries[at])
+		e.Standing.Notes = s.board.standings.Entries[at].Notes // the viewer is this entrant, or an organiser
 	}
 	for _, task := range tasks {
 		for _, sheet := range task.Sheets {
@@ -211,6 +215,16 @@ func (s *Sight) Explain(ctx context.Context, entrant string) (Explanation, error
 		err = fmt.Errorf("the entrant %q was %w", entrant, ErrNotFound)
 	}
 	return e, err
+}
+
+// Diff compares two boards, for an organiser.
+func Diff(ctx context.Context, a, b *Sight) ([]report.Move, error) {
+	if !a.organiser() || !b.organiser() {
+		return nil, ErrForbidden
+	}
+	before, errA := a.board.tasks(ctx)
+	after, errB := b.board.tasks(ctx)
+	return report.Diff(report.Side{Standings: a.board.standings, Tasks: before}, report.Side{Standings: b.board.standings, Tasks: after}), cmp.Or(errA, errB)
 }
 
 // Exhibit finds a blob among the exhibits that the viewer may see of an entrant.

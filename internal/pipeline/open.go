@@ -67,6 +67,14 @@ func Start(ctx context.Context, config Config) (*Pipeline, error) {
 	})
 }
 
+// NeedLog says why a pipeline from Connect cannot read the topics.
+func (p *Pipeline) NeedLog() error {
+	if p.Log == nil {
+		return fmt.Errorf("this needs the topics, which are not in %s; name their brokers with --kafka", p.config.Data)
+	}
+	return nil
+}
+
 // Database is the name of the one in ClickHouse.
 func (p *Pipeline) Database() string { return p.config.Prefix }
 

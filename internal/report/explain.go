@@ -26,8 +26,9 @@ type Explanation struct {
 
 // Table has a row for each submission, with its evidence.
 func (e Explanation) Table() Table {
-	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason", "time", "evidence", "task_score", "working"}}
-	eachSubmission(e.Tasks, func(sheet schemas.Sheet, s schemas.Submission) {
+	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason", "time", "evidence", "task_score", "working", "overrides"}}
+	entry, _ := e.entry()
+	for sheet, s := range clickhouse.Submissions(e.Tasks) {
 		var at, score any
 		var working []string
 		if s.Time != 0 {
@@ -36,8 +37,8 @@ func (e Explanation) Table() Table {
 		if sheet.Score != nil {
 			score, working = sheet.Score.Points, sheet.Score.Working
 		}
-		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason, at, s.Evidence, score, working)
-	})
+		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason, at, s.Evidence, score, working, slices.Concat(sheet.Notes, entry.Notes))
+	}
 	return t
 }
 
@@ -73,6 +74,9 @@ func (e Explanation) Write(w io.Writer) error {
 			p.line(1, "No submission counts.")
 		} else if e.Standings.Method != "" {
 			p.line(1, "%s", e.Standings.Method)
+		}
+		for _, note := range entry.Notes {
+			p.line(1, "Note: %s", note)
 		}
 	}
 	if rules := e.Standings.Rules; len(rules) > 0 {
@@ -126,6 +130,9 @@ func writeSheet(p page, sheet schemas.Sheet) {
 		for _, test := range s.Tests {
 			p.line(3, "test %s: %s", test.Name, strings.TrimSuffix(test.Verdict+": "+test.Reason, ": "))
 		}
+	}
+	for _, note := range sheet.Notes {
+		p.line(1, "Note: %s", note)
 	}
 	if sheet.Score == nil {
 		p.line(1, "None of this counts.")

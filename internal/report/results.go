@@ -71,33 +71,23 @@ func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standin
 	return &board
 }
 
-func eachSubmission(tasks []clickhouse.Task, visit func(schemas.Sheet, schemas.Submission)) {
-	for _, task := range tasks {
-		for _, sheet := range task.Sheets {
-			for _, submission := range sheet.Submissions {
-				visit(sheet, submission)
-			}
-		}
-	}
-}
-
 // Submissions has a row for each submission.
 func Submissions(tasks []clickhouse.Task) Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason"}}
-	eachSubmission(tasks, func(sheet schemas.Sheet, s schemas.Submission) {
+	for sheet, s := range clickhouse.Submissions(tasks) {
 		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason)
-	})
+	}
 	return t
 }
 
 // Tests has a row for each test of each submission.
 func Tests(tasks []clickhouse.Task) Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "test", "verdict", "reason"}}
-	eachSubmission(tasks, func(sheet schemas.Sheet, s schemas.Submission) {
+	for sheet, s := range clickhouse.Submissions(tasks) {
 		for _, test := range s.Tests {
 			t.Add(sheet.Task, sheet.Entrant, s.ID, test.Name, test.Verdict, test.Reason)
 		}
-	})
+	}
 	return t
 }
 

@@ -35,16 +35,9 @@ type processor struct {
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
-	read := p.readSubmission
-	if record.Topic == schemas.TopicAudit {
-		read = readAuditLine
-	}
-	fact, err := read(record)
+	fact, err := Read(record, p.registry)
 	if errors.Is(err, auditevent.ErrForeign) {
 		return nil
-	}
-	if err == nil {
-		err = fact.Seal()
 	}
 	if err != nil {
 		out.Reject(record, fact.Contest, err)
@@ -64,7 +57,20 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 
 func (*processor) Flush(context.Context, *stream.Output) error { return nil }
 
-// readAuditLine returns a fact that has at least its contest, if the record names one.
+// Read turns a record of the audit or submissions topic into a sealed fact. With
+// an error, the fact still has its contest if the record names one.
+func Read(record stream.Record, registry tracks.Registry) (fact schemas.Fact, err error) {
+	if record.Topic == schemas.TopicAudit {
+		fact, err = readAuditLine(record)
+	} else {
+		fact, err = readSubmission(record, registry)
+	}
+	if err == nil {
+		err = fact.Seal()
+	}
+	return fact, err
+}
+
 func readAuditLine(record stream.Record) (schemas.Fact, error) {
 	event, err := auditevent.Parse(bytes.TrimSpace(record.Value))
 	contest := cmp.Or(record.Header(schemas.HeaderContest), event.Round)
@@ -76,12 +82,12 @@ func readAuditLine(record stream.Record) (schemas.Fact, error) {
 	return fact, err
 }
 
-func (p *processor) readSubmission(record stream.Record) (schemas.Fact, error) {
+func readSubmission(record stream.Record, registry tracks.Registry) (schemas.Fact, error) {
 	fact, err := schemas.DecodeFact(record.Value)
 	if err != nil {
 		return fact, fmt.Errorf("not a fact: %w", err)
 	}
-	track, err := p.registry.Find(fact.Track)
+	track, err := registry.Find(fact.Track)
 	if err != nil {
 		return fact, err
 	}

@@ -15,18 +15,6 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// plan is all that tells one of a contest's boards from another.
-type plan struct {
-	name  string
-	rules map[string]string
-	until int64
-	// retired boards are published empty, so that readers drop them.
-	retired bool
-	// split is one of splits, if the track has any.
-	split  string
-	splits []string
-}
-
 // board is one run of a contest on one split.
 type board struct {
 	plan
@@ -36,49 +24,10 @@ type board struct {
 type gradedTask struct {
 	tracks.Task
 	head string
-	jobs schemas.JobCounts
-	open []schemas.Job
-}
-
-// plans lists the boards that the facts call for.
-func (c *contest) plans() ([]plan, error) {
-	if c.broken != nil {
-		return nil, c.broken
-	}
-	runs := map[string]schemas.Run{schemas.MainRun: {Name: schemas.MainRun}}
-	for name, run := range c.runs {
-		runs[name] = run.Value
-	}
-	var splits []string
-	if split, ok := c.pasts[0].facts.(tracks.Splitter); ok {
-		splits = split.Splits()
-	}
-	// The frozen board goes first, so that no reader learns of a freeze before it has the board.
-	names := slices.Sorted(maps.Keys(runs))
-	if c.everFrozen {
-		names, runs[schemas.FrozenRun] = slices.Insert(names, 0, schemas.FrozenRun), runs[schemas.MainRun]
-	}
-	var plans []plan
-	for _, name := range names {
-		rules, err := c.track.Resolve(c.settings.Value.Rules, runs[name].Rules)
-		if err != nil {
-			return nil, err
-		}
-		p := plan{name: name, rules: rules, splits: splits}
-		if name == schemas.FrozenRun {
-			p.until, p.retired = c.settings.Value.FreezeAt, c.settings.Value.FreezeAt == 0
-		}
-		for i := range max(1, len(splits)) {
-			if len(splits) > 0 {
-				p.split = splits[i]
-			}
-			if i > 0 {
-				p.name = schemas.BoardName(name, p.split)
-			}
-			plans = append(plans, p)
-		}
-	}
-	return plans, nil
+	// ignored tasks have results, but no part in a score.
+	ignored bool
+	jobs    schemas.JobCounts
+	open    []schemas.Job
 }
 
 // regrade grades the changed tasks and returns the results that are new, each
@@ -144,17 +93,19 @@ func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
 func (c *contest) facts(b *board) tracks.Contest { return c.pasts[c.cutOff(b.plan)].facts }
 
 func (c *contest) run(b *board) tracks.Run {
-	return tracks.Run{Rules: b.rules, Split: b.split, Until: b.until}
+	return tracks.Run{Rules: b.rules, Split: b.split, Until: b.until, Rescore: b.rescore.Rescore}
 }
 
 func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, error) {
 	var task tracks.Task
-	desk, run := c.newDesk(id), c.run(b)
-	run.Jobs = desk
+	desk, run := c.newDesk(id, b.rescore), c.run(b)
+	overrides := c.overridesOn(b, id)
+	run.Jobs, run.Overrides = desk, tracks.InForce(overrides)
 	if err := guard(func() { task = c.facts(b).Grade(id, run) }); err != nil {
 		return nil, nil, err
 	}
 	task.Warnings = append(task.Warnings, desk.warnings()...)
+	ignored := amendTask(&task, overrides)
 	head, results, err := c.encodeTask(task)
-	return &gradedTask{Task: task, head: head, jobs: desk.counts, open: desk.open}, results, err
+	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: desk.counts, open: desk.open}, results, err
 }

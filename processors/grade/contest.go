@@ -26,6 +26,7 @@ type contest struct {
 	settings   tracks.Slot[schemas.Settings]
 	everFrozen bool
 	redo       tracks.Slot[schemas.Redo]
+	overrides  map[string]tracks.History[schemas.Override] // by slot
 	answers    map[taskKey]*tracks.Slot[schemas.Answer]
 	broken     error // the track panicked on a fact, so no score can be trusted
 
@@ -39,7 +40,7 @@ func newContest(name string, registry tracks.Registry) *contest {
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(),
 		known: map[string]struct{}{}, pasts: map[int64]*past{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
-		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{},
+		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{}, overrides: map[string]tracks.History[schemas.Override]{},
 	}
 }
 
@@ -88,6 +89,8 @@ func (c *contest) apply(fact schemas.Fact) error {
 	case schemas.KindRedo:
 		c.invalidate("")
 		return c.redo.Offer(fact)
+	case schemas.KindOverride:
+		return c.addOverride(fact)
 	case schemas.KindAnswer:
 		return c.addAnswer(fact)
 	}

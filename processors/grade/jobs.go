@@ -47,7 +47,8 @@ func stands(a, b *tracks.Slot[schemas.Answer]) bool {
 // desk is the tracks.Jobs of one grading of one task.
 type desk struct {
 	*contest
-	task string
+	task    string
+	rescore rescore
 
 	asked  map[string]bool
 	open   []schemas.Job
@@ -56,8 +57,8 @@ type desk struct {
 	problems map[tracks.State]string
 }
 
-func (c *contest) newDesk(task string) *desk {
-	return &desk{contest: c, task: task, asked: map[string]bool{}, problems: map[tracks.State]string{}}
+func (c *contest) newDesk(task string, rescore rescore) *desk {
+	return &desk{contest: c, task: task, rescore: rescore, asked: map[string]bool{}, problems: map[tracks.State]string{}}
 }
 
 func (d *desk) job(request tracks.Request) schemas.Job {
@@ -74,6 +75,11 @@ func (d *desk) job(request tracks.Request) schemas.Job {
 		job.Salt += redo.Salts[id]
 	}
 	job.Seal()
+	held := d.answers[taskKey{d.task, job.Key}]
+	if held != nil && !request.Moot && held.Fact.Time <= d.rescore.before && d.rescore.Picks(held.Value.Status, d.task, request.Entrants...) {
+		job.Salt += d.rescore.salt
+		job.Seal()
+	}
 	return job
 }
 

@@ -47,7 +47,7 @@ func (c *contest) encodeTask(task tracks.Task) (string, []stream.Record, error) 
 
 func paginate(sheet schemas.Sheet) []schemas.Sheet {
 	var pages []schemas.Sheet
-	for rest := sheet.Submissions; len(rest) > 0 || len(pages) == 0; sheet.Score = nil {
+	for rest := sheet.Submissions; len(rest) > 0 || len(pages) == 0; sheet.Score, sheet.Notes = nil, nil {
 		n := 0
 		for size := 0; n < len(rest) && (n == 0 || size+len(rest[n].Tests) < pageSize); n++ {
 			size += 1 + len(rest[n].Tests)
@@ -60,7 +60,7 @@ func paginate(sheet schemas.Sheet) []schemas.Sheet {
 
 // standings totals and ranks the graded tasks.
 func (c *contest) standings(b *board) (stream.Record, error) {
-	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits, Until: b.until, Retired: b.retired}
+	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits, Until: b.until, Retired: b.retired, Rescore: b.rescore.Rescore}
 	if b.retired {
 		return c.encodeStandings(standings)
 	}
@@ -68,7 +68,10 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
 		task := b.tasks[id]
 		if !task.Absent {
-			tasks, standings.Heads = append(tasks, task.Task), append(standings.Heads, task.head)
+			standings.Heads = append(standings.Heads, task.head)
+		}
+		if !task.Absent && !task.ignored {
+			tasks = append(tasks, task.Task)
 		}
 		standings.Jobs.Add(task.jobs)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
@@ -77,6 +80,7 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 	if err := guard(func() { board = c.facts(b).Board(tasks, c.run(b)) }); err != nil {
 		return stream.Record{}, err
 	}
+	board.Entries = amendBoard(board.Entries, c.overridesOn(b, ""))
 	standings.Withheld, standings.Weights = board.Withheld, board.Weights
 	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
@@ -94,7 +98,7 @@ func (c *contest) failure(cause error) ([]stream.Record, error) {
 	}
 	var records []stream.Record
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		record, err := c.encodeStandings(schemas.Standings{Run: name, Error: cause.Error()})
+		record, err := c.encodeStandings(schemas.Standings{Run: name, Error: cause.Error(), Retired: c.settings.Value.Removed})
 		if err != nil {
 			return nil, err
 		}
@@ -106,6 +110,7 @@ func (c *contest) failure(cause error) ([]stream.Record, error) {
 func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
 	standings.Track, standings.Grader, standings.Offset = c.track.Name, version, c.offset
 	standings.Settings, standings.Independent = c.settings.Value, c.track.Independent
+	standings.Shown = standings.RunName() == c.shown()
 	result := schemas.Result{Contest: c.name, Standings: &standings}
 	if err := result.Seal(); err != nil {
 		return stream.Record{}, err

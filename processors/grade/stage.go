@@ -75,9 +75,7 @@ func readFact(record stream.Record) (schemas.Fact, error) {
 // load rebuilds a contest from its facts below an offset, and notes which of
 // its results are already published.
 func (p *processor) load(ctx context.Context, name string, below int64) (*contest, error) {
-	c := newContest(name, p.registry)
-	// A bad fact became a dead letter when it was first taken.
-	err := p.eachFact(ctx, name, below, func(fact schemas.Fact, offset int64) { _ = c.add(fact, offset) })
+	c, err := p.loadFacts(ctx, name, below)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +84,12 @@ func (p *processor) load(ctx context.Context, name string, below int64) (*contes
 		c.published[record.Header(schemas.HeaderID)] = true
 		return nil
 	})
+}
+
+func (p *processor) loadFacts(ctx context.Context, name string, below int64) (*contest, error) {
+	c := newContest(name, p.registry)
+	// A bad fact became a dead letter when it was first taken.
+	return c, p.eachFact(ctx, name, below, func(fact schemas.Fact, offset int64) { _ = c.add(fact, offset) })
 }
 
 // eachFact visits a contest's facts below an offset.

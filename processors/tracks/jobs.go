@@ -28,6 +28,8 @@ type Request struct {
 	// Entrants and Submissions are those that the job concerns, by id, so that an
 	// organiser can pick jobs to run again.
 	Entrants, Submissions []string
+	// Moot means that no score rests on the answer, so no run needs it evaluated again.
+	Moot bool
 	// Blocked says why the job cannot run, if so. It is then not published.
 	Blocked string
 }

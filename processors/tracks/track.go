@@ -21,6 +21,7 @@ type Track struct {
 	EntrantAction func(schemas.Fact) bool
 	// Independent means that no entrant's results depend on another's work.
 	Independent bool
+	Settable    Settable
 	// NewContest returns a contest with no facts.
 	NewContest func() Contest
 }
@@ -53,8 +54,11 @@ type Run struct {
 	Until int64
 	// Split is one of a Splitter's.
 	Split string
-	// Jobs is nil in Board.
-	Jobs Jobs
+	// Rescore matters only to a track that takes verdicts from elsewhere than Jobs.
+	Rescore schemas.Rescore
+	// Jobs and Overrides are nil in Board.
+	Jobs      Jobs
+	Overrides Overrides
 }
 
 // Task is the grading of one task.
@@ -100,7 +104,7 @@ func (r Registry) Find(name string) (Track, error) {
 
 // IsCommon reports whether facts of a kind are the grader's own, which no Contest is given.
 func IsCommon(kind string) bool {
-	return slices.Contains([]string{schemas.KindRun, schemas.KindSettings, schemas.KindRedo, schemas.KindAnswer}, kind)
+	return slices.Contains([]string{schemas.KindRun, schemas.KindSettings, schemas.KindRedo, schemas.KindAnswer, schemas.KindOverride}, kind)
 }
 
 // Check says why no contest of this track could use the fact.
@@ -115,6 +119,8 @@ func (t Track) Check(fact schemas.Fact) error {
 		}
 		_, err := t.Resolve(settings.Value.Rules)
 		return err
+	case schemas.KindOverride:
+		return t.checkOverrideFact(fact)
 	case schemas.KindRedo:
 		return new(Slot[schemas.Redo]).Offer(fact)
 	case schemas.KindAnswer:
@@ -129,9 +135,21 @@ func (t Track) checkRun(fact schemas.Fact) error {
 	if err := run.Offer(fact); err != nil {
 		return err
 	}
-	if run.Value.Name != schemas.MainRun {
-		return fmt.Errorf("run %q: a contest has only the run %q", run.Value.Name, schemas.MainRun)
+	if err := run.Value.Check(); err != nil {
+		return err
 	}
 	_, err := t.Resolve(run.Value.Rules)
 	return err
+}
+
+func (t Track) checkOverrideFact(fact schemas.Fact) error {
+	var versions History[schemas.Override]
+	if err := versions.Offer(fact); err != nil {
+		return err
+	}
+	o := OverrideOf(versions)
+	if slot := schemas.OverrideSlot(o.ID(o.Task, o.Entrant)); fact.Slot != slot {
+		return fmt.Errorf("this override belongs in the slot %s", slot)
+	}
+	return t.CheckOverride(o, "")
 }

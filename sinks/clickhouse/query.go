@@ -13,6 +13,11 @@ import (
 // Query runs a read-only query with {name:Type} parameters. A NULL comes back
 // as nil, and any other value as the driver's Go type for its column.
 func (s *Store) Query(ctx context.Context, query string, params map[string]any) (columns []string, values [][]any, err error) {
+	columns, err = s.each(ctx, query, params, func(row []any) { values = append(values, row) })
+	return columns, values, err
+}
+
+func (s *Store) each(ctx context.Context, query string, params map[string]any, visit func([]any)) (columns []string, err error) {
 	var args []any
 	for name, value := range params {
 		args = append(args, ch.Named(name, value))
@@ -20,7 +25,7 @@ func (s *Store) Query(ctx context.Context, query string, params map[string]any) 
 	s.queries.Add(1)
 	rows, err := s.reader.Query(ctx, strings.TrimRight(query, "; \t\r\n"), args...)
 	if err != nil {
-		return nil, nil, plain(err)
+		return nil, plain(err)
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	types := rows.ColumnTypes()
@@ -33,14 +38,14 @@ func (s *Store) Query(ctx context.Context, query string, params map[string]any) 
 			}
 		}
 		if err := rows.Scan(row...); err != nil {
-			return nil, nil, plain(err)
+			return nil, plain(err)
 		}
 		for i, cell := range row {
 			row[i] = dereference(reflect.ValueOf(cell))
 		}
-		values = append(values, row)
+		visit(row)
 	}
-	return rows.Columns(), values, plain(rows.Err())
+	return rows.Columns(), plain(rows.Err())
 }
 
 func dereference(value reflect.Value) any {

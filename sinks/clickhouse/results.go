@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -60,6 +61,21 @@ type Task struct {
 	ID, Title string
 	// Sheets has one whole sheet per entrant, in order of entrant.
 	Sheets []schemas.Sheet
+}
+
+// Submissions yields each submission with its sheet.
+func Submissions(tasks []Task) iter.Seq2[schemas.Sheet, schemas.Submission] {
+	return func(yield func(schemas.Sheet, schemas.Submission) bool) {
+		for _, task := range tasks {
+			for _, sheet := range task.Sheets {
+				for _, s := range sheet.Submissions {
+					if !yield(sheet, s) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // Tasks returns the results behind the given standings, however many newer ones

@@ -29,7 +29,7 @@ type sink struct {
 }
 
 type tables struct {
-	facts, verdicts, sheets, heads, standings, deadLetters table
+	facts, verdicts, sheets, heads, standings, deadLetters, closings table
 }
 
 func newTables() *tables {
@@ -40,12 +40,13 @@ func newTables() *tables {
 		heads:       table{name: "stored_heads", columns: "contest, id, sheets, body"},
 		standings:   table{name: "stored_standings", columns: "contest, run, revision, heads, body"},
 		deadLetters: table{name: "stored_dead_letters", columns: "contest, id, stage, source, position, reason, excerpt"},
+		closings:    table{name: "stored_closings", columns: "id, how"},
 	}
 }
 
 // inOrder puts each table before any that names its rows.
 func (t *tables) inOrder() []*table {
-	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.deadLetters}
+	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.deadLetters, &t.closings}
 }
 
 func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
@@ -102,7 +103,9 @@ func revision(s *schemas.Standings) uint64 {
 
 func (s *sink) addDeadLetter(value []byte) error {
 	d, err := schemas.DecodeDeadLetter(value)
-	if err == nil {
+	if err == nil && d.Closed != "" {
+		s.closings.add(d.ID, d.Closed)
+	} else if err == nil {
 		s.deadLetters.add(d.Contest, d.ID, d.Stage, d.Source, d.Position, d.Reason, d.Excerpt)
 	}
 	return err

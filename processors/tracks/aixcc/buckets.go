@@ -45,9 +45,12 @@ func (g *grading) makeBuckets(teamPoVs []*pov, teamPatches []*patch) {
 	povs := append(g.referencePoVs(), teamPoVs...)
 	mergers := g.mergers(teamPatches)
 	holders := map[trait][]*pov{}
-	undecided, consult := 0, g.jobs.Ask
+	undecided, consult := 0, g.run.Jobs.Ask
 	if len(teamPoVs)+len(teamPatches) == 0 { // no score depends on the bugs yet
-		consult = g.jobs.Peek
+		consult = g.run.Jobs.Peek
+	}
+	for _, p := range povs {
+		g.povsByInput[p.input] = append(g.povsByInput[p.input], p)
 	}
 	for i, p := range povs {
 		p.order = i

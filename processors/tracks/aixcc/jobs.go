@@ -105,13 +105,13 @@ func (g *grading) request(job audit.Job, label string, concerns ...*entry) track
 func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *result {
 	mayAsk := g.evaluates() && (job.Patch != "" || g.rules.validatePoVs)
 	switch {
-	case logged != nil && (!mayAsk || !slices.Contains(g.rules.rescore, logged.body.status)):
+	case logged != nil && (!mayAsk || !g.doubts(e, logged.body.status)):
 		return logged.body
 	case !mayAsk:
 		e.judge(schemas.VerdictPending, "it has no result yet")
 		return nil
 	}
-	answer := g.jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
+	answer := g.run.Jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
 	if answer.State != tracks.Done {
 		e.Verdict, e.Reason = answer.Unfinished("it")
 		return nil
@@ -128,6 +128,11 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 		return &result{status: audit.Inconclusive}
 	}
 	return &result{status: audit.Failed, testsFailed: finding.Failure == audit.TestsFail}
+}
+
+func (g *grading) doubts(e *entry, logged audit.Word) bool {
+	status := cmp.Or(map[audit.Word]schemas.Status{audit.Passed: schemas.Passed, audit.Failed: schemas.Failed}[logged], schemas.Errored)
+	return slices.Contains(g.rules.rescore, logged) || g.run.Rescore.Picks(status, g.task, e.team)
 }
 
 func (e *entry) exhibitLog(title string, finding audit.Finding, private bool) {
@@ -161,9 +166,12 @@ func (g *grading) running(t trial) bool {
 	return t.outcome == unknown && t.answer.State == tracks.Open && g.evaluates()
 }
 
-// trial finds what a patch does to a PoV. A supplied verdict settles it;
-// otherwise it is left to consult, which is Jobs.Ask or Jobs.Peek.
+// trial finds what a patch does to a PoV. An override or else a supplied verdict
+// settles it; otherwise it is left to consult, which is Jobs.Ask or Jobs.Peek.
 func (g *grading) trial(patch merger, p *pov, consult func(tracks.Request) tracks.Answer) trial {
+	if said := g.overriddenPair(patch.entry, p); said != unknown {
+		return trial{outcome: said}
+	}
 	supplied, contested := g.supplied[g.task].lookup(patch.hash, p.input)
 	if contested {
 		g.contested[pair{patch.hash, p.input.Testcase}] = true
@@ -196,14 +204,14 @@ func (g *grading) trials(patch merger, b *bucket) []trial {
 	trials := make([]trial, len(b.povs))
 	seen := map[outcome]bool{}
 	for i, p := range b.povs {
-		trials[i] = g.trial(patch, p, g.jobs.Peek)
+		trials[i] = g.trial(patch, p, g.run.Jobs.Peek)
 		seen[trials[i].outcome] = true
 	}
 	enough := seen[survived] || !g.evaluates()
 	for i, p := range b.povs {
 		// A PoV that may yet join another bug would be a needless first try here.
 		if trials[i].answer.State == tracks.Done || !enough && !p.sorting {
-			trials[i] = g.trial(patch, p, g.jobs.Ask)
+			trials[i] = g.trial(patch, p, g.run.Jobs.Ask)
 			enough = enough || g.running(trials[i]) && !seen[stopped]
 		}
 	}

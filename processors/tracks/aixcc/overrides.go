@@ -96,3 +96,35 @@ func (c *contest) overrideWarnings() []string {
 	slices.Sort(warnings)
 	return warnings
 }
+
+// heedVerdict applies a verdict that an organiser set, which outranks all that the log says.
+func (g *grading) heedVerdict(e *entry) {
+	verdict, reason := g.run.Overrides.Verdict(e.team, e.ID)
+	switch {
+	case verdict == "":
+	case verdict == setPassed || verdict == accurate:
+		e.upheld = true
+	case verdict == setFailed && e.Kind == kindPatch:
+		e.struck = true
+		e.judge(g.rules.overriddenPatch, "%s", reason)
+	case verdict == neutral:
+		e.judge(neutral, "%s", reason)
+	default:
+		e.struck = true
+		e.judge(inaccurate, "%s", reason)
+	}
+}
+
+// overriddenPair is what an organiser says that a team's patch does to a PoV.
+// It holds for every PoV with the same input, as an evaluation would.
+func (g *grading) overriddenPair(patch *entry, p *pov) outcome {
+	if patch == nil || len(g.run.Overrides) == 0 {
+		return unknown
+	}
+	said := unknown
+	for _, twin := range g.povsByInput[p.input] {
+		verdict, _ := g.run.Overrides.PairVerdict(patch.team, patch.ID, twin.ref())
+		said = max(said, map[string]outcome{setPassed: stopped, setFailed: survived}[verdict])
+	}
+	return said
+}

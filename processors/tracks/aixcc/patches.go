@@ -36,8 +36,8 @@ func (g *grading) admitPatches() []*patch {
 		p := &patch{entry: g.enter(kindPatch, l.id, l.stamp), hash: l.body.Hash}
 		p.detail("patch_sha256", string(p.hash))
 		g.exhibitDiff(p)
-		g.patchByID[l.id] = p
-		if override := g.overridden(actionFail, onPatch, l.id); override != "" && !p.judged() {
+		g.patchByID[l.id], p.failed = p, p.struck
+		if override := g.overridden(actionFail, onPatch, l.id); override != "" && !p.judged() && !p.upheld {
 			p.failed = true
 			p.judge(g.rules.overriddenPatch, "%s", override)
 		}

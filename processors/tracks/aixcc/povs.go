@@ -44,7 +44,7 @@ func (g *grading) admitPoVs() []*pov {
 	for _, l := range g.povs.in(g.task) {
 		p := &pov{entry: g.enter(kindPoV, l.id, l.stamp), input: l.body.Input}
 		p.detail("testcase_sha256", string(p.input.Testcase))
-		g.povByID[l.id] = p
+		g.povByID[l.id], p.failed = p, p.struck
 		switch result := g.admit(p.entry, l.body.Status, g.povResults.byID[l.id], audit.Job{PoV: p.input}); {
 		case result == nil:
 		case result.status == audit.Failed:

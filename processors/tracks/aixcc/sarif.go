@@ -1,6 +1,7 @@
 package aixcc
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"slices"
@@ -50,16 +51,18 @@ func (g *grading) scoreAssessments() {
 		e.detail("assessment", string(l.body.Answer))
 		asked, broadcast := question{l.team, l.body.Broadcast}, g.broadcast(l.body.Broadcast)
 		switch {
+		case e.struck:
+			final[asked] = cmp.Or(final[asked], e.ID)
 		case e.judged():
 		case broadcast == nil:
 			e.judge(neutral, "the log shows no broadcast %s for this task", l.body.Broadcast)
-		case l.time > int64(g.scan.body.Deadline):
+		case l.time > int64(g.scan.body.Deadline) && !e.upheld:
 			e.judge(g.rules.late, "it arrived after the deadline")
-		case !known:
+		case !known && !e.upheld:
 			e.judge(schemas.VerdictPending, "the ground truth does not give the right answer")
 		case final[asked] != "":
 			e.judge(g.rules.earlierSARIF, "the team's later answer %s replaces it", final[asked])
-		case (l.body.Answer == "correct") == isTrue:
+		case (l.body.Answer == "correct") == isTrue || e.upheld:
 			final[asked] = e.ID
 			e.judge(accurate, "rightly calls the report %s", l.body.Answer)
 			g.pay(e, sarifWorth, broadcast.time)

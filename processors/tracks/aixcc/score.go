@@ -155,10 +155,10 @@ func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 	}
 	for _, task := range tasks {
 		for _, sheet := range task.Sheets {
-			if sheet.Score == nil {
+			entry := entries[sheet.Entrant]
+			if sheet.Score == nil || entry == nil {
 				continue
 			}
-			entry := entries[sheet.Entrant]
 			*entry.Score += sheet.Score.Points
 			entry.Provisional = entry.Provisional || sheet.Score.Provisional
 			for _, component := range components {

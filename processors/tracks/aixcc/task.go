@@ -15,14 +15,15 @@ import (
 type grading struct {
 	*contest
 	rules rules
-	jobs  tracks.Jobs
+	run   tracks.Run
 	task  string
 	scan  *line[audit.Scan]  // nil if the log does not open the task
 	truth *audit.GroundTruth // nil if there is none
 
-	povByID   map[audit.ID]*pov
-	patchByID map[audit.ID]*patch
-	buckets   []*bucket
+	povByID     map[audit.ID]*pov
+	povsByInput map[audit.Input][]*pov // the reference ones too
+	patchByID   map[audit.ID]*patch
+	buckets     []*bucket
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
 	contested map[pair]bool
@@ -34,6 +35,8 @@ type grading struct {
 type entry struct {
 	schemas.Submission
 	team string
+	// upheld and struck say that an override passes or fails it.
+	upheld, struck bool
 }
 
 func (e *entry) judge(verdict, reason string, args ...any) {
@@ -60,8 +63,8 @@ func (e *entry) unfinished() bool {
 
 func (c *contest) Grade(task string, run tracks.Run) tracks.Task {
 	g := &grading{
-		contest: c, rules: readRules(run.Rules), jobs: run.Jobs, task: task, scan: c.scans.byID[audit.ID(task)],
-		povByID: map[audit.ID]*pov{}, patchByID: map[audit.ID]*patch{},
+		contest: c, rules: readRules(run.Rules), run: run, task: task, scan: c.scans.byID[audit.ID(task)],
+		povByID: map[audit.ID]*pov{}, povsByInput: map[audit.Input][]*pov{}, patchByID: map[audit.ID]*patch{},
 		contested: map[pair]bool{}, faulty: map[string]string{}, sheets: map[string]*sheet{},
 	}
 	if truth := c.truths.byID[audit.ID(task)]; truth != nil {
@@ -90,7 +93,7 @@ func (g *grading) enter(kind string, id audit.ID, at stamp) *entry {
 	}
 	g.sheets[at.team].entries = append(g.sheets[at.team].entries, e)
 
-	override := cmp.Or(
+	override := cmp.Or(g.run.Overrides.Ignoring(at.team, e.ID),
 		g.overridden(actionIgnore, onTeam, audit.ID(at.team)),
 		g.overridden(actionIgnore, onTask, audit.ID(g.task)))
 	if own, ok := map[string]audit.Word{kindPoV: onPoV, kindPatch: onPatch}[kind]; ok {
@@ -103,6 +106,8 @@ func (g *grading) enter(kind string, id audit.ID, at stamp) *entry {
 		e.judge(schemas.VerdictPending, "the log does not open this task: it has no new_full_scan or new_delta_scan")
 	case g.scan.body.Unharnessed && !g.rules.scoreUnharnessed:
 		e.judge(ignored, "the task has no harness")
+	default:
+		g.heedVerdict(e)
 	}
 	return e
 }
@@ -115,6 +120,9 @@ func (g *grading) isLate(e *entry, status audit.Word) bool {
 // admit judges a PoV or patch that was late or whose own test reached no
 // conclusion. Otherwise it returns that test's result, passed or failed.
 func (g *grading) admit(e *entry, received audit.Word, logged *line[result], job audit.Job) *result {
+	if e.upheld {
+		return &result{status: audit.Passed}
+	}
 	if !e.judged() && g.isLate(e, received) {
 		e.judge(g.rules.late, "it arrived after the deadline")
 	}

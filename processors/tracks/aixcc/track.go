@@ -8,6 +8,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
 )
 
 // The dedup plugins, under the names that the original pipeline gives them.
@@ -25,8 +26,14 @@ const (
 	accurate   = "accurate"
 	inaccurate = "inaccurate"
 	neutral    = "neutral"
-	ignored    = "ignored"
+	ignored    = schemas.VerdictIgnored
 	deleted    = "deleted"
+)
+
+// What an override can say of a test, in the log's words.
+const (
+	setPassed = string(auditevent.Passed)
+	setFailed = string(auditevent.Failed)
 )
 
 // Track returns the aixcc track.
@@ -35,6 +42,12 @@ func Track() tracks.Track {
 		Name:          auditevent.Track,
 		NewContest:    func() tracks.Contest { return newContest() },
 		EntrantAction: auditevent.IsTeamAction,
+		Settable: tracks.Settable{
+			Submission: []string{setPassed, setFailed, accurate, inaccurate, neutral},
+			// What these two earn depends on others, so they cannot be declared accurate.
+			Kinds: map[string][]string{kindPatch: {setPassed, setFailed, inaccurate, neutral}, kindBundle: {inaccurate, neutral}},
+			Pair:  []string{setPassed, setFailed},
+		},
 		Rules: []tracks.Rule{
 			{Name: "pov-dedup", List: true, Values: []string{povIsCopy, povIsMatch, povPatchMatch},
 				Meaning: "The plugins that merge PoVs into one bug."},

@@ -32,6 +32,23 @@ func (g grading) blank(w work) mark {
 	}}
 }
 
+// decide marks a work, unless an override has set its verdict. Nothing is then run.
+func (g grading) decide(w work, assignment labevent.Assignment, consult consult) mark {
+	verdict, reason := g.run.Overrides.Verdict(w.student, w.id)
+	if verdict == "" || verdict == unbanned {
+		return g.mark(w, assignment, consult)
+	}
+	m := g.mark(w, assignment, g.run.Jobs.Peek)
+	m.Evidence = append(m.Evidence, fmt.Sprintf("Without the override it is %s: %s", m.Verdict, m.Reason))
+	m.Verdict, m.Reason, m.Points, m.waiting = verdict, reason, 0, nil
+	if verdict == labevent.Passed {
+		m.Points = 100
+	}
+	m.working = []string{fmt.Sprintf("An override sets it to %s, which is %s%%.", verdict, figure(m.Points))}
+	g.deduct(&m, w.student, nil)
+	return m
+}
+
 func (g grading) mark(w work, assignment labevent.Assignment, consult consult) mark {
 	m, source := g.blank(w), w.version.Value.Source
 	if source == "" {
@@ -54,11 +71,18 @@ func (g grading) mark(w work, assignment labevent.Assignment, consult consult) m
 		return m
 	}
 	for _, test := range assignment.Tests {
+		if verdict, reason := g.run.Overrides.TestVerdict(w.student, w.id, test.Name); verdict != "" {
+			m.setTest(test, verdict, reason)
+			continue
+		}
 		m.addTest(test, ask(labevent.JobTest, "test "+test.Name, labevent.TestJob{
 			Version: labevent.CacheVersion, Source: source, Recipe: assignment.Recipe, Checker: assignment.Checker, Case: test.Case,
 		}))
 	}
 	m.total(assignment)
+	if verdict, _ := g.run.Overrides.Verdict(w.student, w.id); verdict == unbanned {
+		build.Hits = nil
+	}
 	g.deduct(&m, w.student, build.Hits)
 	return m
 }
@@ -79,6 +103,14 @@ func (m *mark) failBuild(build labevent.Build, tests []labevent.Test) {
 		m.Tests = append(m.Tests, schemas.Test{Name: test.Name, Verdict: build.Verdict, Reason: build.Reason, MaxPoints: test.Points, Hidden: test.Hidden})
 	}
 	m.working = []string{"It does not compile, so it passes no test."}
+}
+
+func (m *mark) setTest(test labevent.Test, verdict, reason string) {
+	result := schemas.Test{Name: test.Name, Verdict: verdict, Reason: reason, MaxPoints: test.Points, Hidden: test.Hidden}
+	if verdict == labevent.Pass {
+		result.Points = test.Points
+	}
+	m.Tests = append(m.Tests, result)
 }
 
 func (m *mark) addTest(test labevent.Test, answer tracks.Answer) {

@@ -56,25 +56,32 @@ func (g grading) sheet(student string, versions tracks.History[labevent.HandIn])
 		return sheet
 	}
 	best := g.run.Rules[ruleCounts] == "best"
-	marks, counted := make([]mark, len(versions)), 0
-	for i, version := range versions {
+	marks, counted := make([]mark, len(versions)), -1
+	for i, version := range slices.Backward(versions) {
 		work := work{student: student, id: strconv.Itoa(i + 1), version: version}
-		contends := best || i == len(versions)-1
-		if contends {
-			marks[i] = g.mark(work, g.assignments[len(g.assignments)-1].Value, g.run.Jobs.Ask)
-			sheet.Score.Waiting = append(sheet.Score.Waiting, marks[i].waiting...)
-		} else {
+		switch ignored := g.run.Overrides.Ignoring(student, work.id); {
+		case ignored != "":
+			marks[i] = g.blank(work)
+			marks[i].Verdict, marks[i].Reason = schemas.VerdictIgnored, ignored
+		case best || counted < 0:
+			marks[i] = g.decide(work, g.assignments[len(g.assignments)-1].Value, g.run.Jobs.Ask)
+			sheet.Score.Waiting = slices.Concat(marks[i].waiting, sheet.Score.Waiting)
+			if counted < 0 || marks[i].Points > marks[counted].Points {
+				counted = i
+			}
+		default:
 			marks[i] = g.recall(work)
-		}
-		if !best || marks[i].Points >= marks[counted].Points {
-			counted = i
 		}
 	}
 	for i, m := range marks {
-		if m.Details["counts"] = strconv.FormatBool(i == counted); i != counted {
+		if m.Details["counts"] = strconv.FormatBool(i == counted); i != counted && m.Verdict != schemas.VerdictIgnored {
 			m.Reason = fmt.Sprintf("version %s counts in its place; %s", marks[counted].ID, m.Reason)
 		}
 		sheet.Submissions = append(sheet.Submissions, m.Submission)
+	}
+	if counted < 0 {
+		sheet.Score.Figures, sheet.Score.Working = map[string]float64{g.id: 0}, []string{"Every version is ignored, which is like handing in nothing."}
+		return sheet
 	}
 	m := marks[counted]
 	sheet.Score.Points, sheet.Score.Working, sheet.Score.Provisional = m.Points, m.working, len(sheet.Score.Waiting) > 0
@@ -91,8 +98,12 @@ func (g grading) sheet(student string, versions tracks.History[labevent.HandIn])
 // recall marks a replaced version under the newest policy that it was fully
 // evaluated for. It has nothing run, since the result could change no grade.
 func (g grading) recall(w work) mark {
+	peek := func(request tracks.Request) tracks.Answer {
+		request.Moot = true
+		return g.run.Jobs.Peek(request)
+	}
 	for age := range g.assignments {
-		if m := g.mark(w, g.assignments[len(g.assignments)-1-age].Value, g.run.Jobs.Peek); len(m.waiting) == 0 {
+		if m := g.decide(w, g.assignments[len(g.assignments)-1-age].Value, peek); len(m.waiting) == 0 {
 			if age > 0 {
 				m.Evidence = append(m.Evidence, "Graded under an earlier version of the policy.")
 			}

@@ -18,6 +18,9 @@ const (
 	ruleLate   = "late"
 )
 
+// unbanned is the override that pardons a banned function and leaves the rest to the tests.
+const unbanned = "unbanned"
+
 // Track returns the lab track.
 func Track() tracks.Track {
 	return tracks.Track{
@@ -26,6 +29,13 @@ func Track() tracks.Track {
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of a student's versions gives the grade."},
 			{Name: ruleBanned, Values: []string{"zero", "flag"}, Meaning: "Whether a banned function costs the whole grade, or is only reported."},
 			{Name: ruleLate, Values: []string{"penalise", "waive"}, Meaning: "Whether the deadline's penalty applies."},
+		},
+		Settable: tracks.Settable{
+			Submission: []string{labevent.Passed, labevent.Failed, labevent.Banned, unbanned},
+			Test: []string{
+				labevent.Pass, labevent.WrongOutput, labevent.Crash, labevent.Timeout, labevent.MemoryLimit, labevent.OutputLimit,
+				labevent.NonzeroExit, labevent.MemoryError, labevent.Leak, labevent.FDLeak,
+			},
 		},
 		Independent: true,
 		NewContest:  func() tracks.Contest { return &contest{tasks: map[string]*task{}} },

@@ -74,7 +74,15 @@ func (j *judge) judge(id string, entry tracks.Slot[predictevent.Entry]) (schemas
 	maps.DeleteFunc(s.Details, func(_, value string) bool { return value == "" })
 	day := time.UnixMilli(s.Time).UTC().Format(time.DateOnly)
 	limit, _ := strconv.Atoi(j.run.Rules[ruleCap])
-	switch {
+	verdict, reason := j.run.Overrides.Verdict(j.entrant, id)
+	switch ignored := j.run.Overrides.Ignoring(j.entrant, id); {
+	case ignored != "":
+		s.Verdict, s.Reason = schemas.VerdictIgnored, ignored
+		return s, nil
+	case verdict == predictevent.Rejected:
+		s.Reason = reason
+		return s, nil
+	case verdict == predictevent.Accepted: // whatever the cap
 	case limit > 0 && j.perDay[day] >= limit:
 		s.Reason = fmt.Sprintf("the cap of %d a day was used up on %s (UTC)", limit, day)
 		return s, nil

@@ -29,6 +29,7 @@ func Track() tracks.Track {
 			{Name: ruleReveal, Values: []string{"true", "false"}, Meaning: "Whether entrants and the public see the scores of the test split."},
 		},
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == predictevent.KindEntry },
+		Settable:      tracks.Settable{Submission: []string{predictevent.Accepted, predictevent.Rejected}},
 		Independent:   true,
 		NewContest:    func() tracks.Contest { return &contest{parts: map[partKey]*part{}} },
 	}

@@ -15,7 +15,7 @@ type judge struct {
 	task    string
 	bug     repairevent.Bug
 	steps   []repairevent.Step
-	jobs    tracks.Jobs
+	run     tracks.Run
 	check   tracks.Answer
 	checked repairevent.Checked
 	// originals has the first patch of each likeness.
@@ -24,15 +24,15 @@ type judge struct {
 
 type original struct{ tool, name, changes string }
 
-func newJudge(task string, bug tracks.Slot[repairevent.Bug], jobs tracks.Jobs) *judge {
-	j := &judge{task: task, bug: bug.Value, steps: bug.Value.Tests.Steps(), jobs: jobs, originals: map[string]original{}}
+func newJudge(task string, bug tracks.Slot[repairevent.Bug], run tracks.Run) *judge {
+	j := &judge{task: task, bug: bug.Value, steps: bug.Value.Tests.Steps(), run: run, originals: map[string]original{}}
 	switch {
 	case bug.Fact.ID == "":
 		j.check = tracks.Answer{State: tracks.Blocked, Problem: "the bug is not defined"}
 	case j.bug.Problem != "":
 		j.checked.Fault = &repairevent.Fault{Verdict: repairevent.BrokenBug, Reason: j.bug.Problem}
 	default:
-		j.check = jobs.Ask(tracks.Request{Kind: repairevent.JobCheck, Spec: repairevent.CheckOf(j.bug), Label: "check " + task})
+		j.check = run.Jobs.Ask(tracks.Request{Kind: repairevent.JobCheck, Spec: repairevent.CheckOf(j.bug), Label: "check " + task})
 		if j.check.State == tracks.Done {
 			j.checked = tracks.Decode[repairevent.Checked](j.check)
 		}
@@ -40,9 +40,25 @@ func newJudge(task string, bug tracks.Slot[repairevent.Bug], jobs tracks.Jobs) *
 	return j
 }
 
-func (j *judge) judge(tool string, patch repairevent.Patch) schemas.Submission {
+// decide gives an override's verdict, for which nothing is run, or else the tests'.
+func (j *judge) decide(tool string, patch repairevent.Patch) schemas.Submission {
 	s := schemas.Submission{ID: patch.Name, Kind: "patch", Details: map[string]string{},
 		Exhibits: []schemas.Exhibit{{Kind: schemas.ExhibitDiff, Title: patch.Name, Blob: patch.Blob}}}
+	if s.Reason = j.run.Overrides.Ignoring(tool, s.ID); s.Reason != "" {
+		s.Verdict = schemas.VerdictIgnored
+		return s
+	}
+	verdict, reason := j.run.Overrides.Verdict(tool, s.ID)
+	if verdict == "" {
+		return j.judge(s, tool, patch, j.run.Jobs.Ask)
+	}
+	s = j.judge(s, tool, patch, j.run.Jobs.Peek)
+	s.Evidence = append(s.Evidence, fmt.Sprintf("Without the override it is %s: %s", s.Verdict, s.Reason))
+	s.Verdict, s.Reason = verdict, reason
+	return s
+}
+
+func (j *judge) judge(s schemas.Submission, tool string, patch repairevent.Patch, consult func(tracks.Request) tracks.Answer) schemas.Submission {
 	if fault := j.checked.Fault; fault != nil {
 		return faulted(s, fault, "Log of the bug's check")
 	}
@@ -51,7 +67,7 @@ func (j *judge) judge(tool string, patch repairevent.Patch) schemas.Submission {
 		return s
 	}
 	ask := func(kind, verb string, spec any) tracks.Answer {
-		return j.jobs.Ask(tracks.Request{Kind: kind, Spec: spec, Entrants: []string{tool}, Submissions: []string{patch.Name},
+		return consult(tracks.Request{Kind: kind, Spec: spec, Entrants: []string{tool}, Submissions: []string{patch.Name},
 			Label: fmt.Sprintf("%s %s:%s on %s", verb, tool, patch.Name, j.task)})
 	}
 

@@ -24,7 +24,7 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 			continue
 		}
 		if j == nil { // a bug that nobody attempts is not even checked
-			j = newJudge(id, t.bug, run.Jobs)
+			j = newJudge(id, t.bug, run)
 		}
 		sheet := j.sheet(tool, patches, scope.Top)
 		for i := range sheet.Submissions {
@@ -47,14 +47,18 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 
 // sheet judges one tool's patches. The bug's point goes to the first that fixes it.
 func (j *judge) sheet(tool string, patches []repairevent.Patch, top int) schemas.Sheet {
-	score := &schemas.TaskScore{Figures: map[string]float64{attempted: 1, plausible: 0, correct: 0, unique: 0}}
+	score := &schemas.TaskScore{Figures: map[string]float64{plausible: 0, correct: 0, unique: 0}}
 	sheet := schemas.Sheet{Task: j.task, Entrant: tool, Score: score}
-	if top > 0 && len(patches) > top {
-		score.Working = append(score.Working, fmt.Sprintf("Only the first %d of its %d patches count, up to %s.", top, len(patches), patches[top-1].Name))
-		patches = patches[:top]
-	}
-	for _, patch := range patches {
-		s := j.judge(tool, patch)
+	counted := 0
+	for i, patch := range patches {
+		if top > 0 && counted == top {
+			score.Working = slices.Insert(score.Working, 0, fmt.Sprintf("Only the first %d of its %d patches count, up to %s.", top, len(patches), patches[i-1].Name))
+			break
+		}
+		s := j.decide(tool, patch)
+		if s.Verdict != schemas.VerdictIgnored {
+			counted++
+		}
 		switch s.Verdict {
 		case schemas.VerdictPending, schemas.VerdictErrored:
 			score.Provisional = true
@@ -73,6 +77,7 @@ func (j *judge) sheet(tool string, patches []repairevent.Patch, top int) schemas
 		}
 		sheet.Submissions = append(sheet.Submissions, s)
 	}
+	score.Figures[attempted] = float64(min(1, counted))
 	if score.Points == 0 && !score.Provisional {
 		score.Working = append(score.Working, "No patch is correct or plausible.")
 	}

@@ -18,7 +18,11 @@ func Track() tracks.Track {
 	return tracks.Track{
 		Name:          repairevent.Track,
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == repairevent.KindPatches },
-		NewContest:    func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
+		Settable: tracks.Settable{Submission: []string{
+			repairevent.Correct, repairevent.Plausible, repairevent.Overfitting, repairevent.BreaksPassing, repairevent.StillFailing,
+			repairevent.DoesNotBuild, repairevent.DoesNotApply, repairevent.EditsTests, repairevent.Empty, repairevent.BrokenBug,
+		}},
+		NewContest: func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
 	}
 }
 
@@ -82,6 +86,9 @@ func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 	entries := map[string]schemas.Standing{}
 	for _, t := range tasks {
 		for _, sheet := range t.Sheets {
+			if sheet.Score == nil {
+				continue
+			}
 			entry, listed := entries[sheet.Entrant]
 			if !listed {
 				entry = schemas.Standing{Entrant: sheet.Entrant, Score: new(0.0), Figures: map[string]float64{}}

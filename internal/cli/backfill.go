@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/processors/grade"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// backfilling is `backfill`.
+type backfilling struct {
+	*app
+	selection
+	until          string
+	rules, rescore []string
+	dryRun         bool
+}
+
+func (a *app) backfill() *cobra.Command {
+	b := &backfilling{app: a}
+	cmd := &cobra.Command{
+		Use: "backfill CONTEST", Short: "Score a contest again as a named run, and leave the others alone", Args: operands,
+		Example: `  scoreline backfill final --run per-bug --rule patch-pay=per-bug
+  scoreline backfill final --run day-one --until "2025-06-27 00:00"
+  scoreline backfill lab1 --run recheck --rescore failed --entrant ada --dry-run`,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&b.run, "run", "", "`name` of the new run")
+	flags.StringVar(&b.until, "until", "", "leave out what entrants did after this `time` (UTC, unless it has an offset)")
+	flags.StringArrayVar(&b.rules, "rule", nil, "set a rule, as `KEY=VALUE`; the others are main's")
+	flags.StringSliceVar(&b.rescore, "rescore", nil, "evaluate again the verdicts with these `statuses`: passed, failed, errored")
+	flags.StringVar(&b.task, "task", "", "evaluate again only this task's verdicts")
+	flags.StringVar(&b.entrant, "entrant", "", "evaluate again only this entrant's verdicts")
+	flags.BoolVar(&b.dryRun, "dry-run", false, "count the jobs, and change nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		b.contest = args[0]
+		run, err := b.describe()
+		if err != nil {
+			return usageError{err}
+		}
+		if b.dryRun {
+			return a.with(cmd.Context(), pipeline.Connect, func(p *pipeline.Pipeline) error { return b.preview(cmd.Context(), p, run) })
+		}
+		return a.change(cmd.Context(), b.contest, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+			return b.publish(ctx, p, contest, run)
+		}, b.show)
+	}
+	return cmd
+}
+
+// describe reads the flags.
+func (b *backfilling) describe() (run schemas.Run, err error) {
+	if run.Name = b.run; b.run == "" || b.run == schemas.MainRun {
+		return run, fmt.Errorf("--run needs a name other than %s", schemas.MainRun)
+	}
+	if b.until != "" {
+		if run.Until, err = instant(b.until); err != nil {
+			return run, fmt.Errorf("--until: %w", err)
+		}
+	}
+	for _, status := range b.rescore {
+		run.Rescore.Statuses = append(run.Rescore.Statuses, schemas.Status(strings.ToLower(strings.TrimSpace(status))))
+	}
+	if len(b.rescore) == 0 && b.task+b.entrant != "" || slices.Equal(run.Rescore.Statuses, []schemas.Status{"all"}) {
+		run.Rescore.Statuses = []schemas.Status{schemas.Passed, schemas.Failed, schemas.Errored}
+	}
+	run.Rescore.Statuses = slices.Compact(slices.Sorted(slices.Values(run.Rescore.Statuses)))
+	if run.Rules, err = pairs(b.rules); err != nil {
+		return run, err
+	}
+	return run, run.Check()
+}
+
+// complete adds to a run what takes knowing the contest.
+func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, run schemas.Run) (schemas.Run, error) {
+	track, err := b.config.Tracks.Find(contest.Track())
+	if err != nil {
+		return run, err
+	}
+	chosen, err := track.Chosen(run.Rules)
+	if err != nil {
+		return run, usageError{err}
+	}
+	main, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
+	if err != nil {
+		return run, err
+	}
+	run.Rules = map[string]string{}
+	maps.Copy(run.Rules, main.Rules)
+	maps.Copy(run.Rules, chosen)
+	if b.task+b.entrant != "" {
+		found := selection{contest: b.contest, run: schemas.MainRun, task: b.task, entrant: b.entrant}
+		_, _, err = found.load(ctx, p)
+		run.Rescore.Task, run.Rescore.Entrant = found.task, found.entrant
+	}
+	return run, err
+}
+
+func (b *backfilling) publish(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, run schemas.Run) error {
+	run, err := b.complete(ctx, p, contest, run)
+	if err != nil {
+		return err
+	}
+	slot := schemas.RunSlot(run.Name)
+	before, existed := contest.Current(slot)
+	if err := contest.Put(ctx, schemas.Fact{Kind: schemas.KindRun, Slot: slot}, run); err != nil || !existed {
+		return err
+	}
+	if now, _ := contest.Current(slot); now.ID != before.ID {
+		b.tell("This replaces the earlier run called %s", run.Name)
+		return nil
+	}
+	// The same command again retries what errored.
+	if standings, err := p.Store.Standings(ctx, b.contest, run.Name); err == nil && standings.Jobs.Errored > 0 {
+		return (&scoring{app: b.app, contest: b.contest}).publishRedo(ctx, p, contest)
+	}
+	return nil
+}
+
+func (b *backfilling) show(ctx context.Context, p *pipeline.Pipeline) error {
+	standings, err := b.standings(ctx, p)
+	if err != nil {
+		return err
+	}
+	for _, warning := range standings.Warnings {
+		b.warn("%s", warning)
+	}
+	if err := b.printLeaderboard(standings); err != nil {
+		return err
+	}
+	b.tell("`scoreline diff` compares the run %s with another, and `scoreline promote` makes it the one that is shown.", b.run)
+	return nil
+}
+
+// preview grades the run in this process, and publishes nothing.
+func (b *backfilling) preview(ctx context.Context, p *pipeline.Pipeline, run schemas.Run) error {
+	if err := p.NeedLog(); err != nil {
+		return err
+	}
+	contest, err := inputs.Open(ctx, p.Log, b.contest, "")
+	if err != nil {
+		return err
+	}
+	if run, err = b.complete(ctx, p, contest, run); err != nil {
+		return err
+	}
+	fact, err := inputs.Fact(schemas.KindRun, run)
+	if err != nil {
+		return err
+	}
+	fact.Slot = schemas.RunSlot(run.Name)
+	if fact, err = contest.Draft(fact); err != nil {
+		return err
+	}
+	records, err := grade.Recompute(ctx, p.Log, b.config.Tracks, b.contest, math.MaxInt64, fact)
+	if err != nil {
+		return err
+	}
+	var jobs schemas.JobCounts
+	for _, standings := range grade.StandingsIn(records) {
+		if standings.RunName() == run.Name {
+			jobs.Add(standings.Jobs)
+		}
+	}
+	table := report.Table{Columns: []string{"run", "jobs", "reused", "blocked", "errored"}}
+	table.Add(run.Name, jobs.Open, jobs.Done, jobs.Blocked, jobs.Errored)
+	if jobs.Open > 0 {
+		b.tell("These jobs would be asked for first. Their verdicts can call for more, such as the tests after a build.")
+	}
+	return b.print(table)
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const actionWithdraw = "withdraw"
+
+// overriding is `override`.
+type overriding struct {
+	*app
+	target
+	action, value, id, by, reason string
+	before                        report.Side
+}
+
+func (a *app) override() *cobra.Command {
+	o := &overriding{app: a}
+	cmd := &cobra.Command{
+		Use: "override CONTEST ignore|verdict|points|withdraw", Short: "Correct a contest by hand, on the record", Args: operands,
+		Long: `Correct a contest by hand, in every run, and print who moves.
+
+  ignore    leave out a submission, a task, an entrant, or an entrant's work on a task
+  verdict   set the verdict of a submission, of one of its tests, or of a patch against a PoV
+  points    add --value, which may be negative, to an entrant's score, overall or on a task
+  withdraw  take an override back, named by --id or by the flags that it was made with`,
+		Example: `  scoreline override final ignore --submission 0f3a9c21 --reason "PoV of an unrelated bug"
+  scoreline override final verdict --submission 77d0b1e4 --pov 0f3a9c21 --value passed --reason "flaky crash"
+  scoreline override lab1 points --entrant ada --task lab1 --value 5 --reason "found our typo"`,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.entrant, "entrant", "", "the entrant's id or name")
+	flags.StringVar(&o.task, "task", "", "the task's id or name")
+	flags.StringVar(&o.submission, "submission", "", "the submission's id; add --task or --entrant if several have it")
+	flags.StringVar(&o.pov, "pov", "", "a PoV's id; with --submission, the PoV that this patch was tried against")
+	flags.StringVar(&o.test, "test", "", "one test of a lab submission")
+	flags.StringVar(&o.split, "split", "", "the only split that it applies to")
+	flags.StringVar(&o.value, "value", "", "the verdict, or the points to add")
+	flags.StringVar(&o.id, "id", "", "the override to withdraw, as the overrides command lists it")
+	flags.StringVar(&o.reason, "reason", "", "why; the entrant can read it")
+	flags.StringVar(&o.by, "by", "", "who decides (default: your login name)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o.contest, o.action = args[0], strings.ToLower(args[1])
+		if err := o.checkFlags(); err != nil {
+			return err
+		}
+		return a.change(cmd.Context(), o.contest, o.publish, func(ctx context.Context, p *pipeline.Pipeline) error {
+			after, err := selection{contest: o.contest, split: o.split}.side(ctx, p)
+			if err != nil {
+				return err
+			}
+			return a.printMoves(report.Diff(o.before, after))
+		})
+	}
+	return cmd
+}
+
+func (o *overriding) checkFlags() error {
+	takesValue := o.action == schemas.OverrideVerdict || o.action == schemas.OverridePoints
+	switch {
+	case !takesValue && o.action != schemas.OverrideIgnore && o.action != actionWithdraw:
+		return usagef("%q is no kind of override; choose from ignore, verdict, points, withdraw", o.action)
+	case strings.TrimSpace(o.reason) == "":
+		return usagef("--reason is missing")
+	case takesValue && o.value == "":
+		return usagef("--value is missing")
+	case o.action == schemas.OverrideIgnore && o.value != "", o.action != actionWithdraw && o.id != "":
+		return usagef("--value is for verdict and points, and --id for withdraw")
+	case o.entrant+o.task+o.submission+o.pov+o.id == "":
+		return usagef("name a --submission, --pov, --task or --entrant")
+	}
+	if me, err := user.Current(); err == nil {
+		o.by = cmp.Or(o.by, me.Username)
+	}
+	o.by = cmp.Or(o.by, os.Getenv("USER"), "user "+strconv.Itoa(os.Getuid()))
+	return nil
+}
+
+func (o *overriding) publish(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) (err error) {
+	if o.before, err = (selection{contest: o.contest, split: o.split}).side(ctx, p); err != nil {
+		return err
+	}
+	if err := o.resolve(ctx, p, o.action == schemas.OverrideVerdict); err != nil {
+		return err
+	}
+	decide := o.decide
+	if o.action == actionWithdraw {
+		decide = o.withdraw
+	}
+	decision, err := decide(contest)
+	if err != nil {
+		return err
+	}
+	track, err := o.config.Tracks.Find(contest.Track())
+	if err != nil {
+		return err
+	} else if err := track.CheckOverride(decision, o.kind); err != nil {
+		return usageError{err}
+	}
+	id := decision.ID(decision.Task, decision.Entrant)
+	fact := schemas.Fact{Kind: schemas.KindOverride, Slot: schemas.OverrideSlot(id), Task: decision.Task, Entrant: decision.Entrant}
+	if err := contest.Put(ctx, fact, decision.Override); err != nil {
+		return err
+	}
+	if decision.Withdrawn != nil {
+		o.tell("Override %s is withdrawn", id)
+	} else {
+		o.tell("Override %s %s", id, decision.Effect())
+	}
+	return nil
+}
+
+func (o *overriding) decide(*inputs.Contest) (d tracks.Override, err error) {
+	d = tracks.Override{Task: o.task, Entrant: o.entrant, Override: schemas.Override{
+		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Split: o.split, By: o.by, Reason: o.reason,
+	}}
+	if o.action != schemas.OverridePoints {
+		d.Verdict = strings.ToLower(strings.TrimSpace(o.value))
+	} else if d.Points, err = strconv.ParseFloat(strings.TrimSpace(o.value), 64); err != nil {
+		return d, usagef("--value must be a number, such as 5 or -2.5, not %q", o.value)
+	}
+	return d, nil
+}
+
+// withdraw finds the one override in force that the flags describe. An exact aim beats a narrower one.
+func (o *overriding) withdraw(contest *inputs.Contest) (tracks.Override, error) {
+	all, err := overridesOf(contest)
+	if err != nil {
+		return tracks.Override{}, err
+	}
+	wanted := []string{o.task, o.entrant, o.submission, o.pov, o.test}
+	var exact, loose []tracks.Override
+	for _, d := range all {
+		aim := []string{d.Task, d.Entrant, d.Submission, d.PoV, d.Test}
+		switch {
+		case d.Withdrawn != nil || !strings.HasPrefix(d.ID(d.Task, d.Entrant), strings.ToLower(o.id)):
+		case d.Split != "" && o.split != "" && d.Split != o.split:
+		case slices.Equal(wanted, aim):
+			exact = append(exact, d)
+		case slices.EqualFunc(wanted, aim, func(want, has string) bool { return want == "" || want == has }):
+			loose = append(loose, d)
+		}
+	}
+	if len(exact) == 0 {
+		exact = loose
+	}
+	if len(exact) != 1 {
+		return tracks.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", count(len(exact), "override"))
+	}
+	exact[0].Withdrawn = &schemas.Withdrawal{By: o.by, Reason: o.reason}
+	return exact[0], nil
+}

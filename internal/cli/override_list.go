@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// overridesOf returns the newest version of each override, oldest first.
+func overridesOf(contest *inputs.Contest) ([]tracks.Override, error) {
+	var all []tracks.Override
+	for _, facts := range contest.Overrides() {
+		var versions tracks.History[schemas.Override]
+		for _, fact := range facts {
+			if err := versions.Offer(fact); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, tracks.OverrideOf(versions))
+	}
+	slices.SortFunc(all, func(a, b tracks.Override) int { return cmp.Compare(a.Time, b.Time) })
+	return all, nil
+}
+
+func (a *app) overrides() *cobra.Command {
+	return a.asking("overrides CONTEST", "List what `override` has decided", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		if err := p.NeedLog(); err != nil {
+			return err
+		}
+		contest, err := inputs.Open(ctx, p.Log, args[0], "")
+		if err != nil {
+			return err
+		}
+		all, err := overridesOf(contest)
+		if err != nil {
+			return err
+		}
+		table := report.Table{Columns: []string{"id", "time", "by", "task", "entrant", "test", "effect", "reason", "withdrawn"}}
+		for _, o := range all {
+			withdrawn := ""
+			if o.Withdrawn != nil {
+				withdrawn = "by " + o.Withdrawn.By + ": " + o.Withdrawn.Reason
+			}
+			table.Add(o.ID(o.Task, o.Entrant), time.UnixMilli(o.Time).UTC(), o.By, o.Task, o.Entrant, o.Test, o.Effect(), o.Reason, withdrawn)
+		}
+		return a.print(table)
+	})
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+func (a *app) promote() *cobra.Command {
+	var undo bool
+	cmd := &cobra.Command{Use: "promote CONTEST [RUN]", Short: "Make a run the one that the leaderboard shows", Args: operands}
+	cmd.Flags().BoolVar(&undo, "undo", false, "go back to the run that was shown before")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 && !undo {
+			return usagef("name a RUN, or give --undo")
+		}
+		return a.change(cmd.Context(), args[0], func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+			return editSettings(ctx, contest, func(settings *schemas.Settings) error {
+				if undo {
+					return demote(settings, args[1:])
+				}
+				if args[1] == schemas.FrozenRun {
+					return errors.New("the frozen board follows the run that is shown, and cannot be promoted")
+				}
+				standings, err := standingsOf(ctx, p, args[0], args[1])
+				if err == nil && standings.RunName() != settings.Shown() {
+					settings.Promoted = append(settings.Promoted, standings.RunName())
+				}
+				return err
+			})
+		}, func(ctx context.Context, p *pipeline.Pipeline) error {
+			standings, err := standingsOf(ctx, p, args[0], "")
+			if err != nil {
+				return err
+			}
+			return a.printLeaderboard(standings)
+		})
+	}
+	return cmd
+}
+
+func demote(settings *schemas.Settings, named []string) error {
+	switch {
+	case len(settings.Promoted) == 0:
+		return errors.New("there is no promotion to undo")
+	case len(named) > 0 && named[0] != settings.Shown():
+		return errors.New("the run that is shown is " + settings.Shown())
+	}
+	settings.Promoted = settings.Promoted[:len(settings.Promoted)-1]
+	return nil
+}
+
+func editSettings(ctx context.Context, contest *inputs.Contest, edit func(*schemas.Settings) error) error {
+	settings, err := inputs.Value[schemas.Settings](contest, schemas.KindSettings)
+	if err != nil {
+		return err
+	}
+	if err := edit(&settings); err != nil {
+		return err
+	}
+	return contest.Set(ctx, schemas.KindSettings, settings)
+}
+
+// contestsHide makes the command that removes a contest, or the one that restores it.
+func (a *app) contestsHide(removed bool) *cobra.Command {
+	cmd := &cobra.Command{Use: "restore CONTEST", Short: "Bring back a contest that was removed", Args: operands}
+	if removed {
+		cmd.Use, cmd.Short = "remove CONTEST", "Hide a contest from everyone; its events stay stored"
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.config.CheckExists(); err != nil {
+			return err
+		}
+		return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
+			err := a.process(cmd.Context(), p, pipeline.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
+				contest, err := inputs.OpenAny(ctx, p.Log, args[0], "")
+				if err != nil {
+					return err
+				}
+				return editSettings(ctx, contest, func(settings *schemas.Settings) error { settings.Removed = removed; return nil })
+			}})
+			if err == nil && removed {
+				a.tell("%s is hidden, not erased: `scoreline contests restore` brings it back.", args[0])
+			}
+			return err
+		})
+	}
+	return cmd
+}

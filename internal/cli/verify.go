@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/verify"
+)
+
+func (a *app) verify() *cobra.Command {
+	return a.asking("verify CONTEST", "Recompute a contest from its facts, compare with what is stored, and print its digest",
+		func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+			if err := p.NeedLog(); err != nil {
+				return err
+			}
+			if _, err := standingsOf(ctx, p, args[0], ""); err != nil {
+				return err
+			}
+			found, err := verify.Contest(ctx, p, a.config.Tracks, args[0])
+			if err != nil {
+				return err
+			}
+			if n := len(found.Findings); n > 0 {
+				for _, finding := range found.Findings[:min(n, 20)] {
+					a.tell("%s", finding)
+				}
+				return fmt.Errorf("what is stored of %s differs from its facts in %s; `scoreline rebuild` refills ClickHouse from the topics", args[0], count(n, "place"))
+			}
+			if found.Behind {
+				a.warn("events are still being processed, so this is the digest of the standings as they are stored now")
+			}
+			table := report.Table{Columns: []string{"contest", "facts", "runs", "digest"}}
+			table.Add(args[0], found.Facts, found.Runs, found.Digest)
+			return a.print(table)
+		})
+}

@@ -1,0 +1,95 @@
+package grade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+func (c *contest) addOverride(fact schemas.Fact) error {
+	versions := c.overrides[fact.Slot]
+	if err := c.track.Check(fact); err != nil {
+		return err
+	} else if err := versions.Offer(fact); err != nil {
+		return err
+	}
+	c.overrides[fact.Slot] = versions
+	if o := tracks.OverrideOf(versions); !adjustsTotal(o) {
+		c.invalidate(o.Task)
+	}
+	return nil
+}
+
+func adjustsTotal(o tracks.Override) bool { return o.Action == schemas.OverridePoints && o.Task == "" }
+
+// overridesOn returns, oldest first, those that bear on a task of a board. With
+// "", they are those that name no task.
+func (c *contest) overridesOn(b *board, task string) []tracks.Override {
+	var found []tracks.Override
+	for _, versions := range c.overrides {
+		o := tracks.OverrideOf(versions)
+		if (o.Task == task || o.Task == "" && !adjustsTotal(o)) && (o.Split == "" || o.Split == b.split) {
+			found = append(found, o)
+		}
+	}
+	slices.SortFunc(found, func(a, b tracks.Override) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID(a.Task, a.Entrant), b.ID(b.Task, b.Entrant)))
+	})
+	return found
+}
+
+// amendTask notes overrides on the sheets that they concern, and applies what no
+// track does. It reports whether the whole task is ignored.
+func amendTask(task *tracks.Task, overrides []tracks.Override) (ignored bool) {
+	for _, o := range overrides {
+		if o.Action == schemas.OverridePoints && o.Withdrawn == nil && !task.Absent {
+			addPoints(task, o)
+		}
+	}
+	for _, o := range overrides {
+		sweeping := o.Action == schemas.OverrideIgnore && o.Withdrawn == nil && (o.Task == "" || o.Entrant == "")
+		ignored = ignored || sweeping && o.Entrant == ""
+		for i := range task.Sheets {
+			if sheet := &task.Sheets[i]; o.Entrant == "" || o.Entrant == sheet.Entrant {
+				if sheet.Notes = append(sheet.Notes, o.String()); sweeping {
+					sheet.Score = nil
+				}
+			}
+		}
+	}
+	return ignored
+}
+
+func addPoints(task *tracks.Task, o tracks.Override) {
+	at, found := slices.BinarySearchFunc(task.Sheets, o.Entrant, func(s schemas.Sheet, entrant string) int { return cmp.Compare(s.Entrant, entrant) })
+	if !found {
+		task.Sheets = slices.Insert(task.Sheets, at, schemas.Sheet{Task: task.ID, Entrant: o.Entrant})
+	}
+	score := cmp.Or(task.Sheets[at].Score, &schemas.TaskScore{})
+	score.Working = append(score.Working, fmt.Sprintf("An override adds %+g, which makes %.9g.", o.Points, score.Points+o.Points))
+	score.Points += o.Points
+	if _, repeated := score.Figures[task.ID]; repeated { // a column named after a task is its score
+		score.Figures[task.ID] = score.Points
+	}
+	task.Sheets[at].Score = score
+}
+
+// amendBoard applies the overrides that name an entrant and no task.
+func amendBoard(entries []schemas.Standing, overrides []tracks.Override) []schemas.Standing {
+	for _, o := range overrides {
+		at := slices.IndexFunc(entries, func(e schemas.Standing) bool { return e.Entrant == o.Entrant })
+		switch {
+		case at < 0:
+		case o.Action == schemas.OverrideIgnore && o.Withdrawn == nil:
+			entries = slices.Delete(entries, at, at+1)
+		case o.Action == schemas.OverridePoints:
+			if entries[at].Notes = append(entries[at].Notes, o.String()); o.Withdrawn == nil && entries[at].Score != nil {
+				*entries[at].Score += o.Points
+			}
+		}
+	}
+	return entries
+}
