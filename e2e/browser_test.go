@@ -36,6 +36,11 @@ func TestBrowserFollowsScoresThroughARestart(t *testing.T) {
 	wantEqual(t, "elements made from names", b.eval(`document.querySelectorAll("main script, main img").length`), "0")
 	wantEqual(t, "the focus stayed", b.eval("document.activeElement === window.held"), "true")
 
+	// A new score at the same rank leaves the arrow up.
+	s.run("submit", "ml", write(t, t.TempDir(), "wrong.txt", "1 0.1\n2 0.9\n"), "--entrant", "ann", "--model", "backwards")
+	b.see(".board tbody tr:last-child", "backwards")
+	b.see(".move", "▼1")
+
 	b.expect("net::ERR_")
 	srv.stop()
 	b.see(".pulse", "Reconnecting")

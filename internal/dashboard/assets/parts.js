@@ -1,4 +1,5 @@
 // The pieces that pages share.
+import { token } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { number, tone, words } from "./format.js";
 import { openSignIn } from "./signin.js";
@@ -80,7 +81,7 @@ export function fold(key, summary, body, startsOpen = false) {
 export function failure(problem) {
   const signIn = h("button.primary", { onclick: openSignIn }, "Sign in");
   const home = h("a", { href: "#/" }, "All contests");
-  if (problem.status === 401) return empty("Sign in to see this", problem.message, signIn);
+  if (problem.status === 401) return empty("Sign in to see this", token() ? problem.message : "It needs a token from the organisers.", signIn);
   if (problem.status === 403) return empty("This is not open to you", problem.message, home);
   if (problem.refused) return empty("Nothing here", problem.message, home);
   return empty("Waiting for the server", problem.message, "This page keeps trying by itself.");

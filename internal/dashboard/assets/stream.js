@@ -2,7 +2,7 @@
 import { Problem, request, token } from "./api.js";
 import { redraw } from "./dom.js";
 
-/** @typedef {{places: number, points: number, at: number}} Move how an entrant last moved */
+/** @typedef {{places?: number, placedAt?: number, points?: number, scoredAt?: number}} Move the last change of an entrant's rank, and of their score */
 /** @typedef {{board?: API.Board, problem?: Problem, live: boolean, moves: Map<string, Move>}} Feed */
 
 /** A connection that misses several heartbeats is taken for dead. */
@@ -17,7 +17,10 @@ function accept(feed, board) {
     const old = before.get(entrant);
     const places = old?.rank && rank ? old.rank - rank : 0;
     const points = score - (old?.score ?? 0);
-    if (places || points) feed.moves.set(entrant, { places, points, at: Date.now() });
+    const move = feed.moves.get(entrant) ?? {};
+    if (places) Object.assign(move, { places, placedAt: Date.now() });
+    if (points) Object.assign(move, { points, scoredAt: Date.now() });
+    feed.moves.set(entrant, move);
   }
   Object.assign(feed, { board, problem: undefined, live: true });
   redraw();

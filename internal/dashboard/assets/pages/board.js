@@ -1,7 +1,7 @@
 // The live leaderboard, and the scores over time.
 import { stepChart } from "../charts.js";
 import { h } from "../dom.js";
-import { aligned, greatest, heading, number } from "../format.js";
+import { aligned, greatest, heading, number, track } from "../format.js";
 import { bar, card, empty, linked, paged, provisional, scroller, searched, tag } from "../parts.js";
 /** @import {Contest} from "../contest.js" */
 
@@ -25,15 +25,14 @@ function standings(contest, columns, shown) {
   const classOf = (/** @type {API.Column} */ column) => (column.type === "text" ? "roomy" : "roomy number");
 
   const row = (/** @type {API.Standing} */ entry) => {
-    const { places = 0, points = 0, at = 0 } = contest.moves.get(entry.entrant) ?? {};
-    const age = Date.now() - at;
-    const scored = age < highlightMs && Math.abs(points) >= 0.005;
+    const { places = 0, placedAt = 0, points = 0, scoredAt = 0 } = contest.moves.get(entry.entrant) ?? {};
+    const scored = Date.now() - scoredAt < highlightMs && Math.abs(points) >= 0.005;
     return h("tr.glides", { key: entry.entrant, class: scored && "scored", vars: { colour: contest.colour(entry.entrant) } },
-      h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, entry.rank ?? "–"), age < arrowMs && arrow(places)),
+      h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, entry.rank ?? "–"), Date.now() - placedAt < arrowMs && arrow(places)),
       h("th.entrant", { scope: "row" },
-        h("div", {}, contest.who(entry.entrant), entry.entrant === contest.own && tag("cold", "you"), provisional(entry.provisional)),
+        h("div", {}, contest.who(entry.entrant), entry.entrant === contest.own && tag("cold", "you")),
         bar((entry.score ?? 0) / (best || 1))),
-      h("td.number.score", {}, scored && h("small", { class: points > 0 ? "good" : "bad" }, `${points > 0 ? "+" : ""}${number(points)}`), score(entry.score)),
+      h("td.number.score", {}, scored && h("small", { class: points > 0 ? "good" : "bad" }, `${points > 0 ? "+" : ""}${number(points)}`), score(entry.score), provisional(entry.provisional)),
       columns.map((column, i) =>
         h("td", { class: classOf(column) }, column.type === "text" ? linked(entry.labels?.[column.name] ?? "") : formats[i](entry.figures?.[column.name]))));
   };
@@ -64,6 +63,6 @@ export function boardPage(contest) {
   const columns = major.length > mostColumns ? major.filter(({ type }) => type === "text") : major;
   const [search, found] = searched("Find by name", entries, ({ entrant }) => `${entrant} ${contest.name(entrant)}`);
   return h("div.arena", {},
-    card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method)),
-    card("Score over time", entries.length > chartedEntrants && `The first ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
+    card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method, " ", h("span.roomy", {}, track(board.track).note))),
+    card("Score over time", entries.length > chartedEntrants && `The top ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
 }

@@ -1,7 +1,7 @@
 // Each predictions task's metrics with their intervals, and its ROC curves.
 import { place, rocChart, roundAxis } from "../charts.js";
 import { h } from "../dom.js";
-import { greatest, number } from "../format.js";
+import { aligned, greatest, number } from "../format.js";
 import { card, empty, grouped, paged, table } from "../parts.js";
 /** @import {Contest} from "../contest.js" */
 
@@ -12,13 +12,14 @@ function intervals(contest, metric, curves) {
   const measured = curves.filter(({ metrics }) => metrics[metric]);
   const ends = measured.flatMap(({ metrics }) => metrics[metric]);
   const axis = roundAxis(-greatest(ends.map((end) => -end), -Infinity), greatest(ends));
+  const format = aligned(ends);
   const row = (/** @type {API.Curve} */ { entrant, metrics }) => {
     const [low, value, high] = metrics[metric];
     const [x1, cx, x2] = metrics[metric].map((end) => `${place(axis, end)}%`);
     return h("tr", { key: entrant, vars: { colour: contest.colour(entrant) } },
       h("th", { scope: "row" }, contest.who(entrant)),
       h("td.wide", {}, h("svg.interval", { "aria-hidden": "true" }, h("line", { x1, x2, y1: "50%", y2: "50%" }), h("circle", { cx, cy: "50%", r: 6 }))),
-      h("td.number", {}, h("b", {}, number(value)), h("small.note.below", {}, `${number(low)} to ${number(high)}`)));
+      h("td.number", {}, h("b", {}, format(value)), h("small.note.below", {}, `${format(low)} to ${format(high)}`)));
   };
   const name = metric === "accuracy" ? "Accuracy" : metric.toUpperCase();
   return table(name, [name, `Scale: ${number(axis.low)} to ${number(axis.high)}`, "#Value"], measured.map(row));

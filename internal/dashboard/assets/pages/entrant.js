@@ -1,6 +1,6 @@
 // One entrant: their standing, then each task's arithmetic and submissions.
 import { h } from "../dom.js";
-import { count, heading, number, time } from "../format.js";
+import { count, heading, number, taskTitle, time } from "../format.js";
 import { card, empty, fold, linked, notice, paged, provisional, searched, table, tiles, verdict, when } from "../parts.js";
 import { link } from "../route.js";
 /** @import {Contest} from "../contest.js" */
@@ -41,12 +41,14 @@ function tasksView({ entrant, tasks, method }, chosen) {
   if (!tasks?.length) return empty("Nothing handed in yet", "Submissions appear here as they arrive.");
   const all = tasks.toSorted((a, b) => Number(b.sheet.task === chosen) - Number(a.sheet.task === chosen));
   const [search, found] = searched("Find a task", all, ({ title, sheet }) => `${title} ${sheet.task}`);
-  const taskFold = (/** @type {API.TaskSheet} */ { title, sheet }) =>
-    fold(sheet.task, [
-      h("span.task", {}, title || sheet.task, h("small", {}, title && title !== sheet.task && `${sheet.task} · `, count(sheet.submissions?.length ?? 0, "submission"))),
+  const taskFold = (/** @type {API.TaskSheet} */ { title, sheet }) => {
+    const { name, detail } = taskTitle(sheet.task, title);
+    return fold(sheet.task, [
+      h("span.task", { title: sheet.task }, name, h("small", {}, detail && `${detail} · `, count(sheet.submissions?.length ?? 0, "submission"))),
       provisional(sheet.score?.provisional),
       h("b.number", {}, number(sheet.score?.points)),
     ], () => sheetView(entrant, sheet), chosen ? sheet.task === chosen : tasks.length <= 3);
+  };
   return card("Tasks", search, paged("tasks", found, 100, (shown) => shown.map(taskFold)), h("p.note.foot", {}, method));
 }
 
@@ -55,7 +57,7 @@ const publicView = (contest, entrant) =>
   card("Tasks", "Submissions and evidence are for the entrant and the organisers.", contest.overview(({ tasks }) =>
     table("Scores by task", ["Task", "#Points"], tasks?.map(({ task, title, scores }) =>
       scores && Object.hasOwn(scores, entrant) && h("tr", { key: task },
-        h("th", { scope: "row" }, title || task, " ", provisional(scores[entrant].provisional)),
+        h("th", { scope: "row", title: task }, taskTitle(task, title).name, " ", provisional(scores[entrant].provisional)),
         h("td.number", {}, number(scores[entrant].points)))))));
 
 /** @param {Contest} contest */

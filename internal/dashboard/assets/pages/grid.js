@@ -1,13 +1,16 @@
 // Every entrant's score on every task. The longer of the two lists runs down the page.
 import { h } from "../dom.js";
-import { greatest, number } from "../format.js";
+import { aligned, greatest, taskTitle } from "../format.js";
 import { card, empty, paged, scroller, searched } from "../parts.js";
 import { link } from "../route.js";
 /** @import {Contest} from "../contest.js" */
 /** @import {Child} from "../dom.js" */
 
 /** @param {API.TaskScores} task */
-const taskName = ({ task, title }) => h("span.task", { title: task }, title || task, title && title !== task && h("small", {}, task));
+function taskName({ task, title }) {
+  const { name, detail } = taskTitle(task, title);
+  return h("span.task", { title: task }, name, detail && h("small", {}, detail));
+}
 
 /**
  * @template R, C
@@ -30,16 +33,17 @@ function grid(contest, tasks) {
   const entrants = contest.entries.map(({ entrant }) => entrant);
   if (!tasks.length || !entrants.length) return empty("No task has a score yet", "The grid fills by itself as submissions are judged.");
   const best = new Map(tasks.map((task) => [task, greatest(Object.values(task.scores ?? {}).map(({ points }) => Math.abs(points)))]));
+  const format = aligned(tasks.flatMap((task) => Object.values(task.scores ?? {}).map(({ points }) => points)));
 
   const cell = (/** @type {string} */ entrant, /** @type {API.TaskScores} */ task) => {
-    if (!task.scores || !Object.hasOwn(task.scores, entrant)) return h("td.note", {}, "–");
+    if (!task.scores || !Object.hasOwn(task.scores, entrant)) return h("td", {}, h("span.heat.plain", { vars: { share: 0 } }, "–"));
     const { points, provisional } = task.scores[entrant];
     return h("td", {}, h("a.heat", {
       href: link("entrant", { entrant, task: task.task }),
       class: `${points < 0 ? "bad" : "cold"}${provisional ? " unsure" : ""}`,
-      title: `${contest.name(entrant)} on ${task.title || task.task}${provisional ? " (provisional)" : ""}`,
+      title: `${contest.name(entrant)} on ${taskTitle(task.task, task.title).name}${provisional ? " (provisional)" : ""}`,
       vars: { share: Math.abs(points) / (best.get(task) || 1) },
-    }, number(points)));
+    }, format(points)));
   };
   const who = (/** @type {string} */ entrant) => contest.who(entrant);
   return tasks.length > entrants.length

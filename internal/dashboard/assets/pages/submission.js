@@ -1,7 +1,7 @@
 // One submission, with all the evidence for its verdict.
 import { h } from "../dom.js";
 import { exhibits } from "../exhibits.js";
-import { count, number, time, tone, words } from "../format.js";
+import { count, number, taskTitle, time, tone, words } from "../format.js";
 import { card, empty, fold, linked, paged, tag, verdict, when } from "../parts.js";
 import { link } from "../route.js";
 /** @import {Contest} from "../contest.js" */
@@ -46,7 +46,7 @@ export function submissionPage(contest) {
     const found = tasks?.find(({ sheet }) => sheet.task === task);
     const submission = found?.sheet.submissions?.find((s) => s.id === id && (!kind || s.kind === kind));
     return [
-      h("p.crumbs", {}, contest.who(entrant), " / ", h("a", { href: link("entrant", { entrant, task }) }, found?.title || task)),
+      h("p.crumbs", {}, contest.who(entrant), " / ", h("a", { href: link("entrant", { entrant, task }) }, taskTitle(task ?? "", found?.title).name)),
       submission ? sections.map((section) => section(submission, entrant, contest)) : empty("No such submission yet", "If it has just been handed in, it appears here in a moment."),
     ];
   });
