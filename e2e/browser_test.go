@@ -42,7 +42,7 @@ func TestBrowserFollowsScoresThroughARestart(t *testing.T) {
 	b.see(".move", "▼1")
 
 	b.expect("net::ERR_")
-	srv.stop()
+	check(t, srv.stop())
 	b.see(".pulse", "Reconnecting")
 	b.see(leader, name)
 	s.run("submit", "ml", perfect, "--entrant", "ann")
