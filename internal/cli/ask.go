@@ -151,9 +151,9 @@ submission_results, test_results, events, evaluations and dead_letters.`
 }
 
 func (a *app) printQuery(ctx context.Context, p *pipeline.Pipeline, query string, params map[string]any) error {
-	columns, rows, err := p.Store.Query(ctx, query, params)
+	columns, types, rows, err := p.Store.TypedQuery(ctx, query, params)
 	if err != nil {
 		return err
 	}
-	return a.print(report.Table{Columns: columns, Rows: rows})
+	return a.print(report.Table{Columns: columns, Rows: rows, Types: types})
 }

@@ -19,6 +19,7 @@ type app struct {
 	stdout, stderr io.Writer
 	config         pipeline.Config
 	format         report.Format
+	output         string
 	noSandbox      bool
 	// opened is the pipeline of a server that runs a command for a caller.
 	opened *pipeline.Pipeline
@@ -72,11 +73,11 @@ func (a *app) root() *cobra.Command {
 			a.replay(), a.submit(),
 		}},
 		{"Ask:", []*cobra.Command{
-			a.leaderboard(), a.results(), a.similar(), a.explain(), a.sql(), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
+			a.leaderboard(), a.withOutput(a.results()), a.similar(), a.explain(), a.withOutput(a.sql()), a.contests(), a.runs(), a.rules(), a.status(), a.deadLetters(),
 			a.gradebook(), a.feedback(),
 		}},
 		{"Correct:", []*cobra.Command{a.override(), a.overrides(), a.backfill(), a.diff(), a.promote(), a.verify()}},
-		{"Operate:", []*cobra.Command{a.serve(), a.tokens(), a.check(), a.catchUp(), a.rebuild(), a.doctor()}},
+		{"Operate:", []*cobra.Command{a.serve(), a.tokens(), a.check(), a.export(), a.importArchive(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -102,8 +103,6 @@ func (a *app) tell(format string, args ...any) {
 }
 
 func (a *app) warn(format string, args ...any) { a.tell("warning: "+format, args...) }
-
-func (a *app) print(table report.Table) error { return table.Write(a.stdout, a.format) }
 
 // opener is one of the ways to open a pipeline.
 type opener func(context.Context, pipeline.Config) (*pipeline.Pipeline, error)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,15 +28,12 @@ func (a *app) serve() *cobra.Command {
 	s := &serving{app: a}
 	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: operands}
 	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:8000", "`address` of the API. Without that stage, one that you give has /health, /ready and /metrics")
-	cmd.Flags().StringSliceVar(&s.stages, "stages", pipeline.AllStages(), "the `stages` that this process runs")
+	cmd.Flags().StringSliceVar(&s.stages, "stages", pipeline.DefaultStages(), "the `stages` that this process runs")
+	cmd.Flags().StringVar(&a.config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
+	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		for i, stage := range s.stages {
-			if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(pipeline.AllStages(), s.stages[i]) {
-				return usagef("there is no stage %q; choose from %s", stage, strings.Join(pipeline.AllStages(), ", "))
-			}
-		}
-		if s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); len(s.stages) == 0 {
-			return usagef("--stages names no stage")
+		if err := s.settleStages(); err != nil {
+			return err
 		}
 		s.healthOnly = !slices.Contains(s.stages, pipeline.StageAPI)
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
@@ -51,6 +49,27 @@ func (a *app) serve() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func (s *serving) settleStages() error {
+	known := append(pipeline.DefaultStages(), pipeline.StageParquet)
+	for i, stage := range s.stages {
+		if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(known, s.stages[i]) {
+			return usagef("there is no stage %q; choose from %s", stage, strings.Join(known, ", "))
+		}
+	}
+	if s.config.Parquet != "" {
+		s.stages = append(s.stages, pipeline.StageParquet)
+	}
+	switch s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); {
+	case len(s.stages) == 0:
+		return usagef("--stages names no stage")
+	case s.config.Parquet == "" && slices.Contains(s.stages, pipeline.StageParquet):
+		return usagef("the parquet stage needs a folder; give one with --parquet")
+	case s.config.ParquetEvery < 0:
+		return usagef("--parquet-every cannot be negative")
+	}
+	return nil
 }
 
 func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {

@@ -29,6 +29,8 @@ var environment = map[string][]string{
 	"workers":    {"SCORELINE_WORKERS", "MAX_CHILD_TASK_THREADS", "MAX_THREADS"},
 }
 
+var formats = []report.Format{report.Text, report.CSV, report.JSON, report.Parquet}
+
 // globalFlags declares the flags that every command takes, and returns the step
 // that checks them.
 func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) error {
@@ -38,7 +40,7 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 	flags.StringVar(&a.config.Prefix, "prefix", "scoreline", "`name` of the database, and prefix of topics and groups")
 	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
 	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
-	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`")
+	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")
 	flags.IntVar(&a.config.Workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
 	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
 	for name, variables := range environment {
@@ -56,7 +58,7 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 		}
 		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
 		a.config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) { return a.openSandbox(cmd.Context()) })
-		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle())
+		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle(), a.settleOutput(cmd))
 		a.started = err == nil
 		return err
 	}
@@ -74,8 +76,8 @@ func choice(flags *pflag.FlagSet, target *string, name, usage string, words ...s
 
 func (a *app) settle() (err error) {
 	a.format = report.Format(strings.ToLower(string(a.format)))
-	if !slices.Contains([]report.Format{report.Text, report.CSV, report.JSON}, a.format) {
-		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
+	if !slices.Contains(formats, a.format) {
+		return fmt.Errorf("--format must be table, csv, json or parquet, not %q", a.format)
 	}
 	if a.config.Workers < 1 {
 		return fmt.Errorf("--workers must be at least 1, not %d", a.config.Workers)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -29,6 +30,9 @@ type Config struct {
 	ClickHouse string
 	// Blobs is a folder or an s3:// URL. Without one, they are in Data.
 	Blobs string
+	// Parquet is the folder of that stage, and ParquetEvery the longest that a result waits for its file.
+	Parquet      string
+	ParquetEvery time.Duration
 
 	Tracks     tracks.Registry
 	Evaluators []evaluator.Evaluator
@@ -70,8 +74,11 @@ func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
 
 // PrivateFolders are those that submitted code must never see.
 func (c Config) PrivateFolders() []string {
-	if c.Blobs == "" || strings.Contains(c.Blobs, "://") {
-		return []string{c.Data}
+	folders := []string{c.Data}
+	for _, folder := range []string{c.Blobs, c.Parquet} {
+		if folder != "" && !strings.Contains(folder, "://") {
+			folders = append(folders, folder)
+		}
 	}
-	return []string{c.Data, c.Blobs}
+	return folders
 }

@@ -30,9 +30,10 @@ type Pipeline struct {
 	closers []func() error
 	// guest means that a server holds the data folder, and runs the stages.
 	guest bool
-	// stages and runner are a server's.
-	stages []string
-	runner *stream.Runner
+	// stages, optional and runner are a server's.
+	stages   []string
+	optional []stream.Stage
+	runner   *stream.Runner
 }
 
 // OpenLog opens only the topics, to publish without waiting for anything.

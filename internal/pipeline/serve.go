@@ -12,6 +12,7 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/parquet"
 )
 
 // The stages that a server can run.
@@ -22,10 +23,12 @@ const (
 	StageSink     = "sink"
 	// StageAPI is run by the caller. It needs ClickHouse.
 	StageAPI = "api"
+	// StageParquet runs only when it is asked for. It needs Config.Parquet.
+	StageParquet = "parquet"
 )
 
-// AllStages lists them.
-func AllStages() []string {
+// DefaultStages lists those that every deployment needs.
+func DefaultStages() []string {
 	return []string{StageDedup, StageEvaluate, StageGrade, StageSink, StageAPI}
 }
 
@@ -39,6 +42,11 @@ func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
 				return err
 			}
 			p.runner = stream.NewRunner(p.Log, config.Logger, 0)
+			if slices.Contains(stages, StageParquet) {
+				if err := p.openParquet(ctx); err != nil {
+					return fmt.Errorf("--parquet: %w", err)
+				}
+			}
 			needsStore := slices.Contains(stages, StageSink) || slices.Contains(stages, StageAPI)
 			usesFolder := config.localLog() || needsStore && config.localEngine()
 			if usesFolder {
@@ -60,6 +68,20 @@ func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
 			return sign.Lock()
 		})
 	}
+}
+
+func (p *Pipeline) openParquet(ctx context.Context) error {
+	log, err := stream.Identity(ctx, p.Log)
+	if err != nil {
+		return err
+	}
+	folder, err := parquet.Open(p.config.Parquet, log)
+	if err != nil {
+		return err
+	}
+	p.onClose(folder.Close)
+	p.optional = append(p.optional, folder.Stage(p.config.ParquetEvery))
+	return nil
 }
 
 // Served reports whether a server holds the data folder.
@@ -102,6 +124,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 				c.start(p.Store.Stage())
 			}
 		}
+		c.start(p.optional...)
 		return beside(c.ctx)
 	})
 }
@@ -114,6 +137,12 @@ func (p *Pipeline) Await(ctx context.Context, errand Errand) error {
 		return err
 	}
 	return p.awaitJobs(c, errand)
+}
+
+// AwaitFacts returns once all inputs published so far are in the facts topic.
+// An Errand's Publish may call it.
+func (p *Pipeline) AwaitFacts(ctx context.Context) error {
+	return stream.NewRunner(p.Log, p.config.Logger, patience).Await(ctx, p.dedup())
 }
 
 // visit runs an errand on the stages of the server that holds the data folder.

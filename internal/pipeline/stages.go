@@ -101,7 +101,7 @@ func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
 	if p.Store != nil {
 		stages = append(stages, p.Store.Stage())
 	}
-	for _, stage := range stages {
+	for _, stage := range append(stages, p.optional...) {
 		records, err := stream.Lag(ctx, p.Log, stage)
 		if err != nil {
 			return nil, err

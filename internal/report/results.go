@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -74,6 +75,7 @@ func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standin
 // Submissions has a row for each submission.
 func Submissions(tasks []clickhouse.Task) Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason"}}
+	t.Types = map[string]reflect.Type{"points": reflect.TypeFor[float64]()}
 	for sheet, s := range clickhouse.Submissions(tasks) {
 		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,12 +23,16 @@ const (
 	Text Format = "table"
 	CSV  Format = "csv"
 	JSON Format = "json"
+	// Parquet is binary.
+	Parquet Format = "parquet"
 )
 
 // Table is rows under named columns. A nil cell is empty.
 type Table struct {
 	Columns []string
 	Rows    [][]any
+	// Types gives Parquet the type of a column that has no cell to go by. Without one, it is text.
+	Types map[string]reflect.Type
 }
 
 // AddColumn appends a column under a name that no other has: a task may be called "score".
@@ -45,6 +50,8 @@ func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
 func (t Table) Write(w io.Writer, format Format) error {
 	out := bufio.NewWriter(w) // its errors stick, so Flush reports any
 	switch format {
+	case Parquet:
+		return t.writeParquet(w)
 	case CSV:
 		t.writeCSV(out)
 	case JSON:

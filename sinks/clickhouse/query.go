@@ -8,16 +8,27 @@ import (
 	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
 // Query runs a read-only query with {name:Type} parameters. A NULL comes back
 // as nil, and any other value as the driver's Go type for its column.
 func (s *Store) Query(ctx context.Context, query string, params map[string]any) (columns []string, values [][]any, err error) {
-	columns, err = s.each(ctx, query, params, func(row []any) { values = append(values, row) })
+	columns, _, values, err = s.TypedQuery(ctx, query, params)
 	return columns, values, err
 }
 
-func (s *Store) each(ctx context.Context, query string, params map[string]any, visit func([]any)) (columns []string, err error) {
+// TypedQuery is Query, and also gives the Go type of each column, by its name.
+func (s *Store) TypedQuery(ctx context.Context, query string, params map[string]any) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
+	described, err := s.each(ctx, query, params, func(row []any) { values = append(values, row) })
+	types = map[string]reflect.Type{}
+	for _, column := range described {
+		columns, types[column.Name()] = append(columns, column.Name()), column.ScanType()
+	}
+	return columns, types, values, err
+}
+
+func (s *Store) each(ctx context.Context, query string, params map[string]any, visit func([]any)) (columns []driver.ColumnType, err error) {
 	var args []any
 	for name, value := range params {
 		args = append(args, ch.Named(name, value))
@@ -45,7 +56,7 @@ func (s *Store) each(ctx context.Context, query string, params map[string]any, v
 		}
 		visit(row)
 	}
-	return rows.Columns(), plain(rows.Err())
+	return types, plain(rows.Err())
 }
 
 func dereference(value reflect.Value) any {
