@@ -42,6 +42,7 @@ kafka: ## Start Apache Kafka on loopback, until interrupted
 
 bench: build ## Measure the figures in docs/performance.md
 	go run ./bench audit
+	go run ./bench correct
 	go run ./bench live
 	go run ./bench patches
 	go run ./bench lab

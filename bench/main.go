@@ -17,6 +17,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
 
   generate   write an AIxCC round and its verdicts to a folder
   audit      measure scoring and querying AIxCC rounds
+  correct    measure a backfill and an override of a round
   patches    measure the local evaluator on patches and PoVs
   lab        measure the grading of a class against valgrind
   live       measure the time from an audit line to a viewer of the leaderboard
@@ -27,6 +28,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
 var commands = map[string]func(ctx context.Context, args []string) error{
 	"generate":    generateCommand,
 	"audit":       auditCommand,
+	"correct":     correctCommand,
 	"patches":     patchesCommand,
 	"lab":         labCommand,
 	"live":        liveCommand,

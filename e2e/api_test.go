@@ -117,8 +117,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 
 	next := srv.follow("/v1/contests/c/events")
 	s.run("contests", "set", "c", "visibility=private")
-	for next() != "{}\n" {
-	}
+	eventually(t, "the public's stream is closed", func() bool { return next() == "{}\n" })
 	wantEqual(t, "the public's list", srv.get("/v1/contests"), "[]\n")
 	wantText(t, bob.get("/v1/contests"), `"private":true`)
 }

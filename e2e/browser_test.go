@@ -142,3 +142,20 @@ func TestBrowserWalksFromTheBoardToTheEvidence(t *testing.T) {
 	b.see(".beside > :first-child .match", "")
 	b.see(".beside > :last-child .match", "")
 }
+
+func TestBrowserComparesRuns(t *testing.T) {
+	s, perfect := predictionsSite(t)
+	b := openTab(t, s.serve().url, "#/c/ml")
+	s.run("submit", "ml", perfect, "--entrant", "bob")
+	s.run("submit", "ml", write(t, t.TempDir(), "wrong.txt", "1 0.1\n2 0.9\n"), "--entrant", "bob")
+	s.run("backfill", "ml", "--run", "kind", "--rule", "counts=best")
+	s.run("promote", "ml", "kind")
+	b.see(leader, "bob")
+	b.click(".tabs a", "Compare runs")
+	b.see(".card", "From main to kind")
+	b.see("td.number .tag.good", "+")
+	b.see("tr:has(a.submission)", "another version counts")
+	b.click("td a.who, th a.who", "bob")
+	s.run("override", "ml", "points", "--entrant", "bob", "--value", "1", "--reason", "<b>a bonus</b>")
+	b.see(".notice", "<b>a bonus</b>")
+}

@@ -10,7 +10,7 @@ declare namespace API {
   interface Column { name: string; type: "text" | "count" | "points"; minor?: boolean }
   interface Standing {
     rank?: number; entrant: string; score?: number; provisional: boolean;
-    labels?: Record<string, string>; figures?: Record<string, number>;
+    labels?: Record<string, string>; figures?: Record<string, number>; notes?: string[];
   }
   interface Board {
     contest: string; track: string; version: string; split?: string; splits?: string[];
@@ -36,8 +36,13 @@ declare namespace API {
     details?: Record<string, string>; evidence?: string[]; tests?: Test[]; exhibits?: Exhibit[];
   }
   interface TaskScore { points: number; provisional: boolean; working?: string[]; waiting?: string[] }
-  interface TaskSheet { title: string; sheet: { task: string; score?: TaskScore; submissions: List<Submission> } }
+  interface TaskSheet { title: string; sheet: { task: string; score?: TaskScore; submissions: List<Submission>; notes?: string[] } }
   interface Explanation { entrant: string; standing?: Standing; method: string; tasks: List<TaskSheet> }
+
+  interface Place { rank?: number; score?: number }
+  interface Judgement { verdict?: string; points: number; reason?: string; displaced?: boolean }
+  interface Shift { task: string; submission: string; kind: string; a: Judgement; b: Judgement }
+  interface Move { entrant: string; a: Place; b: Place; change: number; submissions: Shift[] }
 
   interface Similar { task: string; entrant_a: string; entrant_b: string; similarity: number }
   interface Side { entrant: string; files: List<{ path: string; text: string; lines: List<[number, number, number]> }> }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/scoreline/scoreline/internal/access"
 	"github.com/scoreline/scoreline/internal/report"
@@ -143,7 +142,11 @@ func (s *Sight) Board() (json.RawMessage, error) {
 			Columns: append([]schemas.Column{}, standings.Columns...), Entries: append([]schemas.Standing{}, standings.Entries...),
 		}
 		if !s.withheld() {
-			b.Version = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(standings.Heads, ""))))[:16]
+			content, err := schemas.Marshal([]any{standings.Heads, b.Entries})
+			if err != nil {
+				return nil, err
+			}
+			b.Version = fmt.Sprintf("%x", sha256.Sum256(content))[:16]
 		}
 		if s.organiser() {
 			b.Run, b.Runs, b.Jobs, b.Warnings = standings.RunName(), s.runs, &standings.Jobs, standings.Warnings

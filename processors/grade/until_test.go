@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/processors/dedup"
@@ -44,12 +46,14 @@ func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
 		logtest.Must(t, err)
 		all, isAction, times := suppliedVerdicts(t, round), map[string]bool{}, []int64{}
 		for line := range bytes.Lines(log) {
+			fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: line}, registry)
+			if errors.Is(err, auditevent.ErrForeign) {
+				continue
+			}
 			var event struct {
 				Type string `json:"event_type"`
 			}
-			logtest.Must(t, json.Unmarshal(line, &event))
-			fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: line}, registry)
-			logtest.Must(t, err)
+			logtest.Must(t, errors.Join(err, json.Unmarshal(line, &event)))
 			if all = append(all, fact); slices.Contains(actions, event.Type) {
 				isAction[fact.ID], times = true, append(times, fact.Time)
 			}

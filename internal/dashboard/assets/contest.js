@@ -59,7 +59,7 @@ export class Contest {
 }
 
 /** @param {string} label @param {[text: string, href: string, chosen: boolean][]} choices */
-const switcher = (label, choices) =>
+export const switcher = (label, choices) =>
   choices.length > 1 &&
   h("nav.switcher", { key: label, "aria-label": label }, h("span", {}, label),
     choices.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)));

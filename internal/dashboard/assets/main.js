@@ -6,6 +6,7 @@ import { boardPage } from "./pages/board.js";
 import { bugsPage } from "./pages/bugs.js";
 import { contestsPage } from "./pages/contests.js";
 import { curvesPage } from "./pages/curves.js";
+import { diffPage } from "./pages/diff.js";
 import { entrantPage } from "./pages/entrant.js";
 import { gridPage } from "./pages/grid.js";
 import { handInPage } from "./pages/handin.js";
@@ -34,6 +35,7 @@ const contestPages = [
   { path: "bugs", view: bugsPage, tab: "Bugs", track: "aixcc" },
   { path: "verdicts", view: verdictsPage, tab: "Verdicts", track: "repair" },
   { path: "tests", view: testsPage, tab: "Tests", track: "lab" },
+  { path: "diff", view: diffPage, tab: "Compare runs", offered: (c) => c.organiser && (c.board.runs ?? []).length > 1 },
   { path: "similar", view: similarPage, tab: "Similar pairs", track: "lab", offered: (c) => c.organiser },
   { path: "curves", view: curvesPage, tab: "Metrics", track: "predictions" },
   { path: "mine", view: entrantPage, tab: "My results", offered: (c) => c.own },

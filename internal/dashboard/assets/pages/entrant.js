@@ -18,8 +18,11 @@ function summary({ board, entries }, standing) {
   return tiles(figures);
 }
 
+/** @param {string[] | undefined} notes */
+const overrides = (notes) => notes?.map((note) => notice("cold", h("b", {}, "Note: "), note));
+
 /** @param {string} entrant @param {API.TaskSheet["sheet"]} sheet */
-function sheetView(entrant, { task, score, submissions }) {
+function sheetView(entrant, { task, score, submissions, notes }) {
   const [search, found] = searched(`Find a submission to ${task}`, submissions ?? [], (s) => `${s.id} ${s.kind} ${s.verdict} ${s.reason}`);
   const row = (/** @type {API.Submission} */ s) =>
     h("tr", { key: `${s.kind} ${s.id}` },
@@ -30,6 +33,7 @@ function sheetView(entrant, { task, score, submissions }) {
       h("td.number", {}, number(s.points)));
   return [
     score?.waiting && notice("wait", `Waiting for: ${score.waiting.join("; ")}`),
+    overrides(notes),
     search,
     paged(task, found, 25, (shown) => table("Submissions", ["Submission", "Verdict", "#Points"], shown.map(row))),
     score?.working && h("div.working", {}, h("h3", {}, "How the score adds up"), paged(`working ${task}`, score.working, 25, (lines) => h("ul", {}, lines.map((line) => h("li", {}, line))))),
@@ -70,7 +74,7 @@ export function entrantPage(contest) {
     h("h2.title", {}, h("bdi.who", { vars: { colour: contest.colour(entrant) } }, name), name !== entrant && h("small.note", {}, entrant), provisional(standing?.provisional)),
     standing ? summary(contest, standing) : notice("plain", "Not on this leaderboard."),
     contest.organiser || entrant === contest.own
-      ? when(contest.load("explanation", { entrant }), (explanation) => tasksView(explanation, contest.params.task))
+      ? when(contest.load("explanation", { entrant }), (explanation) => [overrides(explanation.standing?.notes), tasksView(explanation, contest.params.task)])
       : standing && publicView(contest, entrant),
   ];
 }

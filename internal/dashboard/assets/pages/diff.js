@@ -1,0 +1,49 @@
+// Who moves between two runs, and through which submissions.
+import { h } from "../dom.js";
+import { count, number } from "../format.js";
+import { card, empty, fold, paged, table, tag, verdict, when } from "../parts.js";
+import { link, relink } from "../route.js";
+import { switcher } from "../contest.js";
+/** @import {Contest} from "../contest.js" */
+
+/** @param {API.Place} place */
+const place = ({ rank, score }) => (score === undefined ? "no score" : [h("b", {}, number(score)), h("small.note.below", {}, `rank ${rank}`)]);
+
+/** @param {API.Judgement} judgement */
+const judged = ({ verdict: name, points, displaced }) =>
+  name ? [verdict(name), " ", number(points), displaced && h("small.note.below", {}, "another version counts")] : tag("plain", "left out");
+
+/** @param {API.Move} move @param {string} base @param {string} run */
+function shifts({ entrant, submissions }, base, run) {
+  const row = (/** @type {API.Shift} */ { task, kind, submission: id, a, b }) =>
+    h("tr", { key: `${task} ${kind} ${id}` },
+      h("th", { scope: "row" }, h("a.submission", { href: link("submission", { entrant, task, kind, id, run: b.verdict ? run : base }) }, `${kind} ${id}`)),
+      h("td", {}, judged(a)), h("td", {}, judged(b)), h("td.reason", {}, b.reason));
+  return paged(`shifts ${entrant}`, submissions, 25, (shown) => table("Submissions", ["Submission", "Before", "After", "Why"], shown.map(row)));
+}
+
+/** @param {Contest} contest @param {API.Move[]} moves @param {string} base @param {string} run */
+function movesView(contest, moves, base, run) {
+  if (!moves.length) return empty("Nobody moves", "Every score, rank and verdict is the same in both runs.");
+  const row = (/** @type {API.Move} */ { entrant, a, b, change }) =>
+    h("tr", { key: entrant }, h("th", { scope: "row" }, contest.who(entrant)), h("td.number", {}, place(a)), h("td.number", {}, place(b)),
+      h("td.number", {}, tag(change > 0 ? "good" : change < 0 ? "bad" : "plain", `${change > 0 ? "+" : ""}${number(change)}`)));
+  const shifted = moves.filter(({ submissions }) => submissions.length);
+  return [
+    card("Who moves", `From ${base} to ${run}`, paged("moves", moves, 100, (shown) => table("Moves", [contest.noun, "#Before", "#After", "#Change"], shown.map(row)))),
+    shifted.length > 0 && card("Through which submissions", null, paged("shifted", shifted, 100, (shown) => shown.map((move, i) =>
+      fold(move.entrant, h("span.task", {}, h("bdi", {}, contest.name(move.entrant)), h("small", {}, count(move.submissions.length, "submission"))), () => shifts(move, base, run), i === 0)))),
+  ];
+}
+
+/** @param {Contest} contest */
+export function diffPage(contest) {
+  const { run = "main", runs = [] } = contest.board;
+  const others = runs.filter((name) => name !== run);
+  const base = others.find((name) => name === contest.params.base) ?? others.find((name) => name === "main") ?? others[0];
+  if (!base) return empty("There is only one run", "The backfill command makes another.");
+  return [
+    switcher("Compare with", others.map((name) => [name, relink({ base: name }), name === base])),
+    when(contest.load("diff", { base }), (moves) => movesView(contest, moves, base, run)),
+  ];
+}
