@@ -44,7 +44,7 @@ linters:
     misspell:
       locale: UK
       # Names that formats and libraries fix.
-      ignore-rules: [humanize, sanitize, symbolize, sanitizer, sanitizers, artifact, artifacts, color, colors, center, analyze, canceled, canonicalize, authorization, unauthorized, license, dialog, initialize, initialized, uninitialized, optimize, serialize]
+      ignore-rules: [humanize, sanitize, symbolize, sanitizer, sanitizers, artifact, artifacts, color, colors, center, analyze, canceled, canonicalize, authorization, unauthorized, license, dialog, initialize, initialized, uninitialized, optimize, serialize, standardize]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -157,7 +157,7 @@ func (r *labelReader) readCSV(path string, in io.Reader, file io.ReadSeeker) err
 		return csvfile.Read(path, in, []string{id, label}, func(row csvfile.Row) error {
 			if row.Err != nil {
 				r.problems.Add(r.place(row.Line), row.Err)
-				return nil
+				return nil //nolint:nilerr // it is reported with the other bad rows
 			}
 			return r.add(row.Line, row.Get(id), class(row.Get(label)))
 		})

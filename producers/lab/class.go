@@ -179,8 +179,9 @@ func (c *Class) assign(groups map[string]submission) {
 }
 
 func (c *Class) freeName(name string, lone bool) string {
-	stem, archive := name, false
+	stem := name
 	if lone {
+		var archive bool
 		if stem, archive = splitArchive(name); !archive {
 			stem = strings.TrimSuffix(name, path.Ext(name))
 		}

@@ -68,7 +68,8 @@ func TestEveryStudentIsAccountedForInAFolderOrAZip(t *testing.T) {
 		"Jose\u0301/main.c": "", "broken.zip": "PK junk", "twice/main.c": "", "twice.zip": zipOf(map[string]string{"b.c": ""}),
 		"moodle/up.ZIP": zipOf(map[string]string{`dir\main.c`: "", "caf\x82.h": "", "../../evil.c": "", "a": "", "a/b": ""}),
 		"many.zip": zipOf(maps.Collect(func(yield func(string, string) bool) {
-			for i := 0; i <= maxFiles && yield(fmt.Sprint(i, ".c"), ""); i++ {
+			for i := range maxFiles + 1 {
+				yield(fmt.Sprint(i, ".c"), "")
 			}
 		})),
 	}

@@ -87,7 +87,7 @@ func TestPublishedFiguresGiveThePublishedOrder(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		const want = "1 AugSA-S 70.8, 2 C-BERT 70.5, 3 AugSA-V 69.6, VulBERTa-CNN, VulBERTa-MLP"
-		if got, _ := story(rapid.Permutation(s).Draw(t, "facts")).board(nil); got != want {
+		if got, _ := rapid.Permutation(s).Draw(t, "facts").board(nil); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})
