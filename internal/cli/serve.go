@@ -43,8 +43,8 @@ func (a *app) serve() *cobra.Command {
 		err := a.with(ctx, pipeline.Server(s.stages), func(p *pipeline.Pipeline) error {
 			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
 		})
-		if ctx.Err() != nil { // being told to stop is how a server ends
-			return nil
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // being told to stop is how a server ends
 		}
 		return err
 	}

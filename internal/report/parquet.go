@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"io"
 	"reflect"
 
@@ -9,6 +10,9 @@ import (
 
 // writeParquet writes as text the cells that Parquet has no type for.
 func (t Table) writeParquet(out io.Writer) error {
+	if len(t.Columns) == 0 {
+		return errors.New("the result has no columns, and a Parquet file needs some")
+	}
 	var named Table
 	columns, asText := make([]columnar.Column, len(t.Columns)), make([]bool, len(t.Columns))
 	for i, name := range t.Columns {

@@ -6,24 +6,45 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
 // Query runs a read-only query with {name:Type} parameters. A NULL comes back
 // as nil, and any other value as the driver's Go type for its column.
 func (s *Store) Query(ctx context.Context, query string, params map[string]any) (columns []string, values [][]any, err error) {
-	columns, _, values, err = s.TypedQuery(ctx, query, params)
+	columns, _, values, err = s.all(ctx, query, params)
 	return columns, values, err
 }
 
 // TypedQuery is Query, and also gives the Go type of each column, by its name.
+// It finds the columns of a SELECT that has no rows, which HTTP does not send.
 func (s *Store) TypedQuery(ctx context.Context, query string, params map[string]any) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
+	if columns, types, values, err = s.all(ctx, query, params); err != nil || len(columns) > 0 {
+		return columns, types, values, err
+	}
+	_, described, _ := s.Query(ctx, "DESCRIBE (\n"+strings.TrimRight(query, queryEnd)+"\n)", params) // only a SELECT can be described
+	for _, row := range described {
+		name := fmt.Sprint(row[0])
+		if empty, err := column.Type(fmt.Sprint(row[1])).Column(name, &column.ServerContext{Timezone: time.UTC}); err == nil {
+			types[name] = empty.ScanType()
+		}
+		columns = append(columns, name)
+	}
+	return columns, types, nil, nil
+}
+
+// queryEnd is what may trail a query.
+const queryEnd = "; \t\r\n"
+
+func (s *Store) all(ctx context.Context, query string, params map[string]any) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
 	described, err := s.each(ctx, query, params, func(row []any) { values = append(values, row) })
 	types = map[string]reflect.Type{}
-	for _, column := range described {
-		columns, types[column.Name()] = append(columns, column.Name()), column.ScanType()
+	for _, c := range described {
+		columns, types[c.Name()] = append(columns, c.Name()), c.ScanType()
 	}
 	return columns, types, values, err
 }
@@ -34,7 +55,7 @@ func (s *Store) each(ctx context.Context, query string, params map[string]any, v
 		args = append(args, ch.Named(name, value))
 	}
 	s.queries.Add(1)
-	rows, err := s.reader.Query(ctx, strings.TrimRight(query, "; \t\r\n"), args...)
+	rows, err := s.reader.Query(ctx, strings.TrimRight(query, queryEnd), args...)
 	if err != nil {
 		return nil, plain(err)
 	}
