@@ -17,16 +17,18 @@ import (
 
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 )
 
 // environment names, for each global flag, the variables that stand in for it.
 var environment = map[string][]string{
-	"data":       {"SCORELINE_DATA", "RESOURCES_PATH"},
-	"kafka":      {"SCORELINE_KAFKA"},
-	"prefix":     {"SCORELINE_PREFIX"},
-	"clickhouse": {"SCORELINE_CLICKHOUSE"},
-	"blobs":      {"SCORELINE_BLOBS"},
-	"workers":    {"SCORELINE_WORKERS", "MAX_CHILD_TASK_THREADS", "MAX_THREADS"},
+	"data":          {"SCORELINE_DATA", "RESOURCES_PATH"},
+	"kafka":         {"SCORELINE_KAFKA"},
+	"kafka-session": {"SCORELINE_KAFKA_SESSION"},
+	"prefix":        {"SCORELINE_PREFIX"},
+	"clickhouse":    {"SCORELINE_CLICKHOUSE"},
+	"blobs":         {"SCORELINE_BLOBS"},
+	"workers":       {"SCORELINE_WORKERS", "MAX_CHILD_TASK_THREADS", "MAX_THREADS"},
 }
 
 var formats = []report.Format{report.Text, report.CSV, report.JSON, report.Parquet}
@@ -37,6 +39,7 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.config.Data, "data", ".scoreline", "`folder` of the local topics, ClickHouse and blobs")
 	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
+	flags.DurationVar(&a.config.KafkaSession, "kafka-session", kafkalog.DefaultSession, "how long a dead or frozen process keeps its partitions, as a `time`")
 	flags.StringVar(&a.config.Prefix, "prefix", "scoreline", "`name` of the database, and prefix of topics and groups")
 	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
 	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -37,6 +38,8 @@ type Config struct {
 	// Dir keeps topics from one start to the next. If it is empty, the broker
 	// uses a temporary folder, which is removed when it stops.
 	Dir string
+	// Settings are further lines of server.properties.
+	Settings []string
 }
 
 // Broker is a running broker. It stops when this process ends, however that
@@ -45,6 +48,7 @@ type Broker struct {
 	// Addr is the host and port for clients.
 	Addr string
 
+	group    int // of its processes
 	lifeline io.Closer
 	exited   chan struct{}
 	failure  error // set before exited is closed
@@ -74,6 +78,16 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 func (b *Broker) Stop() {
 	_ = b.lifeline.Close() // fails only if it is closed already
 	<-b.exited
+}
+
+// Kill ends the broker as a crash would. It leaves the folder, even a temporary one.
+func (b *Broker) Kill() {
+	select {
+	case <-b.exited:
+	default:
+		_ = syscall.Kill(-b.group, syscall.SIGKILL) // fails only if it has just gone
+		b.Stop()
+	}
 }
 
 // Wait returns nil when ctx ends, or the broker's last words if it exits first.
@@ -108,6 +122,7 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 	}
 	settings := fmt.Sprintf("%s\nlisteners=PLAINTEXT://%s,CONTROLLER://%s\ncontroller.quorum.voters=1@%[3]s\n",
 		properties, addr, controller)
+	settings += strings.Join(cfg.Settings, "\n") + "\n"
 	if err := os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
@@ -127,7 +142,7 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	b := &Broker{Addr: addr, lifeline: lifeline, exited: make(chan struct{})}
+	b := &Broker{Addr: addr, group: cmd.Process.Pid, lifeline: lifeline, exited: make(chan struct{})}
 	go func() {
 		defer close(b.exited)
 		defer output.Close()

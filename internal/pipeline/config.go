@@ -15,6 +15,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/processors/tracks"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Prefix string
 	// Kafka lists brokers. Without any, the topics are in Data.
 	Kafka []string
+	// KafkaSession is how long a silent process keeps its partitions.
+	KafkaSession time.Duration
 	// ClickHouse is a DSN. Without one, the engine runs on Data.
 	ClickHouse string
 	// Blobs is a folder or an s3:// URL. Without one, they are in Data.
@@ -53,6 +56,8 @@ func (c Config) Check() error {
 		return fmt.Errorf("--prefix %q must be up to 100 letters, digits, '_' and '-'", c.Prefix)
 	case c.Prefix == "system" || c.Prefix == "default" || c.Prefix == "information_schema" || c.Prefix == "INFORMATION_SCHEMA":
 		return fmt.Errorf("--prefix %s would name one of ClickHouse's own databases", c.Prefix)
+	case c.KafkaSession != 0 && (c.KafkaSession < kafkalog.MinSession || c.KafkaSession > 24*time.Hour):
+		return fmt.Errorf("--kafka-session must be from %v to 24h, not %v", kafkalog.MinSession, c.KafkaSession)
 	case c.Data == "":
 		return errors.New("--data needs a folder")
 	}

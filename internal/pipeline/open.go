@@ -133,7 +133,7 @@ func (p *Pipeline) Close() error {
 func (p *Pipeline) openLog(ctx context.Context) (err error) {
 	var log stream.Log
 	if c := p.config; !c.localLog() {
-		log, err = kafkalog.Open(ctx, kafkalog.Config{Brokers: c.Kafka, Prefix: c.Prefix, Topics: schemas.Topics(), Logger: c.Logger})
+		log, err = kafkalog.Open(ctx, kafkalog.Config{Brokers: c.Kafka, Session: c.KafkaSession, Prefix: c.Prefix, Topics: schemas.Topics(), Logger: c.Logger})
 	} else if err = c.makeFolder(); err == nil {
 		log, err = locallog.Open(ctx, c.topicsFile(), c.Prefix)
 	}

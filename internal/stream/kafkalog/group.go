@@ -2,6 +2,7 @@ package kafkalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -15,9 +16,10 @@ import (
 )
 
 const (
-	// sessionTimeout is how long a killed member keeps its partitions. It is the
-	// least that brokers accept by default.
-	sessionTimeout = 6 * time.Second
+	// DefaultSession is the least Config.Session that brokers accept by default.
+	DefaultSession = 6 * time.Second
+	// MinSession leaves room for a heartbeat to be late.
+	MinSession = 2 * heartbeatInterval
 	// heartbeatInterval is also how soon a member learns of a rebalance.
 	heartbeatInterval = 500 * time.Millisecond
 	rejoinPause       = 250 * time.Millisecond
@@ -42,7 +44,7 @@ func (l *Log) Join(ctx context.Context, group string, topics []string, work func
 		Brokers:           l.brokers,
 		Topics:            l.qualifyAll(topics),
 		Dialer:            dialerUntil(connected),
-		SessionTimeout:    sessionTimeout,
+		SessionTimeout:    l.session,
 		HeartbeatInterval: heartbeatInterval,
 		JoinGroupBackoff:  rejoinPause,
 	})
@@ -72,6 +74,8 @@ func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGr
 				return err
 			}
 		case rebalanced(err):
+		case errors.Is(err, kafka.InvalidSessionTimeout):
+			return fmt.Errorf("the brokers refuse a session of %v; set --kafka-session between their group.min.session.timeout.ms and group.max.session.timeout.ms", l.session)
 		case !passing(err):
 			return fmt.Errorf("join group %s: %w", group, err)
 		case !warned:

@@ -6,6 +6,7 @@
 package kafkalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ type Config struct {
 	Prefix string
 	// Topics are all the topics that will be used, without the prefix.
 	Topics []string
+	// Session is how long a silent member keeps its partitions. 0 means DefaultSession.
+	Session time.Duration
 	// Logger hears of faults that are being retried. It may be nil.
 	Logger *zap.Logger
 }
@@ -64,6 +67,7 @@ func (c Config) validate() error {
 type Log struct {
 	brokers   []string
 	prefix    string
+	session   time.Duration
 	logger    *zap.Logger
 	transport *kafka.Transport
 	client    *kafka.Client
@@ -81,6 +85,7 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{brokers: cfg.Brokers, prefix: cfg.Prefix, logger: cfg.Logger, partitions: map[string][]int{}}
+	l.session = cmp.Or(cfg.Session, DefaultSession)
 	if l.logger == nil {
 		l.logger = zap.NewNop()
 	}
