@@ -4,7 +4,7 @@ TSC := internal/dashboard/node_modules/.bin/tsc
 DEMO := bin/scoreline --data bin/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build demo demo-live test lint kafka bench help
+.PHONY: build demo demo-live test fuzz lint chaos kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
@@ -25,6 +25,13 @@ demo-live: build ## Play a two-minute round into the dashboard, until interrupte
 test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
 	go test -timeout 14m ./...
 
+FUZZTIME ?= 30s
+fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS go to go test
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | sort | { status=0; while IFS=': ' read -r file _ target; do \
+		echo "$${file%/*} $$target"; \
+		go test "$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS) || status=1; \
+	done; exit $$status; }
+
 lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
 	go vet ./...
 	$(LINT) run
@@ -37,12 +44,19 @@ $(TSC): internal/dashboard/package-lock.json
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+chaos: ## Inject FAULTS faults into a cluster, picked by SEED; see docs/faults.md
+	go test -c -o bin/chaos.test ./e2e/chaos
+	bin/chaos.test -test.v -seed $(or $(SEED),1) -faults $(or $(FAULTS),200)
+
 kafka: ## Start Apache Kafka on loopback, until interrupted
 	go run ./tools/kafka
 
 bench: build ## Measure the figures in docs/performance.md
 	go run ./bench audit
 	go run ./bench correct
+	go run ./bench throughput
+	go run ./bench workers
+	go run ./bench history
 	go run ./bench live
 	go run ./bench patches
 	go run ./bench lab

@@ -41,13 +41,13 @@ func (s *liveServer) background(ctx context.Context, stderr io.Writer, args ...s
 	return func() { cancel(); _ = cmd.Wait() }, nil
 }
 
-func startServer(ctx context.Context, bin, data string) (*liveServer, error) {
+func startServer(ctx context.Context, bin, data string, flags ...string) (*liveServer, error) {
 	s := &liveServer{bin: bin, data: data}
 	messages, stderr, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	s.stop, err = s.background(ctx, stderr, "serve", "--listen", "127.0.0.1:0")
+	s.stop, err = s.background(ctx, stderr, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
 	if err = errors.Join(err, stderr.Close()); err != nil {
 		return nil, err
 	}

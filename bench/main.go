@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+
+	"github.com/scoreline/scoreline/internal/embedded"
 )
 
 const usage = `Usage: go run ./bench COMMAND [-h]
@@ -18,6 +20,9 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   generate   write an AIxCC round and its verdicts to a folder
   audit      measure scoring and querying AIxCC rounds
   correct    measure a backfill and an override of a round
+  throughput measure the whole pipeline on Kafka, beside Kafka Streams and a plain copy
+  workers    measure evaluation by two processes and by one
+  history    measure queries and scoring in a data folder with a long past
   patches    measure the local evaluator on patches and PoVs
   lab        measure the grading of a class against valgrind
   live       measure the time from an audit line to a viewer of the leaderboard
@@ -29,6 +34,10 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"generate":    generateCommand,
 	"audit":       auditCommand,
 	"correct":     correctCommand,
+	"throughput":  throughputCommand,
+	"copy":        copyCommand,
+	"workers":     workersCommand,
+	"history":     historyCommand,
 	"patches":     patchesCommand,
 	"lab":         labCommand,
 	"live":        liveCommand,
@@ -40,6 +49,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 var errUsage = errors.New("wrong usage")
 
 func main() {
+	embedded.Main()
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)

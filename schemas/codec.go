@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/scoreline/scoreline/internal/quickjson"
 )
 
 // FormatVersion is the "v" of every event that this release writes.
@@ -21,6 +23,9 @@ var ErrNewerFormat = errors.New("written by a newer release of Scoreline; upgrad
 // Marshal encodes a value so that equal values give equal bytes, which content
 // ids rely on. Bytes that are not UTF-8 become U+FFFD.
 func Marshal(v any) ([]byte, error) {
+	if f, ok := v.(*Fact); ok && f.ID != "" && len(f.Data) > 0 { // sealing has checked its data
+		return quickjson.Marshal(f, len(f.Data))
+	}
 	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
@@ -32,7 +37,11 @@ func Unmarshal(data []byte, v any) error {
 // decode unmarshals an event and checks its version. The version is judged
 // first, since a newer event need not fit our types.
 func decode(data []byte, event any, version *int) error {
-	err := Unmarshal(data, event)
+	return decodeWith(Unmarshal, data, event, version)
+}
+
+func decodeWith(unmarshal func([]byte, any) error, data []byte, event any, version *int) error {
+	err := unmarshal(data, event)
 	if err != nil {
 		// Decoding stops at the first misfit, which may come before "v".
 		_ = Unmarshal(data, &struct {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/scoreline/scoreline/internal/quickjson"
 )
 
 // Fact is one thing known about a contest. Every score is a function of the
@@ -23,16 +25,16 @@ type Fact struct {
 	Track   string `json:"track"`
 	// Kind says what Data is. Apart from those named here, kinds belong to the track.
 	Kind    string `json:"kind"`
-	Task    string `json:"task,omitzero"`
-	Entrant string `json:"entrant,omitzero"`
+	Task    string `json:"task,omitempty,omitzero"`
+	Entrant string `json:"entrant,omitempty,omitzero"`
 	// Time is when it happened, in Unix milliseconds; 0 if that has no meaning.
-	Time int64 `json:"time,omitzero"`
+	Time int64 `json:"time,omitempty,omitzero"`
 	// Slot names an input that can be replaced, and Seq numbers its versions
 	// from 1. Both are empty on a fact that only ever adds.
-	Slot string `json:"slot,omitzero"`
-	Seq  int    `json:"seq,omitzero"`
+	Slot string `json:"slot,omitempty,omitzero"`
+	Seq  int    `json:"seq,omitempty,omitzero"`
 	// Source says where the fact was first read, as "file:line".
-	Source string          `json:"source,omitzero"`
+	Source string          `json:"source,omitempty,omitzero"`
 	Data   json.RawMessage `json:"data"`
 }
 
@@ -100,6 +102,6 @@ func (f *Fact) Replaces(other *Fact) bool {
 // DecodeFact reads a record of the submissions or facts topic.
 func DecodeFact(data []byte) (Fact, error) {
 	var f Fact
-	err := decode(data, &f, &f.V)
+	err := decodeWith(quickjson.Unmarshal, data, &f, &f.V)
 	return f, err
 }

@@ -5,6 +5,7 @@ package auditevent
 import (
 	"bytes"
 	"cmp"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/scoreline/scoreline/internal/quickjson"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -55,9 +57,9 @@ type envelope struct {
 // factData is what a fact keeps of a line besides its own fields. The version
 // and disposition are dropped: one is constant and the other derived.
 type factData struct {
-	Round    string         `json:"round_id"`
-	TeamName string         `json:"team_name,omitzero"`
-	Event    jsontext.Value `json:"event"`
+	Event    stdjson.RawMessage `json:"event"`
+	Round    string             `json:"round_id"`
+	TeamName string             `json:"team_name,omitempty"`
 }
 
 var lenient = jsontext.AllowInvalidUTF8(true)
@@ -112,7 +114,7 @@ func (e Event) With(payload any) (_ Event, err error) {
 
 // Fact returns the event as an unsealed fact, without its contest.
 func (e Event) Fact() (schemas.Fact, error) {
-	data, err := json.Marshal(factData{Round: e.Round, TeamName: e.TeamName, Event: e.raw}, lenient)
+	data, err := quickjson.Marshal(&factData{Round: e.Round, TeamName: e.TeamName, Event: []byte(e.raw)}, len(e.raw))
 	return schemas.Fact{Track: Track, Kind: kindOf(e.Type), Task: e.Task, Entrant: e.Team, Time: e.Time, Data: data}, err
 }
 
@@ -132,12 +134,12 @@ func FromFact(fact schemas.Fact) (Event, error) {
 		return Event{}, fmt.Errorf("the %s track has no facts of kind %q", Track, fact.Kind)
 	}
 	var data factData
-	if err := schemas.Unmarshal(fact.Data, &data); err != nil {
+	if err := quickjson.Unmarshal(fact.Data, &data); err != nil {
 		return Event{}, describe(err, "")
 	}
 	event := Event{
 		Round: data.Round, Type: eventType, Task: fact.Task, Team: fact.Entrant,
-		TeamName: data.TeamName, Time: fact.Time, raw: data.Event,
+		TeamName: data.TeamName, Time: fact.Time, raw: []byte(data.Event),
 	}
 	err := event.decodePayload()
 	return event, err

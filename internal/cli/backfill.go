@@ -162,12 +162,12 @@ func (b *backfilling) preview(ctx context.Context, p *pipeline.Pipeline, run sch
 	if fact, err = contest.Draft(fact); err != nil {
 		return err
 	}
-	records, err := grade.Recompute(ctx, p.Log, b.config.Tracks, b.contest, math.MaxInt64, fact)
+	fresh, err := grade.Recompute(ctx, p.Log, b.config.Tracks, b.contest, math.MaxInt64, fact)
 	if err != nil {
 		return err
 	}
 	var jobs schemas.JobCounts
-	for _, standings := range grade.StandingsIn(records) {
+	for _, standings := range fresh.Standings {
 		if standings.RunName() == run.Name {
 			jobs.Add(standings.Jobs)
 		}

@@ -78,16 +78,20 @@ func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger 
 	if background, ok := processor.(Background); ok {
 		return r.consumeAhead(ctx, stage, claim, background, logger)
 	}
+	input := &prefetcher{log: r.log, partition: claim.Partition, next: claim.Offset}
+	defer input.wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	for {
 		out := &Output{stage: stage.Name, partition: claim.Partition}
-		next, err := r.feed(ctx, stage, *claim, processor, out)
+		err := feed(ctx, stage, input, processor, out)
 		if err != nil {
 			return err
 		}
 		if err := processor.Flush(ctx, out); err != nil {
 			return err
 		}
-		if err := r.settle(ctx, claim, out, next, logger); err != nil {
+		if err := r.settle(ctx, claim, out, input.next, logger); err != nil {
 			return err
 		}
 	}
@@ -110,24 +114,21 @@ func (r *Runner) settle(ctx context.Context, claim *Claim, out *Output, next int
 	return nil
 }
 
-// feed hands records to the processor until a flush is due, and returns the
-// offset after them.
-func (r *Runner) feed(ctx context.Context, stage Stage, claim Claim, processor Processor, out *Output) (int64, error) {
-	next, taken := claim.Offset, 0
-	for {
-		batch, err := r.log.Read(ctx, claim.Partition, next)
+// feed hands records to the processor until a flush is due.
+func feed(ctx context.Context, stage Stage, input *prefetcher, processor Processor, out *Output) error {
+	for taken := 0; ; {
+		batch, err := input.read(ctx)
 		if err != nil {
-			return 0, fmt.Errorf("read %s at offset %d: %w", claim.Partition.Topic, next, err)
+			return fmt.Errorf("read %s at offset %d: %w", input.partition.Topic, input.next, err)
 		}
 		for _, record := range batch.Records {
 			if err := processor.Take(ctx, record, out); err != nil {
-				return 0, err
+				return err
 			}
 			taken += record.Size()
 		}
-		next = batch.Next
-		if next >= batch.End || taken >= stage.FlushBytes {
-			return next, nil
+		if batch.Next >= batch.End || taken >= stage.FlushBytes {
+			return nil
 		}
 	}
 }

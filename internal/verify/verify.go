@@ -48,14 +48,12 @@ func Contest(ctx context.Context, p *pipeline.Pipeline, registry tracks.Registry
 	if err != nil {
 		return report, err
 	}
-	records, err := grade.Recompute(ctx, p.Log, registry, name, at.Offset+1)
+	fresh, err := grade.Recompute(ctx, p.Log, registry, name, at.Offset+1)
 	if err != nil {
 		return report, err
 	}
-	for _, record := range records {
-		if record.Topic == schemas.TopicResults {
-			err = cmp.Or(err, audit.Expect(record))
-		}
+	for _, record := range fresh.Results {
+		err = cmp.Or(err, audit.Expect(record))
 	}
 	if err != nil {
 		return report, err
@@ -74,7 +72,8 @@ func Contest(ctx context.Context, p *pipeline.Pipeline, registry tracks.Registry
 			return report, err
 		}
 	}
-	return report, report.digest(ids, grade.StandingsIn(records))
+	ids = slices.DeleteFunc(ids, fresh.Refused)
+	return report, report.digest(ids, fresh.Standings)
 }
 
 // watch returns a test of whether the stages have had nothing to do, from now until it is called.
@@ -114,11 +113,11 @@ func readFacts(ctx context.Context, log stream.Scanner, name string, upTo int64,
 func staleness(ctx context.Context, p *pipeline.Pipeline, registry tracks.Registry, name string, stored []schemas.Result, newer int64) ([]string, error) {
 	last := stored[0].Standings.Offset
 	if newer > 0 { // they may all be repeats, or refused
-		records, err := grade.Recompute(ctx, p.Log, registry, name, newer+1)
+		fresh, err := grade.Recompute(ctx, p.Log, registry, name, newer+1)
 		if err != nil {
 			return nil, err
 		}
-		for _, standings := range grade.StandingsIn(records) {
+		for _, standings := range fresh.Standings {
 			last = standings.Offset
 		}
 	}

@@ -20,7 +20,7 @@ type contest struct {
 
 	track      tracks.Track    // that of the first fact
 	pasts      map[int64]*past // by cut-off; empty before the first fact
-	known      map[string]struct{}
+	known      factSet
 	offset     int64 // of the last new fact
 	runs       map[string]tracks.Slot[schemas.Run]
 	settings   tracks.Slot[schemas.Settings]
@@ -39,14 +39,14 @@ type contest struct {
 func newContest(name string, registry tracks.Registry) *contest {
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(),
-		known: map[string]struct{}{}, pasts: map[int64]*past{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
+		known: factSet{}, pasts: map[int64]*past{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
 		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{}, overrides: map[string]tracks.History[schemas.Override]{},
 	}
 }
 
 // add takes in a fact, or says why this contest cannot use it.
 func (c *contest) add(fact schemas.Fact, offset int64) error {
-	if _, repeat := c.known[fact.ID]; repeat {
+	if c.known.has(fact.ID) {
 		return nil
 	}
 	var refusal error
@@ -56,7 +56,7 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	if refusal != nil {
 		return refusal
 	}
-	c.known[fact.ID] = struct{}{}
+	c.known.add(fact.ID)
 	c.offset, c.stale = offset, true
 	return nil
 }
@@ -140,4 +140,20 @@ func guard(call func()) (err error) {
 	}()
 	call()
 	return nil
+}
+
+// factSet holds the first half of each id, which is plenty. With no pointers in
+// it, a million ids cost the garbage collector nothing.
+type factSet map[[32]byte]struct{}
+
+func halfOf(id string) (half [32]byte) {
+	copy(half[:], id)
+	return half
+}
+
+func (s factSet) add(id string) { s[halfOf(id)] = struct{}{} }
+
+func (s factSet) has(id string) bool {
+	_, ok := s[halfOf(id)]
+	return ok
 }

@@ -55,10 +55,10 @@ func (c *contest) preparePasts(plans []plan, history replay) error {
 	if c.pasts = needed; len(fresh) == 0 {
 		return nil
 	}
-	seen := map[string]bool{}
+	seen := factSet{}
 	return history(func(fact schemas.Fact) {
-		if _, taken := c.known[fact.ID]; taken && !seen[fact.ID] && !tracks.IsCommon(fact.Kind) {
-			seen[fact.ID] = true
+		if c.known.has(fact.ID) && !seen.has(fact.ID) && !tracks.IsCommon(fact.Kind) {
+			seen.add(fact.ID)
 			for _, until := range fresh {
 				_ = c.addToPast(until, fact) // the contest as a whole has taken it
 			}

@@ -10,31 +10,43 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Recompute grades a contest afresh from its facts below an offset, and then
-// from any supposed ones. It returns the records that the stage would publish.
-func Recompute(ctx context.Context, history stream.Scanner, registry tracks.Registry, name string, below int64, supposed ...schemas.Fact) ([]stream.Record, error) {
+// Recomputed is a contest that was graded afresh.
+type Recomputed struct {
+	// Results are the records that the stage would publish to that topic.
+	Results   []stream.Record
+	Standings []*schemas.Standings
+	taken     factSet
+}
+
+// Refused reports whether the contest has not taken the fact with this id.
+func (r Recomputed) Refused(id string) bool { return !r.taken.has(id) }
+
+// Recompute grades a contest from its facts below an offset, and then from any
+// supposed ones. It publishes nothing.
+func Recompute(ctx context.Context, history stream.Scanner, registry tracks.Registry, name string, below int64, supposed ...schemas.Fact) (r Recomputed, err error) {
 	p := &processor{history: history, registry: registry, logger: zap.NewNop()}
 	c, err := p.loadFacts(ctx, name, below)
 	if err != nil || len(c.known) == 0 {
-		return nil, err
+		return r, err
 	}
 	for _, fact := range supposed {
 		if err := c.add(fact, c.offset); err != nil {
-			return nil, err
+			return r, err
 		}
 	}
-	return p.grade(ctx, c)
-}
-
-// StandingsIn picks the standings out of what Recompute returns.
-func StandingsIn(records []stream.Record) []*schemas.Standings {
-	var all []*schemas.Standings
+	records, err := p.grade(ctx, c)
+	r.taken = c.known
 	for _, record := range records {
-		if record.Topic == schemas.TopicResults && schemas.IsStandings(record.Value) {
-			if result, err := schemas.DecodeResult(record.Value); err == nil {
-				all = append(all, result.Standings)
+		if record.Topic != schemas.TopicResults {
+			continue
+		}
+		if r.Results = append(r.Results, record); schemas.IsStandings(record.Value) {
+			result, err := schemas.DecodeResult(record.Value)
+			if err != nil {
+				return r, err
 			}
+			r.Standings = append(r.Standings, result.Standings)
 		}
 	}
-	return all
+	return r, err
 }

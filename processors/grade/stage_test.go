@@ -183,7 +183,7 @@ func TestUnusableFactsAreDeadLetters(t *testing.T) {
 	otherTrack.Track = "stillborn"
 	logtest.Must(t, g.log.Append(t.Context(), logtest.Keyed("c", "{", `{"v":1,"contest":"d"}`)))
 	wantBoard(t, g.grade(points("t", "ann", "1"), otherTrack), "1 ann 1")
-	got, want := stagetest.DeadLetters(t, g.log), []string{"EOF", "key must be its contest", "belongs to the sums track"}
+	got, want := stagetest.DeadLetters(t, g.log), []string{"end of JSON", "key must be its contest", "belongs to the sums track"}
 	if !slices.EqualFunc(got, want, func(d schemas.DeadLetter, reason string) bool { return strings.Contains(d.Reason, reason) }) {
 		t.Errorf("dead letters = %+v, want %q", got, want)
 	}

@@ -64,9 +64,9 @@ func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
 			run.Data, _ = schemas.Marshal(schemas.Run{Name: "past", Until: until})
 			logtest.Must(t, run.Seal())
 			board := func(facts factList, name string) []any {
-				records, err := Recompute(t.Context(), facts, registry, round, math.MaxInt64)
+				fresh, err := Recompute(t.Context(), facts, registry, round, math.MaxInt64)
 				logtest.Must(t, err)
-				boards := StandingsIn(records)
+				boards := fresh.Standings
 				found := boards[slices.IndexFunc(boards, func(s *schemas.Standings) bool { return s.Run == name })]
 				return []any{found.Entries, found.Heads, found.Error}
 			}

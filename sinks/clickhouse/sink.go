@@ -70,7 +70,7 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 func (s *sink) addFact(value []byte) error {
 	f, err := schemas.DecodeFact(value)
 	if err == nil {
-		s.facts.add(f.Contest, time.UnixMilli(f.Time), f.ID, f.Track, f.Kind, f.Task, f.Entrant, f.Source, string(f.Data))
+		s.facts.add(f.Contest, time.UnixMilli(f.Time), f.ID, f.Track, f.Kind, f.Task, f.Entrant, f.Source, []byte(f.Data))
 	}
 	return err
 }

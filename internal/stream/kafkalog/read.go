@@ -112,6 +112,7 @@ func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wante
 		return stream.Batch{}, response.Error
 	}
 	d := decoder{topic: p.Topic, wanted: wanted, batch: stream.Batch{Next: offset, End: response.HighWatermark}}
+	d.batch.Records = make([]stream.Record, 0, min(4096, max(0, response.HighWatermark-offset)))
 	// Reading the stream as a whole would hide transaction markers, and a reader
 	// would then never reach the end of a partition that ends with one.
 	batches := []kafka.RecordReader{response.Records}
@@ -135,6 +136,7 @@ type decoder struct {
 	wanted func(key string) bool
 	batch  stream.Batch
 	size   int
+	key    string
 }
 
 func (d *decoder) add(records kafka.RecordReader) error {
@@ -165,7 +167,10 @@ func (d *decoder) keep(r *kafka.Record) error {
 	if err != nil {
 		return err
 	}
-	record := stream.Record{Topic: d.topic, Key: string(key), Offset: r.Offset}
+	if string(key) != d.key { // a run of records shares one string
+		d.key = string(key)
+	}
+	record := stream.Record{Topic: d.topic, Key: d.key, Offset: r.Offset}
 	if !d.wanted(record.Key) {
 		return nil
 	}
