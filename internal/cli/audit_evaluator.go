@@ -101,7 +101,7 @@ func (s *auditScoring) settings(ctx context.Context) (*auditevent.Evaluator, err
 	switch name := strings.ToLower(s.evaluator); {
 	case name == "scantron", name == "" && os.Getenv("SCANTRON_FQDN") != "":
 		settings.Kind, settings.TaskIDs = auditevent.Scantron, remap
-		if s.noWait { // another process may hold the credentials
+		if s.noWait || s.config.OnlyWait { // another process may hold the credentials
 			return settings, nil
 		}
 		return settings, scantron.CheckEnvironment()

@@ -61,7 +61,7 @@ func (a *app) checkups() []checkup {
 
 func (a *app) examineClickHouse(ctx context.Context) (string, error) {
 	if dsn := a.config.ClickHouse; dsn != "" {
-		return "the server answers", clickhouse.Ping(ctx, dsn)
+		return "the server answers", clickhouse.Ping(ctx, clickhouse.Config{Writer: dsn, CA: a.config.ClickHouseCA})
 	}
 	library, err := embedded.Installed()
 	if errors.Is(err, embedded.ErrNotFetched) {

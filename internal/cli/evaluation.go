@@ -21,7 +21,7 @@ func (a *app) openSandbox(ctx context.Context) (*sandbox.Sandbox, error) {
 
 // needSandbox stops a command before it publishes jobs that could not be run.
 func (s *scoring) needSandbox() error {
-	if s.noWait {
+	if s.noWait || s.config.OnlyWait {
 		return nil
 	}
 	_, err := s.config.Sandbox()

@@ -31,6 +31,7 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().StringSliceVar(&s.stages, "stages", pipeline.DefaultStages(), "the `stages` that this process runs")
 	cmd.Flags().StringVar(&a.config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
 	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
+	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
 			return err
@@ -39,7 +40,9 @@ func (a *app) serve() *cobra.Command {
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
 		}
+		s.warnOfUnsharedBlobs()
 		ctx := cmd.Context()
+		defer context.AfterFunc(ctx, func() { s.tell("Stopping once the work under way is done; a second signal stops at once") })()
 		err := a.with(ctx, pipeline.Server(s.stages), func(p *pipeline.Pipeline) error {
 			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
 		})
@@ -68,8 +71,17 @@ func (s *serving) settleStages() error {
 		return usagef("the parquet stage needs a folder; give one with --parquet")
 	case s.config.ParquetEvery < 0:
 		return usagef("--parquet-every cannot be negative")
+	case s.config.Grace < 0:
+		return usagef("--grace cannot be negative")
 	}
 	return nil
+}
+
+func (s *serving) warnOfUnsharedBlobs() {
+	runs := func(stage string) bool { return slices.Contains(s.stages, stage) }
+	if len(s.config.Kafka) > 0 && s.config.Blobs == "" && runs(pipeline.StageEvaluate) != runs(pipeline.StageAPI) {
+		s.warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.config.Data)
+	}
 }
 
 func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {

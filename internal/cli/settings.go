@@ -28,6 +28,16 @@ var environment = map[string][]string{
 	"prefix":        {"SCORELINE_PREFIX"},
 	"clickhouse":    {"SCORELINE_CLICKHOUSE"},
 	"blobs":         {"SCORELINE_BLOBS"},
+	"kafka-tls":     {"SCORELINE_KAFKA_TLS"},
+	"kafka-ca":      {"SCORELINE_KAFKA_CA"},
+	"kafka-cert":    {"SCORELINE_KAFKA_CERT"},
+	"kafka-key":     {"SCORELINE_KAFKA_KEY"},
+	"kafka-sasl":    {"SCORELINE_KAFKA_SASL"},
+	"kafka-user":    {"SCORELINE_KAFKA_USER"},
+	"clickhouse-ca": {"SCORELINE_CLICKHOUSE_CA"},
+	"partitions":    {"SCORELINE_PARTITIONS"},
+	"replication":   {"SCORELINE_REPLICATION"},
+	"only-wait":     {"SCORELINE_ONLY_WAIT"},
 	"workers":       {"SCORELINE_WORKERS", "MAX_CHILD_TASK_THREADS", "MAX_THREADS"},
 }
 
@@ -46,6 +56,7 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")
 	flags.IntVar(&a.config.Workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
 	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
+	a.clusterFlags(flags)
 	for name, variables := range environment {
 		flags.Lookup(name).Usage += " [$" + variables[0] + "]"
 	}
@@ -60,11 +71,26 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 			}
 		}
 		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
+		a.config.KafkaSecurity.Password = os.Getenv(kafkalog.PasswordVariable)
 		a.config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) { return a.openSandbox(cmd.Context()) })
 		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle(), a.settleOutput(cmd))
 		a.started = err == nil
 		return err
 	}
+}
+
+func (a *app) clusterFlags(flags *pflag.FlagSet) {
+	security := &a.config.KafkaSecurity
+	flags.BoolVar(&security.TLS, "kafka-tls", false, "reach the brokers over TLS")
+	flags.StringVar(&security.CA, "kafka-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
+	flags.StringVar(&security.Cert, "kafka-cert", "", "use TLS, with the client certificate in this PEM `file`")
+	flags.StringVar(&security.Key, "kafka-key", "", "PEM `file` of that certificate's key")
+	flags.StringVar(&security.SASL, "kafka-sasl", "", "sign in with `plain|scram-sha-256|scram-sha-512`")
+	flags.StringVar(&security.User, "kafka-user", "", "`name` to sign in with; the password is in $"+kafkalog.PasswordVariable)
+	flags.StringVar(&a.config.ClickHouseCA, "clickhouse-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
+	flags.IntVar(&a.config.Layout.Partitions, "partitions", 0, "partitions of each new Kafka topic (default 4)")
+	flags.IntVar(&a.config.Layout.Replication, "replication", 0, "replicas of each new Kafka topic (default: the brokers' own)")
+	flags.BoolVar(&a.config.OnlyWait, "only-wait", false, "on Kafka, publish and wait for servers, and never run a stage here")
 }
 
 // choice declares a flag that takes one of a few words, in any letter case.

@@ -15,7 +15,7 @@ import (
 
 const (
 	// childCommand is the first argument of the engine's process. The library
-	// and the port follow it.
+	// and the port follow it, and then any port for the native protocol.
 	childCommand = "embedded-clickhouse"
 
 	// lifelineFD is a pipe that only the parent can write to, so it ends when
@@ -35,11 +35,11 @@ var mainCalled atomic.Bool
 // created it runs the engine and exits; in any other it returns at once.
 func Main() {
 	mainCalled.Store(true)
-	if len(os.Args) != 4 || os.Args[1] != childCommand {
+	if len(os.Args) < 4 || len(os.Args) > 5 || os.Args[1] != childCommand {
 		return
 	}
 	go dieWithParent()
-	fmt.Fprintln(os.Stderr, serve(os.Args[2], os.Args[3]))
+	fmt.Fprintln(os.Stderr, serve(os.Args[2], os.Args[3], os.Args[4:]))
 	die()
 }
 
@@ -55,7 +55,7 @@ func die() {
 }
 
 // serve runs the engine in the working directory, and returns why it stopped.
-func serve(library, port string) error {
+func serve(library, port string, nativePort []string) error {
 	handle, err := purego.Dlopen(library, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err != nil {
 		return fmt.Errorf("%s: %w", loadFailure, err)
@@ -90,8 +90,13 @@ func serve(library, port string) error {
 		"--http_port=" + port,
 		"--logger.console=1",
 		"--logger.level=fatal", // clients are told of their own errors
-		"--query=" + serveQuery,
 	}
+	query := serveQuery
+	for _, port := range nativePort {
+		// First, so that it is open by the time that HTTP answers.
+		args, query = append(args, "--tcp_port="+port), "SYSTEM START LISTEN TCP; "+query
+	}
+	args = append(args, "--query="+query)
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	argv := make([]*byte, len(args)+1)

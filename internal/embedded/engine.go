@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -42,6 +44,26 @@ type Engine struct {
 //
 // ctx bounds only the start: the engine runs until Close.
 func Start(ctx context.Context, dir string, progress io.Writer) (*Engine, error) {
+	return startChild(ctx, dir, progress)
+}
+
+// StartNative is Start for tests of the native protocol, and also returns the
+// Writer's DSN for that. One wrong password there aborts the engine.
+func StartNative(ctx context.Context, dir string, progress io.Writer) (*Engine, string, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, "", fmt.Errorf("find a free port: %w", err)
+	}
+	e, err := startChild(ctx, dir, progress, strconv.Itoa(port))
+	if err != nil {
+		return nil, "", err
+	}
+	user, _, _ := strings.Cut(strings.TrimPrefix(e.endpoint.Writer, "http://"), "@")
+	return e, fmt.Sprintf("clickhouse://%s@%s:%d", user, loopback, port), nil
+}
+
+// startChild passes more arguments to the child.
+func startChild(ctx context.Context, dir string, progress io.Writer, more ...string) (*Engine, error) {
 	if !mainCalled.Load() {
 		return nil, errors.New("start ClickHouse: embedded.Main must be called first, in main or TestMain")
 	}
@@ -53,7 +75,7 @@ func Start(ctx context.Context, dir string, progress io.Writer) (*Engine, error)
 	if err != nil {
 		return nil, err
 	}
-	p, endpoint, err := launch(ctx, dir, library, freePort)
+	p, endpoint, err := launch(ctx, dir, library, freePort, more...)
 	if err != nil {
 		return nil, explainStart(dir, library, err)
 	}

@@ -36,20 +36,20 @@ const (
 // launch starts the engine and waits until it answers. It tries again after
 // the two races that cannot be ruled out: another program takes the port
 // first, or a killed owner's child locks the store with its last breath.
-func launch(ctx context.Context, dir, library string, pickPort func() (int, error)) (*process, Endpoint, error) {
+func launch(ctx context.Context, dir, library string, pickPort func() (int, error), more ...string) (*process, Endpoint, error) {
 	for retries := 0; ; retries++ {
 		port, err := pickPort()
 		if err != nil {
 			return nil, Endpoint{}, fmt.Errorf("find a free port: %w", err)
 		}
-		p, endpoint, err := launchOn(ctx, dir, library, port)
+		p, endpoint, err := launchOn(ctx, dir, library, port, more)
 		if retries == launchRetries || !mentions(err, portTaken, storeLocked) {
 			return p, endpoint, err
 		}
 	}
 }
 
-func launchOn(ctx context.Context, dir, library string, port int) (*process, Endpoint, error) {
+func launchOn(ctx context.Context, dir, library string, port int, more []string) (*process, Endpoint, error) {
 	if err := awaitPredecessor(ctx, dir); err != nil {
 		return nil, Endpoint{}, err
 	}
@@ -57,7 +57,7 @@ func launchOn(ctx context.Context, dir, library string, port int) (*process, End
 	if err != nil {
 		return nil, Endpoint{}, err
 	}
-	p, err := spawn(dir, library, port)
+	p, err := spawn(dir, library, port, more)
 	if err != nil {
 		return nil, Endpoint{}, err
 	}

@@ -17,7 +17,7 @@ type process struct {
 	exited   chan struct{}
 }
 
-func spawn(dir, library string, port int) (*process, error) {
+func spawn(dir, library string, port int, more []string) (*process, error) {
 	self, err := executable()
 	if err != nil {
 		return nil, fmt.Errorf("find this program's file: %w", err)
@@ -29,7 +29,7 @@ func spawn(dir, library string, port int) (*process, error) {
 	defer childEnd.Close()
 
 	p := &process{
-		cmd:      exec.Command(self, childCommand, library, strconv.Itoa(port)),
+		cmd:      exec.Command(self, append([]string{childCommand, library, strconv.Itoa(port)}, more...)...),
 		lifeline: lifeline,
 		exited:   make(chan struct{}),
 	}

@@ -77,18 +77,23 @@ type Pool struct {
 	workers   *semaphore.Weighted
 	shelf     *shelf
 	evaluated atomic.Int64
+	// open ends at Drain.
+	open  context.Context
+	drain context.CancelFunc
 }
 
 // NewPool returns a pool. It holds nothing that needs closing.
 func NewPool(config Config) *Pool {
-	return &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), shelf: newShelf(config.Dir, shelfBytes)}
+	p := &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), shelf: newShelf(config.Dir, shelfBytes)}
+	p.open, p.drain = context.WithCancel(context.Background())
+	return p
 }
 
 // Evaluated counts the jobs that have ended.
 func (p *Pool) Evaluated() int { return int(p.evaluated.Load()) }
 
 // Evaluate runs a job. Any failure is an errored verdict; it returns an error
-// only if ctx has ended.
+// only if ctx has ended, or after Drain.
 func (p *Pool) Evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
 	verdict := schemas.Verdict{Key: job.Key, Kind: job.Kind, Contest: job.Contest, Task: job.Task, Label: job.Label}
 	delays := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), retries)
@@ -103,6 +108,9 @@ func (p *Pool) Evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, 
 	})
 	if ctx.Err() != nil {
 		return verdict, ctx.Err()
+	}
+	if errors.Is(err, errDraining) {
+		return verdict, err
 	}
 	if err != nil {
 		text := err.Error()
@@ -132,10 +140,8 @@ func (p *Pool) attempt(ctx context.Context, job schemas.Job, verdict *schemas.Ve
 	}
 	work := &Work{Job: job, Blobs: p.config.Blobs, pool: p}
 	defer work.finish()
-	if !evaluator.Remote {
-		if err := work.takeWorker(ctx); err != nil {
-			return err
-		}
+	if err := p.admit(ctx, work, evaluator.Remote); err != nil {
+		return err
 	}
 	defer func(start time.Time) {
 		if cause := recover(); cause != nil {

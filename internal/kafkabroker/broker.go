@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -38,6 +36,10 @@ type Config struct {
 	// Dir keeps topics from one start to the next. If it is empty, the broker
 	// uses a temporary folder, which is removed when it stops.
 	Dir string
+	// Listeners are further ports, as each one's name and security protocol.
+	Listeners map[string]string
+	// Properties are further lines of server.properties.
+	Properties []string
 	// Settings are further lines of server.properties.
 	Settings []string
 }
@@ -47,6 +49,8 @@ type Config struct {
 type Broker struct {
 	// Addr is the host and port for clients.
 	Addr string
+	// Listeners holds the address of each of Config.Listeners.
+	Listeners map[string]string
 
 	group    int // of its processes
 	lifeline io.Closer
@@ -101,7 +105,7 @@ func (b *Broker) Wait(ctx context.Context) error {
 }
 
 func launch(cfg Config, jarDir string) (*Broker, error) {
-	addr, controller, err := freeAddrs(cfg.Port)
+	addrs, listening, err := cfg.listen()
 	if err != nil {
 		return nil, err
 	}
@@ -120,9 +124,7 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := fmt.Sprintf("%s\nlisteners=PLAINTEXT://%s,CONTROLLER://%s\ncontroller.quorum.voters=1@%[3]s\n",
-		properties, addr, controller)
-	settings += strings.Join(cfg.Settings, "\n") + "\n"
+	settings := properties + "\n" + listening + strings.Join(cfg.Properties, "\n")
 	if err := os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
@@ -142,7 +144,7 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	b := &Broker{Addr: addr, group: cmd.Process.Pid, lifeline: lifeline, exited: make(chan struct{})}
+	b := &Broker{Addr: addrs[clients], Listeners: addrs, group: cmd.Process.Pid, lifeline: lifeline, exited: make(chan struct{})}
 	go func() {
 		defer close(b.exited)
 		defer output.Close()
@@ -150,20 +152,6 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 		b.failure = fmt.Errorf("the broker stopped (%v):\n%s", cmd.ProcessState, tail(output))
 	}()
 	return b, nil
-}
-
-// freeAddrs returns distinct loopback addresses on which nothing listens.
-func freeAddrs(clientPort int) (client, controller string, err error) {
-	var config net.ListenConfig
-	first, err := config.Listen(context.Background(), "tcp", "127.0.0.1:"+strconv.Itoa(clientPort))
-	if err != nil {
-		return "", "", err
-	}
-	second, err := config.Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", "", errors.Join(err, first.Close())
-	}
-	return first.Addr().String(), second.Addr().String(), errors.Join(first.Close(), second.Close())
 }
 
 func tail(f *os.File) []byte {

@@ -13,7 +13,7 @@ import (
 )
 
 var shared = sync.OnceValues(func() (*kafkabroker.Broker, error) {
-	return kafkabroker.Start(context.Background(), kafkabroker.Config{})
+	return kafkabroker.Start(context.Background(), brokerConfig())
 })
 
 // Broker returns the address of this test binary's broker, and starts it on the
@@ -21,12 +21,17 @@ var shared = sync.OnceValues(func() (*kafkabroker.Broker, error) {
 // process does. Tests share it, so each should take a Prefix.
 func Broker(tb testing.TB) string {
 	tb.Helper()
+	return start(tb).Addr
+}
+
+func start(tb testing.TB) *kafkabroker.Broker {
+	tb.Helper()
 	testenv.Require(tb, "java", "mvn")
 	broker, err := shared()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return broker.Addr
+	return broker
 }
 
 // Prefix returns a topic prefix, of [a-z0-9_], that no other call returns.

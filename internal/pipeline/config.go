@@ -26,16 +26,24 @@ type Config struct {
 	// Prefix goes before topics and groups, and names the database.
 	Prefix string
 	// Kafka lists brokers. Without any, the topics are in Data.
-	Kafka []string
+	Kafka         []string
+	KafkaSecurity kafkalog.Security
+	Layout        kafkalog.Layout
 	// KafkaSession is how long a silent process keeps its partitions.
 	KafkaSession time.Duration
 	// ClickHouse is a DSN. Without one, the engine runs on Data.
 	ClickHouse string
+	// ClickHouseCA names a PEM file of the authorities that vouch for that server.
+	ClickHouseCA string
 	// Blobs is a folder or an s3:// URL. Without one, they are in Data.
 	Blobs string
 	// Parquet is the folder of that stage, and ParquetEvery the longest that a result waits for its file.
 	Parquet      string
 	ParquetEvery time.Duration
+	// OnlyWait leaves every stage to servers, even while none is running.
+	OnlyWait bool
+	// Grace is how long a server that is stopping waits for its running jobs.
+	Grace time.Duration
 
 	Tracks     tracks.Registry
 	Evaluators []evaluator.Evaluator
@@ -60,8 +68,12 @@ func (c Config) Check() error {
 		return fmt.Errorf("--kafka-session must be from %v to 24h, not %v", kafkalog.MinSession, c.KafkaSession)
 	case c.Data == "":
 		return errors.New("--data needs a folder")
+	case c.localLog() && c.OnlyWait:
+		return errors.New("--only-wait needs the --kafka of the servers to wait for")
+	case c.localLog():
+		return nil
 	}
-	return nil
+	return errors.Join(c.KafkaSecurity.Check(), c.Layout.Check())
 }
 
 func (c Config) usesFolder() bool  { return c.localLog() || c.localEngine() }

@@ -133,7 +133,10 @@ func (p *Pipeline) Close() error {
 func (p *Pipeline) openLog(ctx context.Context) (err error) {
 	var log stream.Log
 	if c := p.config; !c.localLog() {
-		log, err = kafkalog.Open(ctx, kafkalog.Config{Brokers: c.Kafka, Session: c.KafkaSession, Prefix: c.Prefix, Topics: schemas.Topics(), Logger: c.Logger})
+		log, err = kafkalog.Open(ctx, kafkalog.Config{
+			Brokers: c.Kafka, Security: c.KafkaSecurity, Session: c.KafkaSession, Server: p.stages != nil, Logger: c.Logger,
+			Prefix: c.Prefix, Topics: schemas.Topics(), Paired: []string{schemas.TopicJobs, schemas.TopicVerdicts}, Layout: c.Layout,
+		})
 	} else if err = c.makeFolder(); err == nil {
 		log, err = locallog.Open(ctx, c.topicsFile(), c.Prefix)
 	}
@@ -187,7 +190,11 @@ func (p *Pipeline) borrowStore(ctx context.Context) (bool, error) {
 }
 
 func (p *Pipeline) openStore(ctx context.Context, at embedded.Endpoint) error {
-	store, err := clickhouse.Open(ctx, clickhouse.Config{Writer: at.Writer, Reader: at.Reader, Database: p.config.Prefix})
+	config := clickhouse.Config{Writer: at.Writer, Reader: at.Reader, Database: p.config.Prefix}
+	if !p.config.localEngine() {
+		config.CA = p.config.ClickHouseCA
+	}
+	store, err := clickhouse.Open(ctx, config)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 	flights := evaluate.NewFlights(pool.Evaluate)
 	defer flights.Close()
 	err = p.work(ctx, func(c crew) error {
-		c.start(p.dedup(), p.Store.Stage())
+		p.standIn(c, p.dedup(), p.Store.Stage())
 		if errand.Publish != nil {
 			if err := errand.Publish(c.ctx); err != nil {
 				return err
@@ -43,7 +43,7 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 			return err
 		}
 		// Started any earlier, they would work on half a log, and much of it in vain.
-		c.start(p.grade(), evaluate.Stage(p.Log, flights))
+		p.standIn(c, p.grade(), evaluate.Stage(p.Log, flights))
 		return p.awaitJobs(c, errand)
 	})
 	return pool.Evaluated(), err

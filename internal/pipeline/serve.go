@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -107,11 +108,18 @@ func (p *Pipeline) claimAlone(ctx context.Context) error {
 }
 
 // Serve runs the server's stages, and beside them the given work, until ctx
-// ends. A stage that fails is retried for ever.
+// ends. A stage that fails is retried for ever. The stages outlast ctx until that
+// work has returned, since it may be waiting for them, and running jobs have had
+// their grace.
 func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error) error {
-	flights := evaluate.NewFlights(p.newPool().Evaluate)
+	pool := p.newPool()
+	flights := evaluate.NewFlights(pool.Evaluate)
 	defer flights.Close()
-	return p.work(ctx, func(c crew) error {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	detach := context.AfterFunc(ctx, end)
+	return p.work(life, func(c crew) error {
+		detach()
 		for _, name := range p.stages {
 			switch name {
 			case StageDedup:
@@ -125,7 +133,16 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 			}
 		}
 		c.start(p.optional...)
-		return beside(c.ctx)
+		open, shut := context.WithCancel(c.ctx)
+		defer context.AfterFunc(ctx, shut)()
+		var draining sync.WaitGroup
+		defer draining.Wait()
+		defer shut()
+		draining.Go(func() {
+			<-open.Done()
+			p.drain(c.ctx, pool, flights)
+		})
+		return beside(open)
 	})
 }
 

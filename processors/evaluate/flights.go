@@ -14,7 +14,7 @@ import (
 const keepLanded = 10 * time.Minute
 
 // Evaluate runs a job. Any failure is an errored verdict; it returns an error
-// only if ctx has ended.
+// only if ctx has ended or the process is stopping.
 type Evaluate func(ctx context.Context, job schemas.Job) (schemas.Verdict, error)
 
 // Flights are the jobs that a process is running. They outlive any claim on a
@@ -27,6 +27,8 @@ type Flights struct {
 
 	mu    sync.Mutex
 	byKey map[string]*flight
+	// grounded is set once no flight may start.
+	grounded bool
 }
 
 type flight struct {
@@ -43,8 +45,34 @@ func NewFlights(evaluate Evaluate) *Flights {
 // Close abandons the running jobs and waits for them to stop. They stay in the
 // topic, unanswered.
 func (f *Flights) Close() {
+	f.ground()
 	f.cancel()
 	f.running.Wait()
+}
+
+// Land starts no more jobs, and waits for those that are running; when ctx ends
+// it abandons them. It returns the verdicts that are too recent for a stage to
+// be sure to have stored them. One that is stored twice counts once.
+func (f *Flights) Land(ctx context.Context) []schemas.Verdict {
+	since := time.Now().Add(-3 * linger).UnixMilli()
+	f.ground()
+	defer context.AfterFunc(ctx, f.cancel)()
+	f.running.Wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var recent []schemas.Verdict
+	for _, fl := range f.byKey {
+		if verdict := fl.verdict.Load(); verdict != nil && verdict.Time >= since {
+			recent = append(recent, *verdict)
+		}
+	}
+	return recent
+}
+
+func (f *Flights) ground() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.grounded = true
 }
 
 // join starts a job unless an equal one is under way, and calls landed once the
@@ -56,7 +84,9 @@ func (f *Flights) join(job schemas.Job, landed func()) *flight {
 	if fl == nil {
 		fl = &flight{}
 		f.byKey[job.Key] = fl
-		f.running.Go(func() { f.fly(job, fl) })
+		if !f.grounded {
+			f.running.Go(func() { f.fly(job, fl) })
+		}
 	}
 	if fl.verdict.Load() != nil {
 		landed()

@@ -74,7 +74,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 func (s *Store) create(ctx context.Context) error {
 	s.meta = meta{}
-	err := onServer(s.config.Writer, func(conn driver.Conn) error {
+	err := s.config.onServer(func(conn driver.Conn) error {
 		return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+s.config.Database+"`")
 	})
 	if err != nil {

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/url"
 	"sync/atomic"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -21,6 +19,8 @@ var ErrOtherLog = errors.New("was filled from another log")
 type Config struct {
 	// Writer and Reader are DSNs, and may be the same. A database in them is ignored.
 	Writer, Reader string
+	// CA names a PEM file of the authorities to trust, and turns TLS on.
+	CA string
 	// Database must be made of letters, digits, '_' and '-'.
 	Database string
 }
@@ -38,44 +38,16 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{config: config}
 	var err error
 	// We batch ourselves; the server's own batching would only add a wait.
-	if s.writer, err = connect(config.Writer, config.Database, ch.Settings{"async_insert": 0}); err != nil {
+	if s.writer, err = config.connect(config.Writer, config.Database, ch.Settings{"async_insert": 0}); err != nil {
 		return nil, err
 	}
-	if s.reader, err = connect(config.Reader, config.Database, ch.Settings{"readonly": 2}); err != nil {
+	if s.reader, err = config.connect(config.Reader, config.Database, ch.Settings{"readonly": 2}); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
 	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("ClickHouse: %w", err), s.Close())
+		return nil, errors.Join(fmt.Errorf("ClickHouse: %w", config.explain(ctx, err)), s.Close())
 	}
 	return s, nil
-}
-
-func connect(dsn, database string, settings ch.Settings) (driver.Conn, error) {
-	options, err := ch.ParseDSN(dsn)
-	if malformed, ok := errors.AsType[*url.Error](err); ok {
-		err = malformed.Err // without the DSN, which may hold a password
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the ClickHouse DSN must look like clickhouse://user:password@host:9000 or http://host:8123: %w", err)
-	}
-	options.Auth.Database = database
-	maps.Copy(settings, options.Settings)
-	options.Settings = settings
-	return ch.Open(options)
-}
-
-// Ping checks that a server answers and accepts the DSN's user.
-func Ping(ctx context.Context, dsn string) error {
-	return onServer(dsn, func(conn driver.Conn) error { return conn.Ping(ctx) })
-}
-
-// onServer works on a connection that needs no database of ours to exist.
-func onServer(dsn string, work func(driver.Conn) error) error {
-	conn, err := connect(dsn, "", ch.Settings{})
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(conn), conn.Close())
 }
 
 // Ping checks that the server still answers.

@@ -43,7 +43,7 @@ func (l *Log) Join(ctx context.Context, group string, topics []string, work func
 		ID:                l.qualify(group),
 		Brokers:           l.brokers,
 		Topics:            l.qualifyAll(topics),
-		Dialer:            dialerUntil(connected),
+		Dialer:            l.dialerUntil(connected),
 		SessionTimeout:    l.session,
 		HeartbeatInterval: heartbeatInterval,
 		JoinGroupBackoff:  rejoinPause,
@@ -76,7 +76,8 @@ func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGr
 		case rebalanced(err):
 		case errors.Is(err, kafka.InvalidSessionTimeout):
 			return fmt.Errorf("the brokers refuse a session of %v; set --kafka-session between their group.min.session.timeout.ms and group.max.session.timeout.ms", l.session)
-		case !passing(err):
+		// Open has signed in, and kafka-go takes a connection that is cut for a refusal.
+		case !passing(err) && !errors.Is(err, kafka.SASLAuthenticationFailed):
 			return fmt.Errorf("join group %s: %w", group, err)
 		case !warned:
 			warned = true
@@ -127,10 +128,11 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 }
 
 // dialerUntil returns a dialer whose connections are cut when ctx ends.
-func dialerUntil(ctx context.Context) *kafka.Dialer {
+func (l *Log) dialerUntil(ctx context.Context) *kafka.Dialer {
 	dialer := net.Dialer{Timeout: dialTimeout}
 	return &kafka.Dialer{
-		ClientID: clientID,
+		ClientID: l.transport.ClientID, TLS: l.transport.TLS, SASLMechanism: l.transport.SASL,
+		Timeout: dialTimeout, // of the TLS handshake
 		DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
 			conn, err := dialer.DialContext(ctx, network, address)
 			if err != nil {

@@ -41,7 +41,13 @@ type Config struct {
 	// Topics are all the topics that will be used, without the prefix.
 	Topics []string
 	// Session is how long a silent member keeps its partitions. 0 means DefaultSession.
-	Session time.Duration
+	Session  time.Duration
+	Security Security
+	Layout   Layout
+	// Paired are topics that must have as many partitions as each other.
+	Paired []string
+	// Server marks this process, in its groups, as one that stays. See Served.
+	Server bool
 	// Logger hears of faults that are being retried. It may be nil.
 	Logger *zap.Logger
 }
@@ -51,6 +57,9 @@ func (c Config) validate() error {
 		return errors.New("a Kafka log needs brokers, a prefix and topics")
 	}
 	for _, broker := range c.Brokers {
+		if strings.Contains(broker, "@") { // so it may hold a password
+			return errors.New("a Kafka broker is only host:port; sign in with --kafka-sasl")
+		}
 		if _, _, err := net.SplitHostPort(broker); err != nil {
 			return fmt.Errorf("the Kafka broker %q is not of the form host:port", broker)
 		}
@@ -60,13 +69,14 @@ func (c Config) validate() error {
 			return fmt.Errorf("%q cannot name a Kafka topic: use up to 249 letters, digits, '.', '_' and '-'", name)
 		}
 	}
-	return nil
+	return errors.Join(c.Security.Check(), c.Layout.Check())
 }
 
 // Log is a stream.Log on a Kafka cluster.
 type Log struct {
 	brokers   []string
 	prefix    string
+	layout    Layout
 	session   time.Duration
 	logger    *zap.Logger
 	transport *kafka.Transport
@@ -84,20 +94,31 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	l := &Log{brokers: cfg.Brokers, prefix: cfg.Prefix, logger: cfg.Logger, partitions: map[string][]int{}}
+	l := &Log{brokers: cfg.Brokers, prefix: cfg.Prefix, layout: cfg.Layout, logger: cfg.Logger, partitions: map[string][]int{}}
 	l.session = cmp.Or(cfg.Session, DefaultSession)
 	if l.logger == nil {
 		l.logger = zap.NewNop()
 	}
 	l.transport = &kafka.Transport{ClientID: clientID, DialTimeout: dialTimeout}
+	if cfg.Server {
+		l.transport.ClientID = serverID
+	}
+	if err := l.secure(cfg.Security); err != nil {
+		return nil, err
+	}
 	for _, topic := range cfg.Topics {
 		l.transport.MetadataTopics = append(l.transport.MetadataTopics, l.qualify(topic))
 	}
 	l.client = &kafka.Client{Addr: kafka.TCP(cfg.Brokers...), Transport: l.transport, Timeout: requestTimeout}
 
 	err := l.retryFor(ctx, reachPatience, func() error { return l.reach(ctx) })
-	if err == nil {
+	if err != nil {
+		err = l.explain(ctx, cfg.Security, err)
+	} else {
 		err = l.prepareTopics(ctx, cfg.Topics)
+	}
+	if err == nil {
+		err = l.checkPaired(cfg.Paired)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	newTopicPartitions = 4
 	// maxMessageBytes leaves room for the framing of the largest record.
 	maxMessageBytes = stream.MaxRecordBytes + 1<<20
 )
@@ -71,6 +70,7 @@ func (l *Log) prepareTopics(ctx context.Context, topics []string) error {
 	if err != nil {
 		return fmt.Errorf("prepare Kafka topics: %w", err)
 	}
+	l.compareLayout(ctx, topics)
 	var problems []error
 	for _, topic := range described {
 		problems = append(problems, l.check(topic))
@@ -101,23 +101,23 @@ func (l *Log) findPartitions(ctx context.Context, topics []string) (missing []st
 }
 
 func (l *Log) create(ctx context.Context, names []string) error {
-	const brokerDefault = -1
 	var entries []kafka.ConfigEntry
 	for _, s := range settings {
 		entries = append(entries, kafka.ConfigEntry{ConfigName: s.name, ConfigValue: s.value})
 	}
 	var request kafka.CreateTopicsRequest
 	for _, name := range names {
-		request.Topics = append(request.Topics, kafka.TopicConfig{
-			Topic: name, NumPartitions: newTopicPartitions, ReplicationFactor: brokerDefault, ConfigEntries: entries,
-		})
+		request.Topics = append(request.Topics, l.layout.topic(name, entries))
 	}
 	response, err := l.client.CreateTopics(ctx, &request)
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		if err := response.Errors[name]; err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
+		switch err := response.Errors[name]; {
+		case errors.Is(err, kafka.InvalidReplicationFactor):
+			return fmt.Errorf("create %s: there are fewer brokers than replicas; start more, or lower --replication: %w", name, err)
+		case err != nil && !errors.Is(err, kafka.TopicAlreadyExists):
 			return fmt.Errorf("create %s: %w", name, err)
 		}
 	}
@@ -161,8 +161,17 @@ func (l *Log) check(topic kafka.DescribeConfigResponseResource) error {
 	if len(wrong) == 0 {
 		return nil
 	}
-	return fmt.Errorf("topic %s has %s; fix it with:\n  kafka-configs.sh --bootstrap-server %s --alter --topic %[1]s --add-config %[4]s",
-		topic.ResourceName, strings.Join(wrong, " and "), l.brokers[0], strings.Join(fixes, ","))
+	return fmt.Errorf("topic %s has %s; fix it with:\n  %s --alter --topic %[1]s --add-config %[4]s",
+		topic.ResourceName, strings.Join(wrong, " and "), l.tool("kafka-configs.sh"), strings.Join(fixes, ","))
+}
+
+// tool starts a command line for one of Kafka's own tools.
+func (l *Log) tool(name string) string {
+	command := name + " --bootstrap-server " + l.brokers[0]
+	if l.transport.TLS != nil || l.transport.SASL != nil {
+		command += " --command-config client.properties"
+	}
+	return command
 }
 
 func (l *Log) qualifyAll(topics []string) []string {
