@@ -26,6 +26,8 @@ test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
 	go test -timeout 14m ./...
 
 FUZZTIME ?= 30s
+# By default, shrinking one new input may take longer than the whole run.
+FUZZFLAGS ?= -fuzzminimizetime 20x
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS go to go test
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | sort | { status=0; while IFS=': ' read -r file _ target; do \
 		echo "$${file%/*} $$target"; \

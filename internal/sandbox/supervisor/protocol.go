@@ -110,9 +110,12 @@ func list[T any](c *codec, items *[]T, each func(*T)) {
 	n := len(*items)
 	number(c, &n)
 	if c.reading {
+		if n < 0 || n > len(c.data) { // each item takes at least a byte
+			n, c.broken = 0, true
+		}
 		*items = make([]T, n)
 	}
-	for i := range *items {
+	for i := 0; i < len(*items) && !c.broken; i++ {
 		each(&(*items)[i])
 	}
 }
