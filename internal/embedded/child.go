@@ -57,6 +57,9 @@ func die() {
 // serve runs the engine in the working directory, and returns why it stopped.
 func serve(library, port string, nativePort []string) error {
 	handle, err := purego.Dlopen(library, purego.RTLD_LAZY|purego.RTLD_LOCAL)
+	if err == nil {
+		err = guardWrites(library, handle)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", loadFailure, err)
 	}
@@ -89,7 +92,7 @@ func serve(library, port string, nativePort []string) error {
 		"--listen_host=" + loopback,
 		"--http_port=" + port,
 		"--logger.console=1",
-		"--logger.level=fatal", // clients are told of their own errors
+		"--log-level=error", // without this it traces every query
 	}
 	query := serveQuery
 	for _, port := range nativePort {

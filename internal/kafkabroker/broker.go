@@ -40,8 +40,6 @@ type Config struct {
 	Listeners map[string]string
 	// Properties are further lines of server.properties.
 	Properties []string
-	// Settings are further lines of server.properties.
-	Settings []string
 }
 
 // Broker is a running broker. It stops when this process ends, however that
