@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -27,7 +26,7 @@ func FuzzCutLogsAreNoticed(f *testing.F) {
 			return whole, noticed || err != nil
 		}
 		plain, _ := lines(log)
-		if len(log) > 0 && strings.Contains("\x1f\x28\x50", string(log[:1])) {
+		if len(log) > 0 && slices.Contains([]byte{0x1f, 0x28, 0x50}, log[0]) {
 			return // it may be compressed already
 		}
 		var packed bytes.Buffer
