@@ -55,25 +55,48 @@ func Open(ctx context.Context, log stream.Log, store *clickhouse.Store, logger *
 	for _, result := range all {
 		h.offer(result)
 	}
-	return h, err
+	if err != nil {
+		return nil, err
+	}
+	return h, h.catchUp(ctx)
+}
+
+// catchUp takes in what ClickHouse still lacks. Viewers may have seen it before
+// a restart, and must not be shown older standings.
+func (h *Hub) catchUp(ctx context.Context) error {
+	ends, err := h.log.Ends(ctx, schemas.TopicResults)
+	for i, end := range ends {
+		for err == nil && h.offsets[i] < end {
+			err = h.advance(ctx, i)
+		}
+	}
+	return err
+}
+
+// advance takes in the next batch of one partition.
+func (h *Hub) advance(ctx context.Context, partition int) error {
+	batch, err := h.log.Read(ctx, stream.Partition{Topic: schemas.TopicResults, Index: partition}, h.offsets[partition])
+	if err != nil {
+		return err
+	}
+	for _, record := range batch.Records {
+		h.take(record)
+	}
+	h.offsets[partition] = batch.Next
+	return nil
 }
 
 // Follow takes in results until ctx ends.
 func (h *Hub) Follow(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for i, offset := range h.offsets {
+	for i := range h.offsets {
 		group.Go(func() error {
 			delays := backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0), backoff.WithMaxInterval(5*time.Second))
 			return backoff.RetryNotify(func() error {
 				for {
-					batch, err := h.log.Read(ctx, stream.Partition{Topic: schemas.TopicResults, Index: i}, offset)
-					if err != nil {
+					if err := h.advance(ctx, i); err != nil {
 						return err
 					}
-					for _, record := range batch.Records {
-						h.take(record)
-					}
-					offset = batch.Next
 				}
 			}, backoff.WithContext(delays, ctx), func(err error, _ time.Duration) { h.logger.Warn("following the results", zap.Error(err)) })
 		})
