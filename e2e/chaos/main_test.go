@@ -1,0 +1,106 @@
+//go:build linux
+
+// Package chaos injects faults into a cluster while a round streams in.
+// docs/faults.md describes the method.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/cli"
+	"github.com/scoreline/scoreline/internal/embedded"
+)
+
+var (
+	seed       = flag.Uint64("seed", 1, "picks the inputs and the faults")
+	faultCount = flag.Int("faults", 0, "how many faults to inject; 0 means one of each kind")
+)
+
+// disksVariable names the folder in which the small disks are mounted.
+const disksVariable = "CHAOS_DISKS"
+
+// TestMain is scoreline itself whenever it is given a command.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
+		cli.Main()
+	}
+	embedded.Main()
+	flag.Parse()
+	if os.Getenv(disksVariable) == "" {
+		status, err := runOnSmallDisks()
+		if err == nil {
+			os.Exit(status)
+		}
+		fmt.Fprintln(os.Stderr, "cannot mount small disks:", err)
+	}
+	m.Run()
+}
+
+// runOnSmallDisks runs the tests again in namespaces of their own, which needs
+// no root. The disks and every process go when those tests end.
+func runOnSmallDisks() (status int, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	root, err := os.MkdirTemp("", "scoreline-disks-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(root)
+	args := []string{"--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent", "--setenv", disksVariable, root}
+	for _, name := range []string{brokerDisk, engineDisk, blobDisk} {
+		args = append(args, "--size", strconv.Itoa((128+4**faultCount)<<20), "--tmpfs", filepath.Join(root, name))
+	}
+	if output, err := exec.Command("bwrap", append(args, "true")...).CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("bwrap: %w %s", err, output)
+	}
+	cmd := exec.Command("bwrap", append(append(args, self), os.Args[1:]...)...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return 0, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// patience bounds every wait. It allows for a machine that is busy with other tests.
+const patience = 3 * time.Minute
+
+// lasts lets time pass, for a fault that has a length or a feed that has a pace.
+// It reports whether ctx is still alive.
+func lasts(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// eventually ends the test if the condition does not come true, or if a
+// background check has failed meanwhile.
+func eventually(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for !condition() {
+		if t.Failed() || !lasts(ctx, 20*time.Millisecond) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
