@@ -40,7 +40,7 @@ func (a *app) serve() *cobra.Command {
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
 		}
-		s.warnOfUnsharedBlobs()
+		s.warnOfClusterTraps()
 		ctx := cmd.Context()
 		defer context.AfterFunc(ctx, func() { s.tell("Stopping once the work under way is done; a second signal stops at once") })()
 		err := a.with(ctx, pipeline.Server(s.stages), func(p *pipeline.Pipeline) error {
@@ -77,10 +77,19 @@ func (s *serving) settleStages() error {
 	return nil
 }
 
-func (s *serving) warnOfUnsharedBlobs() {
-	runs := func(stage string) bool { return slices.Contains(s.stages, stage) }
-	if len(s.config.Kafka) > 0 && s.config.Blobs == "" && runs(pipeline.StageEvaluate) != runs(pipeline.StageAPI) {
+func (s *serving) warnOfClusterTraps() {
+	if len(s.config.Kafka) == 0 {
+		return
+	}
+	evaluates := slices.Contains(s.stages, pipeline.StageEvaluate)
+	if s.config.Blobs == "" && evaluates != slices.Contains(s.stages, pipeline.StageAPI) {
 		s.warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.config.Data)
+	}
+	if !evaluates {
+		return
+	}
+	if _, err := s.config.Sandbox(); err != nil {
+		s.warn("every job that runs code will be errored on this worker: %v", err)
 	}
 }
 

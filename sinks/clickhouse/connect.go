@@ -79,6 +79,22 @@ func (c Config) onServer(work func(driver.Conn) error) error {
 	return errors.Join(work(conn), conn.Close())
 }
 
+// prepareNative creates a missing database. The native protocol names it in its
+// greeting, and a server ends a connection that names one it does not have.
+func (c Config) prepareNative(ctx context.Context) error {
+	if options, err := c.options(c.Writer); err != nil || options.Protocol != ch.Native {
+		return err
+	}
+	return c.onServer(func(conn driver.Conn) error {
+		// Asked first, since a user who only reads may not create even what exists.
+		var exists uint8
+		if err := conn.QueryRow(ctx, "EXISTS DATABASE `"+c.Database+"`").Scan(&exists); err != nil || exists == 1 {
+			return err
+		}
+		return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+c.Database+"`")
+	})
+}
+
 // explain names the setting that keeps the server out of reach, if one does.
 func (c Config) explain(ctx context.Context, err error) error {
 	options, malformed := c.options(c.Writer)

@@ -44,7 +44,10 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if s.reader, err = config.connect(config.Reader, config.Database, ch.Settings{"readonly": 2}); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
-	if err := s.migrate(ctx); err != nil {
+	if err = config.prepareNative(ctx); err == nil {
+		err = s.migrate(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("ClickHouse: %w", config.explain(ctx, err)), s.Close())
 	}
 	return s, nil
