@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -38,11 +37,7 @@ func historyCommand(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	young, err := b.queryTimes(ctx, small, 100)
-	if err != nil {
-		return err
-	}
-	old, err := b.queryTimes(ctx, small, *revisions)
+	times, err := b.queryTimes(ctx, small, 100, *revisions)
 	if err != nil {
 		return err
 	}
@@ -55,8 +50,8 @@ func historyCommand(ctx context.Context, args []string) (err error) {
 		return []string{name, before.Round(grain).String(), after.Round(grain).String(), ratio(after, before)}
 	}
 	_, err = fmt.Printf("%s\nMachine: %s.\n", markdownTable([]string{"Work", "Baseline", "With the history", "Ratio"}, [][]string{
-		row(fmt.Sprintf("The query of `leaderboard`, after 100 and %d revisions", *revisions), young[0], old[0]),
-		row("The `leaderboard` view, the same", young[1], old[1]),
+		row(fmt.Sprintf("The query of `leaderboard`, after 100 and %d revisions", *revisions), times[0], times[2]),
+		row("The `leaderboard` view, the same", times[1], times[3]),
 		row(fmt.Sprintf("Scoring %d events, in an empty folder and beside %d", small.events, *events), empty, full),
 	}), machine())
 	return err
@@ -92,42 +87,45 @@ func (b auditBench) scoreBeside(ctx context.Context, small round, events int) (e
 	return median(costs[0]).wall, median(costs[1]).wall, nil
 }
 
-// queryTimes gives the median time to read the standings, and then the view, of a contest with so many revisions.
-func (b auditBench) queryTimes(ctx context.Context, r round, revisions int) (times [2]time.Duration, err error) {
-	if err := os.RemoveAll(b.dataDir()); err != nil {
-		return times, err
-	} else if _, err := b.score(ctx, r, auditgen.RoundID); err != nil {
-		return times, err
-	}
-	p, err := pipeline.Start(ctx, pipeline.Config{Data: b.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard})
-	if err != nil {
-		return times, err
-	}
-	defer func() { err = errors.Join(err, p.Close()) }()
-	last, err := revise(ctx, p, revisions)
-	if err != nil {
-		return times, err
-	}
-	for i, query := range []func() (bool, error){
-		func() (bool, error) {
+// queryTimes gives, for a contest with each number of revisions, the median time
+// to read the standings and then the view. The queries take turns.
+func (b auditBench) queryTimes(ctx context.Context, r round, revisions ...int) (times []time.Duration, err error) {
+	var queries []func() (right bool, err error)
+	for i, n := range revisions {
+		folder := b
+		folder.dir = filepath.Join(b.dir, "revised"+strconv.Itoa(i))
+		if _, err := folder.score(ctx, r, auditgen.RoundID); err != nil {
+			return nil, err
+		}
+		p, err := pipeline.Start(ctx, pipeline.Config{Data: folder.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard})
+		if err != nil {
+			return nil, err
+		}
+		defer p.Close() //nolint:errcheck // the folder is thrown away
+		last, err := revise(ctx, p, n)
+		if err != nil {
+			return nil, err
+		}
+		queries = append(queries, func() (bool, error) {
 			s, err := p.Store.Standings(ctx, auditgen.RoundID, schemas.MainRun)
 			return err == nil && s.Offset == last.Offset, err
-		},
-		func() (bool, error) {
+		}, func() (bool, error) {
 			_, rows, err := p.Store.Query(ctx, "SELECT * FROM leaderboard WHERE contest = '"+auditgen.RoundID+"'", nil)
 			return len(rows) == len(last.Entries), err
-		},
-	} {
-		samples := make([]time.Duration, 101)
-		for j := range samples {
+		})
+	}
+	samples := make([][]cost, len(queries))
+	for range 101 {
+		for i, query := range queries {
 			start := time.Now()
 			if right, err := query(); !right {
-				return times, errors.Join(errors.New("the query did not give the newest standings"), err)
+				return nil, errors.Join(errors.New("a query did not give the newest standings"), err)
 			}
-			samples[j] = time.Since(start)
+			samples[i] = append(samples[i], cost{wall: time.Since(start)})
 		}
-		slices.Sort(samples)
-		times[i] = samples[len(samples)/2]
+	}
+	for _, costs := range samples {
+		times = append(times, median(costs).wall)
 	}
 	return times, nil
 }

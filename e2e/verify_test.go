@@ -28,10 +28,9 @@ func TestVerifyFindsTampering(t *testing.T) {
 	for statement, finding := range map[string]string{
 		`INSERT INTO scoreline.stored_sheets SELECT * REPLACE (replaceOne(body, '"points":', '"points":1') AS body) FROM scoreline.stored_sheets`: "has been changed",
 		`INSERT INTO scoreline.stored_sheets SELECT * REPLACE ('cheat' AS entrant) FROM scoreline.stored_sheets`:                                  "has been changed",
-		`INSERT INTO scoreline.stored_standings SELECT * REPLACE (replaceOne(body, '"score":', '"score":1') AS body,
-			revision + 9 AS revision) FROM scoreline.stored_standings`: "stored_standings",
-		`ALTER TABLE scoreline.stored_standings DELETE WHERE JSONExtractInt(body, 'standings', 'offset') =
-			(SELECT max(JSONExtractInt(body, 'standings', 'offset')) FROM scoreline.stored_standings) SETTINGS mutations_sync = 1`: "is at offset",
+		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (replaceOne(body, '"score":', '"score":1') AS body,
+			revision + 9 AS revision) FROM scoreline.stored_latest`: "stored_latest",
+		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (revision + 9 AS revision) FROM scoreline.stored_standings ORDER BY revision LIMIT 1`: "is at offset",
 		`TRUNCATE TABLE scoreline.stored_facts`: "is missing",
 	} {
 		check(t, conn.Exec(t.Context(), statement))

@@ -24,7 +24,7 @@ var ErrNewerFormat = errors.New("written by a newer release of Scoreline; upgrad
 // ids rely on. Bytes that are not UTF-8 become U+FFFD.
 func Marshal(v any) ([]byte, error) {
 	if f, ok := v.(*Fact); ok && f.ID != "" && len(f.Data) > 0 { // sealing has checked its data
-		return quickjson.Marshal(f, len(f.Data))
+		return quickjson.Marshal(f, len(f.Data)+len(f.Source)+320)
 	}
 	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }

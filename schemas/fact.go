@@ -67,7 +67,7 @@ func (f *Fact) Seal() error {
 	if err := data.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return fmt.Errorf("data: %w", err)
 	}
-	content := make([]byte, 0, len(f.Data)+256)
+	content := make([]byte, 0, 1024) // a fixed size stays on the stack
 	for _, field := range []string{f.Contest, f.Track, f.Kind, f.Task, f.Entrant, f.Slot} {
 		content = append(strconv.AppendInt(content, int64(len(field)), 10), ':')
 		content = append(content, field...)

@@ -114,7 +114,7 @@ func (e Event) With(payload any) (_ Event, err error) {
 
 // Fact returns the event as an unsealed fact, without its contest.
 func (e Event) Fact() (schemas.Fact, error) {
-	data, err := quickjson.Marshal(&factData{Round: e.Round, TeamName: e.TeamName, Event: []byte(e.raw)}, len(e.raw))
+	data, err := quickjson.Marshal(&factData{Round: e.Round, TeamName: e.TeamName, Event: []byte(e.raw)}, len(e.raw)+len(e.Round)+len(e.TeamName)+48)
 	return schemas.Fact{Track: Track, Kind: kindOf(e.Type), Task: e.Task, Entrant: e.Team, Time: e.Time, Data: data}, err
 }
 

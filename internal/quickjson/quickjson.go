@@ -27,7 +27,7 @@ func Unmarshal(data []byte, wrapper any) error {
 }
 
 // Marshal encodes such a struct. Its json.RawMessages must be known to be valid.
-func Marshal(wrapper any, rawBytes int) ([]byte, error) {
-	const ownFields = 400
-	return json.Append(make([]byte, 0, rawBytes+ownFields), wrapper, json.TrustRawMessage)
+// The size is a guess at the result's.
+func Marshal(wrapper any, size int) ([]byte, error) {
+	return json.Append(make([]byte, 0, size), wrapper, json.TrustRawMessage)
 }

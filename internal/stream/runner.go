@@ -82,8 +82,8 @@ func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger 
 	defer input.wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	for {
-		out := &Output{stage: stage.Name, partition: claim.Partition}
+	for out := new(Output); ; {
+		out = &Output{stage: stage.Name, partition: claim.Partition, records: make([]Record, 0, len(out.records))}
 		err := feed(ctx, stage, input, processor, out)
 		if err != nil {
 			return err

@@ -124,7 +124,7 @@ func staleness(ctx context.Context, p *pipeline.Pipeline, registry tracks.Regist
 	var findings []string
 	for _, result := range stored {
 		if result.Standings.Offset != last {
-			findings = append(findings, fmt.Sprintf("stored_standings: %s is at offset %d of the facts, not at %d", result.Standings.Run, result.Standings.Offset, last))
+			findings = append(findings, fmt.Sprintf("stored_latest: %s is at offset %d of the facts, not at %d", result.Standings.Run, result.Standings.Offset, last))
 		}
 	}
 	return findings, nil

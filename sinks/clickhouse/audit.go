@@ -66,14 +66,15 @@ func fingerprint(t *table, row []any) (key string, sum [sha256.Size]byte) {
 }
 
 // Findings says how the tables depart from what is expected, up to the revision
-// of the given standings. Facts that are missing or extra count only if the
-// pipeline is settled.
+// of the given standings. Rows that the sink may be adding or replacing just now
+// are missed only if the pipeline is settled.
 func (a *Audit) Findings(ctx context.Context, at *schemas.Standings, settled bool) ([]string, error) {
 	var findings []string
 	t := a.sink.tables
-	for _, table := range []*table{&t.facts, &t.sheets, &t.heads, &t.standings} {
+	for _, table := range []*table{&t.facts, &t.sheets, &t.heads, &t.standings, &t.latest} {
 		query := "SELECT " + table.columns + " FROM " + table.name + " WHERE contest = {contest:String}"
-		if table == &t.standings {
+		boards := table == &t.standings || table == &t.latest
+		if boards {
 			// Newer standings may have come since, but none whose revision is not their own.
 			query += ` AND revision >= {revision:UInt64} AND (revision = {revision:UInt64} OR revision !=
 				bitShiftLeft(JSONExtractUInt(body, 'standings', 'grader'), 48) + JSONExtractUInt(body, 'standings', 'offset'))`
@@ -89,7 +90,7 @@ func (a *Audit) Findings(ctx context.Context, at *schemas.Standings, settled boo
 				found[key] = "has been changed"
 			case known && found[key] == "is missing":
 				delete(found, key)
-			case !known && (table == &t.facts || table == &t.standings): // old sheets and heads stay for good
+			case !known && (table == &t.facts || boards): // old sheets and heads stay for good
 				found[key] = "does not follow from the topics"
 			}
 		})
@@ -97,7 +98,7 @@ func (a *Audit) Findings(ctx context.Context, at *schemas.Standings, settled boo
 			return nil, err
 		}
 		for _, key := range slices.Sorted(maps.Keys(found)) {
-			if settled || table != &t.facts || found[key] == "has been changed" {
+			if settled || table != &t.facts && table != &t.latest || found[key] == "has been changed" {
 				findings = append(findings, fmt.Sprintf("%s: the row of %s %s", table.name, key, found[key]))
 			}
 		}

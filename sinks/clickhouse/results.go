@@ -19,8 +19,7 @@ var ErrNoStandings = errors.New("no standings")
 // Standings returns the current standings of a run.
 func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.Standings, error) {
 	results, err := s.results(ctx, `
-		SELECT body FROM stored_standings WHERE contest = {contest:String} AND run = {run:String}
-		ORDER BY contest DESC, run DESC, revision DESC LIMIT 1`,
+		SELECT body FROM stored_latest WHERE contest = {contest:String} AND run = {run:String} ORDER BY revision DESC LIMIT 1`,
 		ch.Named("contest", contest), ch.Named("run", run))
 	if err != nil {
 		return nil, err
@@ -34,10 +33,8 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 // AllStandings returns the current standings of every run, by contest and run.
 // With a contest other than "", it returns only that one's.
 func (s *Store) AllStandings(ctx context.Context, contest string) ([]schemas.Result, error) {
-	const filter = "({contest:String} = '' OR contest = {contest:String})"
-	all, err := s.results(ctx, `SELECT body FROM stored_standings WHERE `+filter+` AND (contest, run, revision) IN (
-		SELECT contest, run, max(revision) FROM stored_standings WHERE `+filter+` GROUP BY contest, run)
-		ORDER BY contest, run != 'main', run LIMIT 1 BY contest, run`, ch.Named("contest", contest))
+	all, err := s.results(ctx, `SELECT body FROM stored_latest WHERE {contest:String} IN ('', contest)
+		ORDER BY contest, run != 'main', run, revision DESC LIMIT 1 BY contest, run`, ch.Named("contest", contest))
 	return slices.DeleteFunc(all, func(r schemas.Result) bool { return r.Standings.Retired }), err
 }
 

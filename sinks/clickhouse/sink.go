@@ -29,7 +29,7 @@ type sink struct {
 }
 
 type tables struct {
-	facts, verdicts, sheets, heads, standings, deadLetters, closings table
+	facts, verdicts, sheets, heads, standings, latest, deadLetters, closings table
 }
 
 func newTables() *tables {
@@ -39,6 +39,7 @@ func newTables() *tables {
 		sheets:      table{name: "stored_sheets", columns: "contest, id, task, entrant, body"},
 		heads:       table{name: "stored_heads", columns: "contest, id, sheets, body"},
 		standings:   table{name: "stored_standings", columns: "contest, run, revision, heads, body"},
+		latest:      table{name: "stored_latest", columns: "contest, run, revision, heads, body"},
 		deadLetters: table{name: "stored_dead_letters", columns: "contest, id, stage, source, position, reason, excerpt"},
 		closings:    table{name: "stored_closings", columns: "id, how"},
 	}
@@ -46,7 +47,7 @@ func newTables() *tables {
 
 // inOrder puts each table before any that names its rows.
 func (t *tables) inOrder() []*table {
-	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.deadLetters, &t.closings}
+	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.latest, &t.deadLetters, &t.closings}
 }
 
 func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
@@ -92,7 +93,9 @@ func (s *sink) addResult(value []byte) error {
 	case r.Head != nil:
 		s.heads.add(r.Contest, r.ID, r.Head.Sheets, string(value))
 	default:
-		s.standings.add(r.Contest, r.Standings.Run, revision(r.Standings), r.Standings.Heads, string(value))
+		row := []any{r.Contest, r.Standings.Run, revision(r.Standings), r.Standings.Heads, string(value)}
+		s.standings.add(row...)
+		s.latest.add(row...)
 	}
 	return err
 }

@@ -70,6 +70,9 @@ func (l *Log) route(records []stream.Record) ([]shipment, error) {
 		if r.Key != "" {
 			index = partitionFor(r.Key, partitions)
 		}
+		if !seen { // most calls are all for one partition
+			lists[index] = make([]stream.Record, 0, len(records))
+		}
 		lists[index] = append(lists[index], r)
 	}
 	return shipments, nil

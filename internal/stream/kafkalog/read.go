@@ -112,7 +112,7 @@ func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wante
 		return stream.Batch{}, response.Error
 	}
 	d := decoder{topic: p.Topic, wanted: wanted, batch: stream.Batch{Next: offset, End: response.HighWatermark}}
-	d.batch.Records = make([]stream.Record, 0, min(4096, max(0, response.HighWatermark-offset)))
+	d.batch.Records = make([]stream.Record, 0, min(pageBytes/512, max(0, response.HighWatermark-offset)))
 	// Reading the stream as a whole would hide transaction markers, and a reader
 	// would then never reach the end of a partition that ends with one.
 	batches := []kafka.RecordReader{response.Records}
