@@ -89,10 +89,10 @@ func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse"
 func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }
 func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
 
-// PrivateFolders are those that submitted code must never see.
+// PrivateFolders are the folders and files that submitted code must never see.
 func (c Config) PrivateFolders() []string {
 	folders := []string{c.Data}
-	for _, folder := range []string{c.Blobs, c.Parquet} {
+	for _, folder := range []string{c.Blobs, c.Parquet, c.KafkaSecurity.Key} {
 		if folder != "" && !strings.Contains(folder, "://") {
 			folders = append(folders, folder)
 		}
