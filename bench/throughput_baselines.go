@@ -94,19 +94,20 @@ func (b *throughput) streamsSteps(ctx context.Context) ([]*step, error) {
 	}
 	var steps []*step
 	for _, store := range []string{"rocksdb", "memory"} {
-		kept, best := &step{}, time.Hour
-		for heap := 1024; heap >= 32; heap /= 2 {
-			limited, cancel := context.WithTimeout(ctx, time.Duration(b.runs)*(2*best+time.Minute))
-			c, err := b.medianOf(limited, b.runs, b.streaming(classPath, store, heap))
-			if cancel(); err != nil && kept.name == "" {
-				return nil, err
-			} else if err != nil || c.wall > best*10/9 {
+		heap, best := 2048, time.Hour
+		for ; heap > 32; heap /= 2 {
+			limited, cancel := context.WithTimeout(ctx, 2*best+time.Minute)
+			c, err := b.medianOf(limited, 1, b.streaming(classPath, store, heap/2))
+			if cancel(); err != nil || c.wall > best*10/9 {
 				break
 			}
 			best = min(best, c.wall)
-			kept = &step{name: fmt.Sprintf("Kafka Streams: parse and dedup, %s store, %d MiB heap", store, heap), costs: []cost{c}}
 		}
-		steps = append(steps, kept)
+		c, err := b.medianOf(ctx, b.runs, b.streaming(classPath, store, heap))
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, &step{name: fmt.Sprintf("Kafka Streams: parse and dedup, %s store, %d MiB heap", store, heap), costs: []cost{c}})
 	}
 	return steps, ctx.Err()
 }

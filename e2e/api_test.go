@@ -86,7 +86,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 			for role, token := range tokens {
 				allowed := role == "organiser" || slices.Contains(public, path) || role == "bob" && slices.Contains(bobs, path) ||
 					(role == "bob" || role == "ann") && path == contest+"/submissions" || role == "worker" && strings.HasPrefix(path, "/v1/work/")
-				response := srv.as(token).open(strings.ToUpper(method), strings.Replace(path, "{contest}", "c", 1)+"?entrant=bob", nil)
+				response := srv.as(token).open(strings.ToUpper(method), strings.Replace(path, "{contest}", "c", 1)+"?entrant=bob&wait=false", nil)
 				refused := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
 				wantEqual(t, fmt.Sprintf("%s is refused %s %s (%s)", role, method, path, response.Status), refused, !allowed)
 				check(t, response.Body.Close())

@@ -34,6 +34,11 @@ func (j *Job) Seal() {
 	j.V, j.Key = FormatVersion, digest([]byte(content))
 }
 
+// Verdict returns one that names the job, and says nothing yet.
+func (j *Job) Verdict() Verdict {
+	return Verdict{Key: j.Key, Kind: j.Kind, Contest: j.Contest, Task: j.Task, Label: j.Label}
+}
+
 // DecodeJob reads a record of the jobs topic.
 func DecodeJob(data []byte) (Job, error) {
 	var j Job

@@ -14,25 +14,17 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"github.com/dustin/go-humanize/english"
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
-
-// AuditUpload is a log to score, with the switches of the original AIxCC pipeline.
-type AuditUpload struct {
-	Round string
-	Path  string
-	// Switches are by the name of their flag.
-	Switches map[string]bool
-	// Messages hears what the command would tell its user.
-	Messages io.Writer
-}
 
 // switches has each one's default.
 var switches = map[string]bool{
@@ -66,15 +58,15 @@ type scoringStarted struct {
 	Message string `json:"message"`
 }
 
-// scoring is a record of the requests topic. The last for a UUID holds.
-type scoring struct {
+// scoringRun is a record of the requests topic. The last for a UUID holds.
+type scoringRun struct {
 	V     int           `json:"v"`
 	State scoringStatus `json:"state"`
 	Logs  []string      `json:"logs"`
 }
 
 func (s *Server) scoringRoutes() []route {
-	one := func(show func(scoring) any) func(*call) error {
+	one := func(show func(scoringRun) any) func(*call) error {
 		return func(c *call) error {
 			all, err := s.scorings(c.ctx)
 			found, ok := all[strings.ToLower(c.request.PathValue("uuid"))]
@@ -88,9 +80,9 @@ func (s *Server) scoringRoutes() []route {
 		{pattern: "POST /v1/scoring/start", summary: "Score an audit log", gives: scoringStarted{}, handle: s.startScoring,
 			form: append([]string{"audit_log", "round_id"}, slices.Sorted(maps.Keys(switches))...)},
 		{pattern: "GET /v1/scoring/{uuid}/status", summary: "Say how a scoring run stands", gives: scoringStatus{},
-			handle: one(func(r scoring) any { return r.State })},
+			handle: one(func(r scoringRun) any { return r.State })},
 		{pattern: "GET /v1/scoring/{uuid}/logs", summary: "Get a scoring run's messages", gives: scoringLogs{},
-			handle: one(func(r scoring) any { return scoringLogs{r.State.UUID, r.Logs} })},
+			handle: one(func(r scoringRun) any { return scoringLogs{r.State.UUID, r.Logs} })},
 		{pattern: "GET /v1/scoring", summary: "List the scoring runs, newest first", gives: []scoringStatus{}, handle: func(c *call) error {
 			all, err := s.scorings(c.ctx)
 			var list []scoringStatus
@@ -103,17 +95,17 @@ func (s *Server) scoringRoutes() []route {
 	}
 }
 
-func (s *Server) scorings(ctx context.Context) (map[string]scoring, error) {
-	all := map[string]scoring{}
+func (s *Server) scorings(ctx context.Context) (map[string]scoringRun, error) {
+	all := map[string]scoringRun{}
 	return all, s.Pipeline.Log.Scan(ctx, schemas.TopicRequests, scoringKey, func(record stream.Record) error {
-		var r scoring
+		var r scoringRun
 		err := schemas.Unmarshal(record.Value, &r)
 		all[r.State.UUID] = r
 		return err
 	})
 }
 
-func (s *Server) note(ctx context.Context, r scoring) error {
+func (s *Server) note(ctx context.Context, r scoringRun) error {
 	record, err := stream.Event(schemas.TopicRequests, scoringKey, r.State.UUID, r)
 	if err != nil {
 		return err
@@ -127,19 +119,23 @@ func (s *Server) startScoring(c *call) error {
 	return s.withForm(c, "audit_log", maxLogBytes, func(f form) (err error) {
 		field := func(name string) string { return cmp.Or(f.fields[name], c.query(name)) }
 		var messages strings.Builder
-		upload := AuditUpload{Round: field("round_id"), Path: f.file, Switches: map[string]bool{}, Messages: &messages}
-		if err := schemas.CheckName(upload.Round); err != nil {
+		round, on := field("round_id"), map[string]bool{}
+		if err := schemas.CheckName(round); err != nil {
 			return inputs.Refusef("round_id %w", err)
 		}
 		for name, absent := range switches {
-			if upload.Switches[strings.ReplaceAll(name, "_", "-")], err = flag(name, field(name), absent); err != nil {
+			if on[name], err = flag(name, field(name), absent); err != nil {
 				return err
 			}
 		}
-		r := scoring{V: schemas.FormatVersion, State: scoringStatus{uuid.NewString(), running, upload.Round, time.Now().UTC(), s.Pipeline.Database()}}
-		message := "Scoring has started for round " + upload.Round
-		unlock := s.lock(upload.Round)
-		if err := s.PublishAudit(c.ctx, upload); err != nil {
+		r := scoringRun{V: schemas.FormatVersion, State: scoringStatus{uuid.NewString(), running, round, time.Now().UTC(), s.Pipeline.Database()}}
+		message := "Scoring has started for round " + round
+		unlock := s.lock(round)
+		if err := s.publishAudit(c.ctx, &messages, scoring.Audit{
+			Common: scoring.Common{Force: on["force_reprocessing"]}, Logs: []string{f.file}, Round: round,
+			DisablePoVValidation: on["disable_pov_validation"], RunTests: !on["skip_scantron_tests"],
+			RescorePassed: on["rescore_passed"], RescoreFailed: on["rescore_failed"], RescoreErrored: on["rescore_errored"],
+		}); err != nil {
 			r.State.Status, message = failed, fmt.Sprintf("Scoring has failed: %v", err)
 		}
 		unlock()
@@ -153,6 +149,20 @@ func (s *Server) startScoring(c *call) error {
 	})
 }
 
+// publishAudit is `score audit --no-wait`, under the server's environment.
+func (s *Server) publishAudit(ctx context.Context, messages io.Writer, audit scoring.Audit) error {
+	host := s.Host
+	host.Config.Progress, host.PublishOnly = messages, true
+	in, err := host.Audit(ctx, audit)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(in.Publish(ctx, s.Pipeline), in.Close()); in.Problems.Count > 0 {
+		fmt.Fprintf(messages, "warning: left out %s of the input:%s\n", english.Plural(in.Problems.Count, "unusable part", ""), in.Problems)
+	}
+	return err
+}
+
 // resumeScorings watches the runs that an earlier process left running.
 func (s *Server) resumeScorings(ctx context.Context) error {
 	all, err := s.scorings(ctx)
@@ -162,7 +172,7 @@ func (s *Server) resumeScorings(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) watchScoring(r scoring) {
+func (s *Server) watchScoring(r scoringRun) {
 	if r.State.Status != running {
 		return
 	}
@@ -173,7 +183,7 @@ func (s *Server) watchScoring(r scoring) {
 	})
 }
 
-func (s *Server) finishScoring(ctx context.Context, r scoring) error {
+func (s *Server) finishScoring(ctx context.Context, r scoringRun) error {
 	if err := s.Pipeline.Await(ctx, pipeline.Errand{Contest: r.State.Round}); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/scoreline/scoreline/internal/dashboard"
 	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/scoring"
 )
 
 // shutdownGrace is how long requests get to finish.
@@ -32,8 +33,8 @@ type Config struct {
 	Version  string
 	// HealthOnly leaves out all but /health, /ready and /metrics, for a process that only runs stages.
 	HealthOnly bool
-	// PublishAudit does what `score audit --no-wait` does.
-	PublishAudit func(context.Context, AuditUpload) error
+	// Host reads what is uploaded.
+	Host scoring.Host
 }
 
 // Server answers requests.
@@ -99,7 +100,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) handler() http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.HealthOnly {
-		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes())
+		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes())
 		routes = append(routes, s.openAPIRoute(routes))
 		pages := dashboard.Handler()
 		mux.Handle("GET /{$}", pages)

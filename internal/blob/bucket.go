@@ -48,7 +48,7 @@ func (b *bucket) key(hash string) *string { return aws.String(path.Join(b.prefix
 
 func (b *bucket) url(hash string) string { return "s3://" + b.name + "/" + *b.key(hash) }
 
-func (b *bucket) has(ctx context.Context, hash string) (bool, error) {
+func (b *bucket) Has(ctx context.Context, hash string) (bool, error) {
 	_, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: b.key(hash)})
 	if errors.As(err, new(*types.NotFound)) {
 		return false, nil
@@ -59,7 +59,7 @@ func (b *bucket) has(ctx context.Context, hash string) (bool, error) {
 	return true, nil
 }
 
-func (b *bucket) open(ctx context.Context, hash string) (io.ReadCloser, error) {
+func (b *bucket) Open(ctx context.Context, hash string) (io.ReadCloser, error) {
 	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(hash)})
 	if errors.As(err, new(*types.NoSuchKey)) {
 		return nil, fmt.Errorf("%w: %s", ErrMissing, b.url(hash))
@@ -70,14 +70,7 @@ func (b *bucket) open(ctx context.Context, hash string) (io.ReadCloser, error) {
 	return object.Body, nil
 }
 
-// put uploads the whole file, unless the bucket has the blob.
-func (b *bucket) put(ctx context.Context, hash string, file *os.File) error {
-	if found, err := b.has(ctx, hash); err != nil || found {
-		return err
-	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
+func (b *bucket) Put(ctx context.Context, hash string, file *os.File) error {
 	uploader := transfermanager.New(b.client, func(u *transfermanager.Options) {
 		u.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	})

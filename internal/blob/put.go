@@ -50,8 +50,7 @@ func (s *Store) CopyFrom(ctx context.Context, source *Store, hash string) error 
 		return err
 	}
 	defer content.Close()
-	_, err = s.Put(ctx, verify(content, hash))
-	return err
+	return s.PutAs(ctx, hash, content)
 }
 
 func (s *Store) putSeekable(ctx context.Context, r io.ReadSeeker) (string, error) {
@@ -83,7 +82,7 @@ func (s *Store) put(ctx context.Context, write func(io.Writer) error) (string, e
 	}
 	defer blob.discard()
 	if s.remote != nil {
-		err = s.remote.put(ctx, blob.hash, blob.file)
+		err = s.upload(ctx, blob.hash, blob.file)
 	}
 	if err == nil && s.local != "" {
 		err = s.local.commit(blob)
@@ -92,6 +91,22 @@ func (s *Store) put(ctx context.Context, write func(io.Writer) error) (string, e
 		return "", fmt.Errorf("store blob: %w", err)
 	}
 	return blob.hash, nil
+}
+
+func (s *Store) upload(ctx context.Context, hash string, file *os.File) error {
+	if found, err := s.remote.Has(ctx, hash); err != nil || found {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return s.remote.Put(ctx, hash, file)
+}
+
+// PutAs is Put for content that must have a given hash, or else is ErrCorrupt.
+func (s *Store) PutAs(ctx context.Context, hash string, r io.Reader) error {
+	_, err := s.Put(ctx, verify(r, hash))
+	return err
 }
 
 func readFrom(r io.Reader) func(io.Writer) error {

@@ -26,8 +26,23 @@ var (
 
 // Store is safe for concurrent use, also by several processes.
 type Store struct {
-	local  folder  // the store itself, or the copies of remote's blobs; "" keeps none
-	remote *bucket // nil for a folder store
+	local  folder // the store itself, or the copies of remote's blobs; "" keeps none
+	remote Remote // nil for a folder store
+}
+
+// Remote keeps blobs on another machine.
+type Remote interface {
+	Has(ctx context.Context, hash string) (bool, error)
+	// Open returns ErrMissing for a blob that is not there.
+	Open(ctx context.Context, hash string) (io.ReadCloser, error)
+	// Put uploads a whole file, from its start.
+	Put(ctx context.Context, hash string, file *os.File) error
+}
+
+// Over returns a store that keeps copies of a remote's blobs in a folder.
+func Over(remote Remote, cacheDir string) (*Store, error) {
+	dir, err := filepath.Abs(cacheDir)
+	return &Store{local: folder(dir), remote: remote}, err
 }
 
 // Open opens a folder, which the first write creates, or s3://bucket/prefix. It
@@ -62,7 +77,7 @@ func (s *Store) Has(ctx context.Context, hash string) (bool, error) {
 		return false, err
 	}
 	if s.remote != nil {
-		return s.remote.has(ctx, hash)
+		return s.remote.Has(ctx, hash)
 	}
 	return s.local.has(hash)
 }
@@ -83,18 +98,18 @@ func (s *Store) Path(ctx context.Context, hash string) (string, error) {
 	case s.local == "":
 		return "", fmt.Errorf("blob %s has no local path: the store was opened without a cache folder", hash)
 	}
-	body, err := s.remote.open(ctx, hash)
+	body, err := s.remote.Open(ctx, hash)
 	if err != nil {
 		return "", err
 	}
 	defer body.Close()
 	download, err := s.local.stage(ctx, readFrom(verify(body, hash)))
 	if err != nil {
-		return "", fmt.Errorf("download %s: %w", s.remote.url(hash), err)
+		return "", fmt.Errorf("download blob %s: %w", hash, err)
 	}
 	defer download.discard()
 	if err := s.local.commit(download); err != nil {
-		return "", fmt.Errorf("download %s: %w", s.remote.url(hash), err)
+		return "", fmt.Errorf("download blob %s: %w", hash, err)
 	}
 	return s.local.path(hash), nil
 }
@@ -135,7 +150,7 @@ func (s *Store) open(ctx context.Context, hash string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if s.local == "" {
-		return s.remote.open(ctx, hash)
+		return s.remote.Open(ctx, hash)
 	}
 	path, err := s.Path(ctx, hash)
 	if err != nil {

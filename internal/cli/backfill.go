@@ -13,6 +13,7 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -46,7 +47,7 @@ func (a *app) backfill() *cobra.Command {
 		b.contest = args[0]
 		run, err := b.describe()
 		if err != nil {
-			return usageError{err}
+			return usagef("%w", err)
 		}
 		if b.dryRun {
 			return a.with(cmd.Context(), pipeline.Connect, func(p *pipeline.Pipeline) error { return b.preview(cmd.Context(), p, run) })
@@ -89,7 +90,7 @@ func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contes
 	}
 	chosen, err := track.Chosen(run.Rules)
 	if err != nil {
-		return run, usageError{err}
+		return run, usagef("%w", err)
 	}
 	main, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
 	if err != nil {
@@ -122,7 +123,7 @@ func (b *backfilling) publish(ctx context.Context, p *pipeline.Pipeline, contest
 	}
 	// The same command again retries what errored.
 	if standings, err := p.Store.Standings(ctx, b.contest, run.Name); err == nil && standings.Jobs.Errored > 0 {
-		return (&scoring{app: b.app, contest: b.contest}).publishRedo(ctx, p, contest)
+		return scoring.Redo(ctx, p, contest, false)
 	}
 	return nil
 }

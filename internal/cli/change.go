@@ -27,3 +27,6 @@ func (a *app) change(ctx context.Context, name string, publish publisher, after 
 		return after(ctx, p)
 	})
 }
+
+// publisher appends a command's inputs.
+type publisher func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error

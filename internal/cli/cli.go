@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/scoring"
 )
 
 // app is what all commands share.
@@ -21,16 +23,11 @@ type app struct {
 	format         report.Format
 	output         string
 	noSandbox      bool
-	// opened is the pipeline of a server that runs a command for a caller.
-	opened *pipeline.Pipeline
 	// started is set once the command line has been found valid.
 	started bool
 }
 
-// usageError is a command line that is wrong in a way that only the command can see.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usagef(format string, args ...any) error { return inputs.Usagef(format, args...) }
 
 // run carries out a command line and returns the exit status: 0 if the job is
 // done, 1 if it could not be done, and 2 for wrong usage.
@@ -48,7 +45,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = errors.New("interrupted. Nothing is lost: the same command carries on from here")
 	}
 	a.tell("error: %v", err)
-	if _, wrong := errors.AsType[usageError](err); wrong || !a.started {
+	if _, wrong := errors.AsType[inputs.UsageError](err); wrong || !a.started {
 		a.tell("Run `%s --help` for usage.", cmd.CommandPath())
 		return 2
 	}
@@ -77,7 +74,7 @@ func (a *app) root() *cobra.Command {
 			a.gradebook(), a.feedback(),
 		}},
 		{"Correct:", []*cobra.Command{a.override(), a.overrides(), a.backfill(), a.diff(), a.promote(), a.verify()}},
-		{"Operate:", []*cobra.Command{a.serve(), a.tokens(), a.check(), a.export(), a.importArchive(), a.catchUp(), a.rebuild(), a.doctor()}},
+		{"Operate:", []*cobra.Command{a.serve(), a.worker(), a.tokens(), a.check(), a.export(), a.importArchive(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -104,18 +101,10 @@ func (a *app) tell(format string, args ...any) {
 
 func (a *app) warn(format string, args ...any) { a.tell("warning: "+format, args...) }
 
-// opener is one of the ways to open a pipeline.
-type opener func(context.Context, pipeline.Config) (*pipeline.Pipeline, error)
+func (a *app) host() scoring.Host { return scoring.Host{Config: a.config, NoSandbox: a.noSandbox} }
 
-func (a *app) with(ctx context.Context, open opener, use func(*pipeline.Pipeline) error) error {
-	if a.opened != nil {
-		return use(a.opened)
-	}
-	p, err := open(ctx, a.config)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(p), p.Close())
+func (a *app) with(ctx context.Context, open pipeline.Opener, use func(*pipeline.Pipeline) error) error {
+	return pipeline.With(ctx, a.config, open, use)
 }
 
 func count[N int | int64](n N, noun string) string {

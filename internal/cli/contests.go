@@ -93,8 +93,7 @@ func (a *app) takeEvaluator(ctx context.Context, contest *inputs.Contest, set ma
 	} else if contest.Track() != auditevent.Track {
 		return nil, usagef("only an AIxCC round has a choice of evaluator")
 	}
-	s := &auditScoring{scoring: &scoring{app: a, noWait: true}, auditEvaluation: auditEvaluation{evaluator: cmp.Or(name, "none")}}
-	return s.settings(ctx)
+	return a.host().ChooseEvaluator(ctx, cmp.Or(name, "none"))
 }
 
 func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set map[string]string) error {
@@ -103,7 +102,7 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 		return err
 	}
 	if err := takeSettings(&settings, set); err != nil {
-		return usageError{err}
+		return usagef("%w", err)
 	}
 	evaluator, err := a.takeEvaluator(ctx, contest, set)
 	if err != nil {

@@ -68,7 +68,7 @@ func (a *app) runs() *cobra.Command {
 				if s.Until != 0 {
 					until = time.UnixMilli(s.Until).UTC()
 				}
-				table.Add(s.Run, provisional(s), ruleList(track.Departures(s.Rules)), s.Shown, until, s.Rescore.String())
+				table.Add(s.Run, provisional(s), report.RuleList(track.Departures(s.Rules)), s.Shown, until, s.Rescore.String())
 			}
 		}
 		return a.print(table)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,13 +16,7 @@ import (
 // standingsOf returns a run's current standings, or says which there are.
 // The run "" is the one that is shown.
 func standingsOf(ctx context.Context, p *pipeline.Pipeline, contest, run string) (*schemas.Standings, error) {
-	standings, err := p.Store.Standings(ctx, contest, cmp.Or(run, schemas.MainRun))
-	if err == nil && run == "" && !standings.Shown {
-		standings, err = p.Store.Standings(ctx, contest, standings.Settings.Shown())
-	}
-	if err == nil && standings.Error != "" {
-		return nil, fmt.Errorf("%s could not be graded, through a fault in Scoreline: %s", contest, standings.Error)
-	}
+	standings, err := p.Store.Board(ctx, contest, run, "")
 	if !errors.Is(err, clickhouse.ErrNoStandings) {
 		return standings, err
 	}

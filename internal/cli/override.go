@@ -110,7 +110,7 @@ func (o *overriding) publish(ctx context.Context, p *pipeline.Pipeline, contest 
 	if err != nil {
 		return err
 	} else if err := track.CheckOverride(decision, o.kind); err != nil {
-		return usageError{err}
+		return usagef("%w", err)
 	}
 	id := decision.ID(decision.Task, decision.Entrant)
 	fact := schemas.Fact{Kind: schemas.KindOverride, Slot: schemas.OverrideSlot(id), Task: decision.Task, Entrant: decision.Entrant}

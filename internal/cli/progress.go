@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -57,4 +59,20 @@ func (p *progress) clear() {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// process runs an errand, and tells the user of its jobs.
+func (a *app) process(ctx context.Context, p *pipeline.Pipeline, errand pipeline.Errand) error {
+	meter := &progress{app: a}
+	errand.Progress = meter.update
+	evaluated, err := p.Process(ctx, errand)
+	meter.clear()
+	if err != nil {
+		return err
+	}
+	jobs, err := p.Jobs(ctx, errand.Contest)
+	if evaluated > 0 || jobs.Done > 0 {
+		a.tell("Evaluated %s here; the standings rest on %s", count(evaluated, "job"), count(jobs.Done, "verdict"))
+	}
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,6 +31,7 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().StringVar(&a.config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
 	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
+	cmd.Flags().DurationVar(&a.config.Lease, "lease", pipeline.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
 			return err
@@ -71,6 +71,8 @@ func (s *serving) settleStages() error {
 		return usagef("the parquet stage needs a folder; give one with --parquet")
 	case s.config.ParquetEvery < 0:
 		return usagef("--parquet-every cannot be negative")
+	case s.config.Lease < time.Second:
+		return usagef("--lease must be at least 1s")
 	case s.config.Grace < 0:
 		return usagef("--grace cannot be negative")
 	}
@@ -105,8 +107,7 @@ func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	defer listener.Close() //nolint:errcheck // the server has closed it, unless it never started
 	server, err := api.New(ctx, api.Config{
-		Pipeline: p, Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
-		PublishAudit: func(ctx context.Context, upload api.AuditUpload) error { return s.publishUpload(ctx, p, upload) },
+		Pipeline: p, Host: s.host(), Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
 	})
 	if err != nil {
 		return err
@@ -116,20 +117,4 @@ func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
 		s.tell("There are no tokens, so everyone on this machine is an organiser; see `scoreline tokens add`.")
 	}
 	return server.Serve(ctx)
-}
-
-// publishUpload is `score audit --no-wait` on the server's own pipeline, under the server's environment.
-func (s *serving) publishUpload(ctx context.Context, p *pipeline.Pipeline, upload api.AuditUpload) error {
-	a := *s.app
-	a.stderr, a.stdout, a.opened = upload.Messages, upload.Messages, p
-	cmd := a.scoreAudit()
-	args := []string{"--no-wait", "--round=" + upload.Round}
-	for name, on := range upload.Switches {
-		args = append(args, "--"+name+"="+strconv.FormatBool(on))
-	}
-	if err := cmd.ParseFlags(args); err != nil {
-		return err
-	}
-	cmd.SetContext(ctx)
-	return cmd.RunE(cmd, []string{upload.Path})
 }

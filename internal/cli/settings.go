@@ -8,15 +8,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 )
 
@@ -47,10 +46,10 @@ var formats = []report.Format{report.Text, report.CSV, report.JSON, report.Parqu
 // that checks them.
 func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) error {
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.config.Data, "data", ".scoreline", "`folder` of the local topics, ClickHouse and blobs")
+	flags.StringVar(&a.config.Data, "data", pipeline.DefaultData, "`folder` of the local topics, ClickHouse and blobs")
 	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
 	flags.DurationVar(&a.config.KafkaSession, "kafka-session", kafkalog.DefaultSession, "how long a dead or frozen process keeps its partitions, as a `time`")
-	flags.StringVar(&a.config.Prefix, "prefix", "scoreline", "`name` of the database, and prefix of topics and groups")
+	flags.StringVar(&a.config.Prefix, "prefix", pipeline.DefaultPrefix, "`name` of the database, and prefix of topics and groups")
 	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
 	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
 	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")
@@ -72,7 +71,9 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 		}
 		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
 		a.config.KafkaSecurity.Password = os.Getenv(kafkalog.PasswordVariable)
-		a.config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) { return a.openSandbox(cmd.Context()) })
+		host := a.host()
+		host.Equip(cmd.Context())
+		a.config, a.config.Progress = host.Config, a.stderr
 		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle(), a.settleOutput(cmd))
 		a.started = err == nil
 		return err
@@ -111,7 +112,6 @@ func (a *app) settle() (err error) {
 	if a.config.Workers < 1 {
 		return fmt.Errorf("--workers must be at least 1, not %d", a.config.Workers)
 	}
-	a.config.Tracks, a.config.Evaluators, a.config.Progress = registry(), evaluators(), a.stderr
 	if a.config.Logger, err = newLogger(a.stderr, os.Getenv("LOG_LEVEL")); err != nil {
 		return err
 	}

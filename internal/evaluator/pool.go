@@ -22,9 +22,9 @@ import (
 const (
 	// retries is how often a fault of ours is tried again before it is reported.
 	retries = 2
-	// maxOutcomeBytes bounds an outcome, which every worker keeps in memory.
+	// MaxOutcomeBytes bounds an outcome, which every worker keeps in memory.
 	// Anything long belongs in a blob.
-	maxOutcomeBytes = 256 << 10
+	MaxOutcomeBytes = 256 << 10
 	maxErrorBytes   = 16 << 10
 )
 
@@ -95,10 +95,16 @@ func (p *Pool) Evaluated() int { return int(p.evaluated.Load()) }
 // Evaluate runs a job. Any failure is an errored verdict; it returns an error
 // only if ctx has ended, or after Drain.
 func (p *Pool) Evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
-	verdict := schemas.Verdict{Key: job.Key, Kind: job.Kind, Contest: job.Contest, Task: job.Task, Label: job.Label}
+	return p.EvaluateIf(ctx, job, func() bool { return true })
+}
+
+// EvaluateIf is Evaluate for a job that another machine may take while it waits
+// here. When its turn comes, it runs only if still says so.
+func (p *Pool) EvaluateIf(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error) {
+	verdict := job.Verdict()
 	delays := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), retries)
 	err := backoff.RetryNotify(func() error {
-		err := p.attempt(ctx, job, &verdict)
+		err := p.attempt(ctx, job, still, &verdict)
 		if isLasting(err) {
 			return backoff.Permanent(err)
 		}
@@ -133,7 +139,7 @@ func (p *Pool) find(kind string) (Evaluator, error) {
 	return Evaluator{}, Lasting(fmt.Errorf("this worker has no evaluator for jobs of kind %q", kind))
 }
 
-func (p *Pool) attempt(ctx context.Context, job schemas.Job, verdict *schemas.Verdict) (err error) {
+func (p *Pool) attempt(ctx context.Context, job schemas.Job, still func() bool, verdict *schemas.Verdict) (err error) {
 	evaluator, err := p.find(job.Kind)
 	if err != nil {
 		return err
@@ -142,6 +148,8 @@ func (p *Pool) attempt(ctx context.Context, job schemas.Job, verdict *schemas.Ve
 	defer work.finish()
 	if err := p.admit(ctx, work, evaluator.Remote); err != nil {
 		return err
+	} else if !still() {
+		return Lasting(errDraining)
 	}
 	defer func(start time.Time) {
 		if cause := recover(); cause != nil {
@@ -156,8 +164,8 @@ func (p *Pool) attempt(ctx context.Context, job schemas.Job, verdict *schemas.Ve
 		return err
 	}
 	verdict.Status = map[bool]schemas.Status{true: schemas.Passed, false: schemas.Failed}[outcome.Passed]
-	if verdict.Outcome, err = schemas.Marshal(outcome.Data); len(verdict.Outcome) > maxOutcomeBytes {
-		err = Lasting(fmt.Errorf("the outcome is larger than the limit of %d KiB", maxOutcomeBytes>>10))
+	if verdict.Outcome, err = schemas.Marshal(outcome.Data); len(verdict.Outcome) > MaxOutcomeBytes {
+		err = Lasting(fmt.Errorf("the outcome is larger than the limit of %d KiB", MaxOutcomeBytes>>10))
 	}
 	return err
 }

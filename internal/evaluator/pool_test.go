@@ -38,7 +38,7 @@ func TestFaultsOfOursAreRetriedAndThenErrored(t *testing.T) {
 		case spec == "lasting":
 			return Outcome{}, Lasting(errors.New("no compiler"))
 		case spec == "huge":
-			return Outcome{Data: strings.Repeat("x", maxOutcomeBytes)}, nil
+			return Outcome{Data: strings.Repeat("x", MaxOutcomeBytes)}, nil
 		case spec == "persists" || spec == "passes" && runs[spec] == 1:
 			return Outcome{}, errors.New("no disk")
 		}

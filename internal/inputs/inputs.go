@@ -82,6 +82,12 @@ type RefusedError struct{ error }
 // Refusef returns a RefusedError.
 func Refusef(format string, args ...any) error { return RefusedError{fmt.Errorf(format, args...)} }
 
+// UsageError means that the options are wrong, whatever the files hold.
+type UsageError struct{ error }
+
+// Usagef returns a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
 // Track is the contest's.
 func (c *Contest) Track() string { return c.track }
 

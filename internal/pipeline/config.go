@@ -19,6 +19,12 @@ import (
 	"github.com/scoreline/scoreline/processors/tracks"
 )
 
+// What a deployment has unless it is told otherwise.
+const (
+	DefaultData   = ".scoreline"
+	DefaultPrefix = "scoreline"
+)
+
 // Config says where a deployment's parts are.
 type Config struct {
 	// Data is the folder for whatever has no server of its own.
@@ -44,6 +50,9 @@ type Config struct {
 	OnlyWait bool
 	// Grace is how long a server that is stopping waits for its running jobs.
 	Grace time.Duration
+
+	// Lease, unless 0, replaces DefaultLease.
+	Lease time.Duration
 
 	Tracks     tracks.Registry
 	Evaluators []evaluator.Evaluator
@@ -88,6 +97,9 @@ func (c Config) topicsFile() string  { return filepath.Join(c.Data, "topics.db")
 func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse") }
 func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }
 func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
+
+// WorkerDir is where an HTTP worker keeps its copies of blobs, and its builds.
+func (c Config) WorkerDir() string { return filepath.Join(c.Data, "worker") }
 
 // PrivateFolders are the folders and files that submitted code must never see.
 func (c Config) PrivateFolders() []string {

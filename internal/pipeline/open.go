@@ -10,6 +10,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
@@ -33,6 +34,7 @@ type Pipeline struct {
 	// stages, optional and runner are a server's.
 	stages   []string
 	optional []stream.Stage
+	desk     *lease.Desk
 	runner   *stream.Runner
 }
 
@@ -101,6 +103,18 @@ func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 		}
 		return p.refill(ctx)
 	})
+}
+
+// Opener is one of the ways to open a pipeline.
+type Opener func(context.Context, Config) (*Pipeline, error)
+
+// With keeps a pipeline open for as long as use takes.
+func With(ctx context.Context, config Config, open Opener, use func(*Pipeline) error) error {
+	p, err := open(ctx, config)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(p), p.Close())
 }
 
 func open(ctx context.Context, config Config, steps func(*Pipeline) error) (*Pipeline, error) {

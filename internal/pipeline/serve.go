@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/schemas"
@@ -38,7 +40,7 @@ func DefaultStages() []string {
 func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
 	return func(ctx context.Context, config Config) (*Pipeline, error) {
 		return open(ctx, config, func(p *Pipeline) error {
-			p.stages = stages
+			p.stages, p.desk = stages, lease.NewDesk(cmp.Or(config.Lease, DefaultLease))
 			if err := p.openLog(ctx); err != nil {
 				return err
 			}
@@ -113,7 +115,7 @@ func (p *Pipeline) claimAlone(ctx context.Context) error {
 // their grace.
 func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error) error {
 	pool := p.newPool()
-	flights := evaluate.NewFlights(pool.Evaluate)
+	flights := p.lending(pool.EvaluateIf)
 	defer flights.Close()
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
@@ -133,6 +135,9 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 			}
 		}
 		c.start(p.optional...)
+		if slices.Contains(p.stages, StageAPI) && !slices.Contains(p.stages, StageEvaluate) {
+			c.group.Go(func() error { return p.lendWhileAttended(c) })
+		}
 		open, shut := context.WithCancel(c.ctx)
 		defer context.AfterFunc(ctx, shut)()
 		var draining sync.WaitGroup
@@ -149,6 +154,11 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 // Await returns once all that has been published is scored and stored, and the
 // contest has no open job. The stages must be running, here or elsewhere.
 func (p *Pipeline) Await(ctx context.Context, errand Errand) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if p.guest {
+		go p.watchHost(ctx, stop)
+	}
 	c := crew{ctx: ctx, runner: p.runner}
 	if err := c.await(p.dedup()); err != nil {
 		return err
@@ -162,27 +172,42 @@ func (p *Pipeline) AwaitFacts(ctx context.Context) error {
 	return stream.NewRunner(p.Log, p.config.Logger, patience).Await(ctx, p.dedup())
 }
 
+// Visit opens a deployment whose stages other processes run, for Await.
+func Visit(ctx context.Context, config Config) (*Pipeline, error) {
+	if config.usesFolder() && !config.Served() {
+		return nil, fmt.Errorf("no process serves %s; start one, or name both Kafka and ClickHouse", config.Data)
+	}
+	p, err := Start(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	p.runner = stream.NewRunner(p.Log, config.Logger, patience)
+	return p, nil
+}
+
 // visit runs an errand on the stages of the server that holds the data folder.
 func (p *Pipeline) visit(ctx context.Context, errand Errand) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		for ticker := time.Tick(lookInterval); p.config.Served(); {
-			select {
-			case <-ticker:
-			case <-ctx.Done():
-				return
-			}
-		}
-		stop(errors.New("`scoreline serve` has stopped. Nothing is lost: the same command carries on from here"))
-	}()
+	p.runner = stream.NewRunner(p.Log, p.config.Logger, patience)
 	if errand.Publish != nil {
-		if err := errand.Publish(ctx); err != nil {
+		publishing, stop := context.WithCancelCause(ctx) // it may wait for a stage
+		go p.watchHost(publishing, stop)
+		err := errand.Publish(publishing)
+		if stop(nil); err != nil {
 			return err
 		}
 	}
-	p.runner = stream.NewRunner(p.Log, p.config.Logger, patience)
 	return p.Await(ctx, errand)
+}
+
+func (p *Pipeline) watchHost(ctx context.Context, stop context.CancelCauseFunc) {
+	for ticker := time.Tick(lookInterval); p.config.Served(); {
+		select {
+		case <-ticker:
+		case <-ctx.Done():
+			return
+		}
+	}
+	stop(errors.New("`scoreline serve` has stopped. Nothing is lost: the same command carries on from here"))
 }
 
 // Problems lists the stages and services that are failing now.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
@@ -100,4 +101,16 @@ func Rules(track tracks.Track, values map[string]string) Table {
 		t.Add(rule.Name, cmp.Or(values[rule.Name], rule.Default()), rule.Default(), rule.Choices(), rule.Meaning)
 	}
 	return t
+}
+
+// RuleList words the rules that depart from the defaults.
+func RuleList(rules map[string]string) string {
+	if len(rules) == 0 {
+		return "the defaults"
+	}
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		list = append(list, name+"="+rules[name])
+	}
+	return strings.Join(list, " ")
 }

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,24 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 		return nil, ErrNoStandings
 	}
 	return results[0].Standings, nil
+}
+
+// Board is Standings as readers ask for them. The run "" is the one that is shown,
+// and the split "" the first. Standings that could not be graded are an error.
+func (s *Store) Board(ctx context.Context, contest, run, split string) (*schemas.Standings, error) {
+	board, err := s.Standings(ctx, contest, cmp.Or(run, schemas.MainRun))
+	if err == nil && run == "" && !board.Shown {
+		board, err = s.Standings(ctx, contest, board.Settings.Shown())
+	}
+	if err == nil && board.Error == "" && split != "" && split != board.Split {
+		board, err = s.Standings(ctx, contest, schemas.BoardName(board.RunName(), split))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", contest, err)
+	} else if board.Error != "" {
+		return nil, fmt.Errorf("%s could not be graded, through a fault in Scoreline: %s", contest, board.Error)
+	}
+	return board, nil
 }
 
 // AllStandings returns the current standings of every run, by contest and run.

@@ -1,4 +1,4 @@
-package cli
+package scoring
 
 import (
 	"cmp"
@@ -9,38 +9,18 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/evaluator/scantron"
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// auditEvaluation holds the flags that say how a round's jobs are run.
-type auditEvaluation struct {
-	evaluator, objects, rootFS string
-
-	disablePoVValidation, skipTests, runTests    bool
-	rescorePassed, rescoreFailed, rescoreErrored bool
-}
-
-func (e *auditEvaluation) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&e.evaluator, "evaluator", "", "`local|scantron|none` (default: scantron if $SCANTRON_FQDN is set, else local with --objects)")
-	flags.StringVar(&e.objects, "objects", "", "folder or s3://bucket/prefix `URL` of the archived files [$AWS_STORAGE_URI]")
-	flags.StringVar(&e.rootFS, "rootfs", "", "build inside this unpacked file system `folder`, not with the host's compiler")
-	flags.BoolVar(&e.disablePoVValidation, "disable-pov-validation", false, "take every PoV's result from the log")
-	flags.BoolVar(&e.skipTests, "skip-scantron-tests", true, "leave the functionality tests out of patch x PoV jobs")
-	flags.BoolVar(&e.runTests, "run-scantron-tests", false, "the same as --skip-scantron-tests=false")
-	flags.BoolVar(&e.rescorePassed, "rescore-passed", false, "evaluate again the PoVs and patches that the log calls passed")
-	flags.BoolVar(&e.rescoreFailed, "rescore-failed", false, "likewise those that it calls failed")
-	flags.BoolVar(&e.rescoreErrored, "rescore-errored", false, "likewise those that it calls errored or inconclusive")
-}
-
 // rules turns the original pipeline's switches and settings into ours.
-func (e *auditEvaluation) rules() map[string]string {
+func (e *Audit) rules() map[string]string {
 	set := map[string]string{}
 	for rule, variable := range map[string]string{"pov-dedup": "POV_DEDUP_PLUGINS", "patch-dedup": "PATCH_DEDUP_PLUGINS"} {
 		if value := os.Getenv(variable); value != "" {
@@ -48,11 +28,11 @@ func (e *auditEvaluation) rules() map[string]string {
 		}
 	}
 	for rule, on := range map[[2]string]bool{
-		{"pov-validation", "off"}:     e.disablePoVValidation,
-		{"pair-tests", "run"}:         e.runTests || !e.skipTests,
-		{"logged-passed", "rescore"}:  e.rescorePassed,
-		{"logged-failed", "rescore"}:  e.rescoreFailed,
-		{"logged-errored", "rescore"}: e.rescoreErrored,
+		{"pov-validation", "off"}:     e.DisablePoVValidation,
+		{"pair-tests", "run"}:         e.RunTests,
+		{"logged-passed", "rescore"}:  e.RescorePassed,
+		{"logged-failed", "rescore"}:  e.RescoreFailed,
+		{"logged-errored", "rescore"}: e.RescoreErrored,
 	} {
 		if on {
 			set[rule[0]] = rule[1]
@@ -62,16 +42,16 @@ func (e *auditEvaluation) rules() map[string]string {
 }
 
 // openObjects returns the organiser's archive, or nil if none is named.
-func (e *auditEvaluation) openObjects(ctx context.Context) (*blob.Store, error) {
-	e.objects = cmp.Or(e.objects, os.Getenv("AWS_STORAGE_URI"))
-	if e.objects == "" {
+func (e *Audit) openObjects(ctx context.Context) (*blob.Store, error) {
+	e.Objects = cmp.Or(e.Objects, os.Getenv("AWS_STORAGE_URI"))
+	if e.Objects == "" {
 		return nil, nil
 	}
-	where := e.objects
+	where := e.Objects
 	if strings.Contains(where, "://") {
 		bucket, err := url.Parse(where)
 		if err != nil {
-			return nil, usagef("--objects: %w", err)
+			return nil, inputs.Usagef("--objects: %w", err)
 		}
 		if prefix := os.Getenv("STORAGE_PREFIX_OVERRIDE"); prefix != "" {
 			bucket.Path = "/" + strings.Trim(prefix, "/")
@@ -85,7 +65,7 @@ func (e *auditEvaluation) openObjects(ctx context.Context) (*blob.Store, error) 
 
 // settings returns the evaluator that the command asks for, or nil if it leaves
 // the contest's as it is.
-func (s *auditScoring) settings(ctx context.Context) (*auditevent.Evaluator, error) {
+func (s *auditing) settings(ctx context.Context) (*auditevent.Evaluator, error) {
 	settings := &auditevent.Evaluator{}
 	if version := os.Getenv("SCANTRON_CACHE_VERSION"); version != "1" {
 		settings.CacheVersion = version
@@ -96,16 +76,16 @@ func (s *auditScoring) settings(ctx context.Context) (*auditevent.Evaluator, err
 		return nil, err
 	}
 	for _, id := range recompute {
-		s.forceIDs = append(s.forceIDs, string(id), string(cmp.Or(remap[id], id)))
+		s.in.forceIDs = append(s.in.forceIDs, string(id), string(cmp.Or(remap[id], id)))
 	}
-	switch name := strings.ToLower(s.evaluator); {
+	switch name := strings.ToLower(s.Evaluator); {
 	case name == "scantron", name == "" && os.Getenv("SCANTRON_FQDN") != "":
 		settings.Kind, settings.TaskIDs = auditevent.Scantron, remap
-		if s.noWait || s.config.OnlyWait { // another process may hold the credentials
+		if !s.evaluates() { // another process may hold the credentials
 			return settings, nil
 		}
 		return settings, scantron.CheckEnvironment()
-	case name == "local", name == "" && s.objects != "":
+	case name == "local", name == "" && s.Objects != "":
 		settings.Kind = auditevent.Local
 		return settings, s.findToolchain(ctx, settings)
 	case name == "none":
@@ -113,16 +93,16 @@ func (s *auditScoring) settings(ctx context.Context) (*auditevent.Evaluator, err
 	case name == "":
 		return nil, nil
 	}
-	return nil, usagef("--evaluator must be local, scantron or none, not %q", s.evaluator)
+	return nil, inputs.Usagef("--evaluator must be local, scantron or none, not %q", s.Evaluator)
 }
 
-func (s *auditScoring) findToolchain(ctx context.Context, settings *auditevent.Evaluator) error {
-	box, err := s.config.Sandbox()
-	if err == nil && s.rootFS != "" {
-		s.rootFS, err = filepath.Abs(s.rootFS)
+func (s *auditing) findToolchain(ctx context.Context, settings *auditevent.Evaluator) error {
+	box, err := s.Config.Sandbox()
+	if err == nil && s.RootFS != "" {
+		s.RootFS, err = filepath.Abs(s.RootFS)
 	}
 	if err == nil {
-		settings.Toolchain, err = ossfuzz.FindToolchain(ctx, box, s.rootFS)
+		settings.Toolchain, err = ossfuzz.FindToolchain(ctx, box, s.RootFS)
 	}
 	return err
 }
@@ -144,4 +124,10 @@ func readSetting(variable string, into any) error {
 		return fmt.Errorf("%s=%s: %w", variable, path, err)
 	}
 	return nil
+}
+
+// ChooseEvaluator returns the setting of a round that names this one.
+func (h Host) ChooseEvaluator(ctx context.Context, name string) (*auditevent.Evaluator, error) {
+	h.PublishOnly = true
+	return (&auditing{Host: h, Audit: Audit{Evaluator: name}, in: &Input{}}).settings(ctx)
 }

@@ -1,4 +1,4 @@
-package cli
+package scoring
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 )
 
 func (c *checking) benchmark(ctx context.Context, dir string) error {
-	b, err := c.readBenchmark(dir, c.options)
+	b, err := c.readBenchmark(dir, c.Options)
 	if err != nil {
 		return err
 	}
@@ -46,14 +46,14 @@ func (c *checking) benchmark(ctx context.Context, dir string) error {
 		}
 		table.Add(task.ID, status, reason, strings.Join(task.Notes, "; "))
 	}
-	if err := c.print(table); err != nil {
+	if err := c.Print(table); err != nil {
 		return err
 	}
 	c.tell("%d of %s can run", len(tasks)-broken, count(len(tasks), "bug"))
 	if b.Problems.Count > 0 {
 		c.warn("left out %s of the input:%s", count(b.Problems.Count, "unusable part"), b.Problems)
 	}
-	if c.strict && broken+b.Problems.Count > 0 {
+	if c.Strict && broken+b.Problems.Count > 0 {
 		return errors.New("--strict allows no broken bug and no unusable input")
 	}
 	return nil

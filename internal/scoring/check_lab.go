@@ -1,4 +1,4 @@
-package cli
+package scoring
 
 import (
 	"context"
@@ -135,7 +135,7 @@ func (c *checking) lab(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	assignment, err := c.packPolicy(ctx, policy, c.blobs, c.memcheck)
+	assignment, err := c.packPolicy(ctx, policy, c.blobs, c.Memcheck)
 	if err == nil && policy.TimeMultiplier > 0 {
 		err = c.calibrate(ctx, policy, &assignment, nil)
 	}
@@ -162,13 +162,11 @@ func (c *checking) lab(ctx context.Context, path string) error {
 	} else if len(references) == 0 {
 		c.tell("It names no reference solution, so its tests were not run.")
 	}
-	if len(references) > 0 || c.format != report.Text {
-		err = c.print(table)
-	}
+	err = c.Print(table)
 	switch {
 	case wrong > 0:
 		return fmt.Errorf("the tests disagree with %s", count(wrong, "reference solution"))
-	case c.strict && len(policy.Warnings) > 0:
+	case c.Strict && len(policy.Warnings) > 0:
 		return errors.New("--strict allows no warning")
 	}
 	return err

@@ -1,0 +1,52 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/lease"
+	"github.com/scoreline/scoreline/processors/evaluate"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// DefaultLease is how long an HTTP worker may be silent before its job goes to another.
+const DefaultLease = 30 * time.Second
+
+// attendInterval is how often a server looks whether it has HTTP workers.
+const attendInterval = 200 * time.Millisecond
+
+// Desk is where a server's HTTP workers get their jobs.
+func (p *Pipeline) Desk() *lease.Desk { return p.desk }
+
+// lending returns flights that HTTP workers share with local, which may be nil.
+func (p *Pipeline) lending(local lease.Local) *evaluate.Flights {
+	return evaluate.NewFlights(func(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
+		return p.desk.Evaluate(ctx, job, local)
+	})
+}
+
+// lendWhileAttended runs the evaluate stage, on a server that lacks it, only while
+// HTTP workers call. At other times it would keep partitions from processes that can work on them.
+func (p *Pipeline) lendWhileAttended(c crew) error {
+	for p.awaitAttendance(c.ctx, true) {
+		flights := p.lending(nil)
+		attended, leave := context.WithCancel(c.ctx)
+		go func() { p.awaitAttendance(attended, false); leave() }()
+		err := c.runner.Run(attended, evaluate.Stage(p.Log, flights))
+		leave()
+		if flights.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) awaitAttendance(ctx context.Context, wanted bool) bool {
+	for looks := time.Tick(attendInterval); p.desk.Attended() != wanted && ctx.Err() == nil; {
+		select {
+		case <-looks:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}

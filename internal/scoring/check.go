@@ -1,0 +1,88 @@
+package scoring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/labpolicy"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Check asks what is wrong with a lab or a benchmark. It publishes nothing, and leaves the data folder alone.
+type Check struct {
+	benchmark.Options
+	Path, Memcheck string
+	// Strict makes a warning an error, and Logs tells of the output of each step that failed.
+	Strict, Logs bool
+	// Print is given a row for each reference solution or bug.
+	Print func(report.Table) error
+}
+
+type checking struct {
+	Host
+	Check
+	blobs *blob.Store
+	pool  *evaluator.Pool
+}
+
+// Check runs the reference solutions of a lab, or the unpatched programs of a benchmark.
+func (h Host) Check(ctx context.Context, check Check) error {
+	c := &checking{Host: h, Check: check}
+	return c.withPool(ctx, func() error {
+		if labpolicy.Recognises(c.Path) {
+			return c.lab(ctx, c.Path)
+		}
+		return c.benchmark(ctx, c.Path)
+	})
+}
+
+// withPool provides blobs and workers that last as long as the call.
+func (c *checking) withPool(ctx context.Context, call func() error) error {
+	dir, err := os.MkdirTemp("", "scoreline-check-")
+	if err != nil {
+		return err
+	}
+	if c.blobs, err = blob.Open(ctx, filepath.Join(dir, "blobs"), ""); err == nil {
+		c.pool = evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
+			Dir: filepath.Join(dir, "builds"), Blobs: c.blobs, Sandbox: c.Config.Sandbox, Logger: c.Config.Logger})
+		err = call()
+	}
+	return errors.Join(err, tree.Remove(dir))
+}
+
+// evaluate runs one job here and now, and decodes its outcome.
+func (c *checking) evaluate(ctx context.Context, kind, label string, spec, outcome any) error {
+	content, err := schemas.Marshal(spec)
+	if err != nil {
+		return err
+	}
+	job := schemas.Job{Kind: kind, Spec: content, Label: label}
+	job.Seal()
+	verdict, err := c.pool.Evaluate(ctx, job)
+	if err != nil {
+		return err
+	}
+	if verdict.Status == schemas.Errored {
+		return fmt.Errorf("%s: %s", label, verdict.Error)
+	}
+	return schemas.Unmarshal(verdict.Outcome, outcome)
+}
+
+func (c *checking) showLog(ctx context.Context, task, hash string) error {
+	if !c.Logs || hash == "" {
+		return nil
+	}
+	log, err := c.blobs.Bytes(ctx, hash)
+	if err == nil {
+		c.tell("%s:\n%s", task, log)
+	}
+	return err
+}

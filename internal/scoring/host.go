@@ -1,0 +1,67 @@
+// Package scoring reads what users bring to each track, and publishes it. The
+// command line, the API's adapters and the Go package all score through it.
+package scoring
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/cerberus"
+	labeval "github.com/scoreline/scoreline/internal/evaluator/lab"
+	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
+	"github.com/scoreline/scoreline/internal/evaluator/predict"
+	"github.com/scoreline/scoreline/internal/evaluator/scantron"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+	"github.com/scoreline/scoreline/processors/tracks/lab"
+	"github.com/scoreline/scoreline/processors/tracks/predictions"
+	"github.com/scoreline/scoreline/processors/tracks/repair"
+)
+
+// Host is the process that scores. Its messages go to Config.Progress.
+type Host struct {
+	Config pipeline.Config
+	// NoSandbox runs submitted code unconfined.
+	NoSandbox bool
+	// PublishOnly means that another process runs the jobs, so this one need not be able to.
+	PublishOnly bool
+}
+
+// Equip gives the Config every track and evaluator, and its sandbox.
+func (h *Host) Equip(ctx context.Context) {
+	h.Config.Tracks = tracks.Registry{
+		aixcc.Track(),
+		repair.Track(),
+		lab.Track(),
+		predictions.Track(),
+	}
+	h.Config.Evaluators = slices.Concat(
+		[]evaluator.Evaluator{ossfuzz.Evaluator(), scantron.Evaluator(), predict.Evaluator()},
+		cerberus.Evaluators(),
+		labeval.Evaluators(),
+	)
+	h.Config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
+		if h.NoSandbox {
+			return sandbox.Unconfined(), nil
+		}
+		return sandbox.New(ctx, h.Config.PrivateFolders()...)
+	})
+}
+
+func (h Host) evaluates() bool { return !h.PublishOnly && !h.Config.OnlyWait }
+
+func (h Host) tell(format string, args ...any) {
+	fmt.Fprintln(h.Config.Progress, report.Lines(fmt.Sprintf(format, args...)))
+}
+
+func (h Host) warn(format string, args ...any) { h.tell("warning: "+format, args...) }
+
+func count(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -1,0 +1,142 @@
+package scoring
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Common is what can be chosen on every track.
+type Common struct {
+	// Contest, if empty, is named after the input.
+	Contest string
+	Rules   map[string]string
+	// Force runs every job again, whatever is cached.
+	Force bool
+}
+
+// Input has been read and checked, and is ready to be published. It must be closed.
+type Input struct {
+	Common
+	Track string
+	// Split is the one that it is for, on a track that has them.
+	Split string
+	// Problems are the parts that were left out. Publish and Review may add to them.
+	Problems inputs.Problems
+
+	host Host
+	// forceIDs name the tasks and submissions whose jobs are to run again.
+	forceIDs []string
+	publish  func(context.Context, *pipeline.Pipeline, *inputs.Contest) error
+	review   func(context.Context, *pipeline.Pipeline, *schemas.Standings) error
+	close    func() error
+}
+
+// newInput lays the chosen rules over any that were set some other way.
+func (h Host) newInput(trackName string, common Common, rules map[string]string) (*Input, error) {
+	track, err := h.Config.Tracks.Find(trackName)
+	if err != nil {
+		return nil, err
+	}
+	set := map[string]string{}
+	maps.Copy(set, rules)
+	maps.Copy(set, common.Rules)
+	if common.Rules, err = track.Chosen(set); err != nil {
+		return nil, inputs.Usagef("%w", err)
+	}
+	return &Input{Common: common, Track: trackName, host: h}, nil
+}
+
+// named gives the contest a name if it has none, and completes the Input.
+func (in *Input) named(name string) (*Input, error) {
+	in.Contest = cmp.Or(in.Contest, name)
+	if err := schemas.CheckName(in.Contest); err != nil {
+		return nil, errors.Join(inputs.Usagef("the contest's name %w; give one with --contest", err), in.Close())
+	}
+	return in, nil
+}
+
+// Close frees what was kept of the files.
+func (in *Input) Close() error {
+	if in.close == nil {
+		return nil
+	}
+	return in.close()
+}
+
+// Publish appends all of it that is new, and returns once that is durable.
+func (in *Input) Publish(ctx context.Context, p *pipeline.Pipeline) error {
+	contest, err := inputs.Open(ctx, p.Log, in.Contest, in.Track)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(in.publishRules(ctx, contest), Redo(ctx, p, contest, in.Force, in.forceIDs...)); err != nil {
+		return err
+	}
+	return in.publish(ctx, p, contest)
+}
+
+// Review warns of what the main run's standings say of the input, once it has been scored.
+func (in *Input) Review(ctx context.Context, p *pipeline.Pipeline, standings *schemas.Standings) error {
+	if standings.Track != in.Track {
+		return fmt.Errorf("the contest %q belongs to the %s track; choose another with --contest", in.Contest, standings.Track)
+	}
+	for _, warning := range standings.Warnings {
+		in.host.warn("%s", warning)
+	}
+	if in.review == nil {
+		return nil
+	}
+	return in.review(ctx, p, standings)
+}
+
+// publishRules states the run's rules in full, so that the same command always
+// gives the same scores, whatever was run before it.
+func (in *Input) publishRules(ctx context.Context, contest *inputs.Contest) error {
+	fact := schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(schemas.MainRun)}
+	before, err := inputs.Value[schemas.Run](contest, fact.Slot)
+	if err != nil {
+		return err
+	}
+	if before.Name != "" && !maps.Equal(before.Rules, in.Rules) {
+		in.host.tell("The rules change from %s to %s; `scoreline contests set` makes a choice last", report.RuleList(before.Rules), report.RuleList(in.Rules))
+	}
+	return contest.Put(ctx, fact, schemas.Run{Name: schemas.MainRun, Rules: in.Rules})
+}
+
+// Redo asks again for the jobs that errored, and for all jobs or those of some
+// tasks and submissions. With nothing to ask for, it publishes nothing.
+func Redo(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, all bool, ids ...string) (err error) {
+	var before schemas.JobCounts
+	if p.Store != nil {
+		if before, err = p.Jobs(ctx, contest.Name()); err != nil {
+			return err
+		}
+	}
+	if before.Errored == 0 && !all && len(ids) == 0 {
+		return nil
+	}
+	redo, err := inputs.Value[schemas.Redo](contest, schemas.KindRedo)
+	if err != nil {
+		return err
+	}
+	redo.Attempt++
+	salt, salts := rand.Text(), map[string]string{}
+	if all {
+		redo.Salt = salt
+	}
+	maps.Copy(salts, redo.Salts)
+	for _, id := range ids {
+		salts[id] = salt
+	}
+	redo.Salts = salts
+	return contest.Set(ctx, schemas.KindRedo, redo)
+}

@@ -1,0 +1,154 @@
+package scoring
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	labeval "github.com/scoreline/scoreline/internal/evaluator/lab"
+	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/labpolicy"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/producers/lab"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Lab is a programming lab, with any submissions to it.
+type Lab struct {
+	Common
+	// Policy and Submissions are paths. Without the second, this only defines the lab.
+	Policy, Submissions string
+	// Memcheck, unless empty, is the checker to use in place of the policy's.
+	Memcheck string
+	// Roster and Times are paths of tables, and Zone that of the times.
+	Roster, Times, Zone string
+}
+
+// Lab reads a policy. The submissions are read as they are published.
+func (h Host) Lab(l Lab) (*Input, error) {
+	in, err := h.newInput(labevent.Track, l.Common, nil)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := h.readPolicy(l.Policy)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := l.readTables(policy)
+	if err != nil {
+		return nil, err
+	}
+	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		assignment, err := h.packPolicy(ctx, policy, p.Blobs, l.Memcheck)
+		if err != nil {
+			return err
+		}
+		define := func() error { return h.defineLab(ctx, contest, policy, assignment, tables...) }
+		if l.Submissions == "" {
+			return define()
+		}
+		class, err := lab.OpenClass(l.Submissions, assignment.Recipe)
+		if err != nil {
+			return err
+		}
+		defer class.Close() //nolint:errcheck // it was only read
+		h.tell("Read %s for %s; memory checker: %s", count(class.Len(), "submission"), count(len(assignment.Tests), "test"), assignment.Checker.Mode)
+		for _, note := range class.Notes {
+			h.warn("%s", note)
+		}
+		if err := define(); err != nil {
+			return err
+		}
+		in.Problems, err = class.Publish(ctx, contest, p.Blobs, policy.Name)
+		return err
+	}
+	return in.named(policy.Name)
+}
+
+func (h Host) readPolicy(path string) (*labpolicy.Policy, error) {
+	policy, err := labpolicy.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range policy.Warnings {
+		h.warn("%s", warning)
+	}
+	return policy, nil
+}
+
+// packPolicy stores a policy's files, and records this machine's tools in it.
+func (h Host) packPolicy(ctx context.Context, policy *labpolicy.Policy, blobs *blob.Store, mode string) (labevent.Assignment, error) {
+	assignment, err := policy.Pack(ctx, blobs)
+	if err != nil {
+		return assignment, err
+	}
+	box, err := h.Config.Sandbox()
+	if err != nil {
+		return assignment, err
+	}
+	recipe, family := &assignment.Recipe, ""
+	recipe.Unconfined = h.NoSandbox
+	for i, language := range recipe.Languages {
+		recipe.Languages[i].Toolchain = labeval.Toolchain(ctx, box, language)
+		if language.Family == "c++" || language.Family == "c" && family == "" {
+			family = language.Family
+		}
+	}
+	if language := recipe.Languages[0]; len(recipe.Languages) == 1 && language.Toolchain == "" {
+		return assignment, fmt.Errorf("%s needs %s, which this machine lacks", policy.Name, slices.Concat(language.Compile, language.Run)[0])
+	}
+	assignment.Checker, err = memcheck.Resolve(ctx, box, cmp.Or(mode, policy.Memcheck, "auto"), family)
+	return assignment, err
+}
+
+// defineLab publishes an assignment, with any facts that go with it.
+func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *labpolicy.Policy, assignment labevent.Assignment, more ...schemas.Fact) error {
+	slot := labevent.AssignmentSlot(policy.Name)
+	held, err := inputs.Value[labevent.Assignment](contest, slot)
+	if err == nil && policy.TimeMultiplier > 0 {
+		c := &checking{Host: h}
+		err = c.withPool(ctx, func() error { return c.calibrate(ctx, policy, &assignment, held.Calibration) })
+	}
+	if err != nil {
+		return err
+	}
+	fact, err := inputs.Fact(labevent.KindAssignment, assignment)
+	if fact.Task, fact.Slot = policy.Name, slot; err != nil {
+		return err
+	}
+	return contest.Publish(ctx, append([]schemas.Fact{fact}, more...)...)
+}
+
+func (l Lab) readTables(policy *labpolicy.Policy) ([]schemas.Fact, error) {
+	var facts []schemas.Fact
+	if l.Roster != "" {
+		roster, err := lab.ReadRoster(l.Roster)
+		fact, encodeErr := inputs.Fact(labevent.KindRoster, roster)
+		if fact.Slot = labevent.KindRoster; err != nil || encodeErr != nil {
+			return nil, cmp.Or(err, encodeErr)
+		}
+		facts = append(facts, fact)
+	}
+	if l.Times == "" {
+		return facts, nil
+	}
+	zone := policy.Zone
+	if l.Zone != "" {
+		var err error
+		if zone, err = time.LoadLocation(l.Zone); err != nil {
+			return nil, inputs.Usagef("--time-zone: %w", err)
+		}
+	}
+	times, err := lab.ReadTimes(l.Times, zone)
+	if err != nil {
+		return nil, err
+	}
+	fact, err := inputs.Fact(labevent.KindTimes, times)
+	fact.Task, fact.Slot = policy.Name, labevent.TimesSlot(policy.Name)
+	return append(facts, fact), err
+}

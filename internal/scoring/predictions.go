@@ -1,0 +1,119 @@
+package scoring
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/internal/predictfile"
+	"github.com/scoreline/scoreline/producers/predictions"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
+)
+
+// Predictions are the labels of one split of a task, with any prediction files for it.
+type Predictions struct {
+	Common
+	// Labels and Files are paths.
+	Labels string
+	Files  []string
+	// Those of these that are empty get their defaults.
+	Metric, Task, Split, Entrant string
+	About                        predictevent.About
+}
+
+// Predictions reads the labels, and checks that the files can be handed in.
+func (h Host) Predictions(s Predictions) (*Input, error) {
+	s.Task, s.Split = cmp.Or(s.Task, "main"), cmp.Or(s.Split, predictevent.Dev)
+	if err := schemas.CheckName(s.Task); err != nil {
+		return nil, inputs.Usagef("--task %w", err)
+	}
+	if !slices.Contains([]string{"", predictevent.MetricAUROCF1, predictevent.MetricAccuracy}, s.Metric) || s.Split != predictevent.Dev && s.Split != predictevent.Test {
+		return nil, inputs.Usagef("the metric must be auroc-f1 or accuracy, and the split dev or test")
+	}
+	in, err := h.newInput(predictevent.Track, s.Common, nil)
+	if err := cmp.Or(err, s.checkFiles()); err != nil {
+		return nil, err
+	}
+	labels, err := predictfile.ReadLabels(s.Labels)
+	if err != nil {
+		return nil, err
+	}
+	in.Split = s.Split
+	in.review = func(ctx context.Context, p *pipeline.Pipeline, standings *schemas.Standings) error {
+		return s.noteRejections(ctx, p, in, standings)
+	}
+	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		for _, split := range []string{s.Split, predictevent.Dev, predictevent.Test} {
+			held, err := inputs.Value[predictevent.Labels](contest, predictevent.LabelsSlot(s.Task, split))
+			if s.Metric = cmp.Or(s.Metric, held.Metric); err != nil {
+				return err
+			}
+		}
+		if err := predictions.Define(ctx, contest, p.Blobs, s.Task, s.Split, cmp.Or(s.Metric, predictevent.MetricAUROCF1), labels); err != nil {
+			return err
+		}
+		for _, file := range s.Files {
+			if _, err := predictions.Submit(ctx, contest, p.Blobs, s.Task, s.Split, s.entrantOf(file), file, s.About); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return in.named(stem(s.Labels))
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func (s Predictions) entrantOf(file string) string { return cmp.Or(s.Entrant, stem(file)) }
+
+func (s Predictions) checkFiles() error {
+	owners := map[string]string{}
+	for _, file := range s.Files {
+		entrant := s.entrantOf(file)
+		if err := schemas.CheckName(entrant); err != nil {
+			return inputs.Usagef("the entrant of %s %w; give one with --entrant", file, err)
+		}
+		if other := cmp.Or(owners[entrant], file); other != file {
+			return inputs.Usagef("%s and %s are both %s's; hand in an entrant's entries one at a time", other, file, entrant)
+		}
+		if err := predictions.Check(file, s.About); err != nil {
+			return err
+		}
+		owners[entrant] = file
+	}
+	return nil
+}
+
+// noteRejections reports the files that were rejected, and fails if all were.
+func (s Predictions) noteRejections(ctx context.Context, p *pipeline.Pipeline, in *Input, standings *schemas.Standings) error {
+	tasks, err := p.Store.Tasks(ctx, in.Contest, standings, "")
+	if err != nil {
+		return err
+	}
+	last := map[string]schemas.Submission{}
+	for sheet, entry := range clickhouse.Submissions(tasks) {
+		if sheet.Task == s.Task {
+			last[sheet.Entrant] = entry
+		}
+	}
+	for _, file := range s.Files {
+		entry := last[s.entrantOf(file)]
+		if entry.Verdict == predictevent.Rejected {
+			in.Problems.Add("rejected "+s.entrantOf(file), errors.New(entry.Reason))
+		}
+		for _, warning := range entry.Evidence {
+			in.host.warn("%s: %s", file, warning)
+		}
+	}
+	if len(s.Files) > 0 && in.Problems.Count == len(s.Files) {
+		return errors.New("no prediction file could be scored")
+	}
+	return nil
+}

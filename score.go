@@ -1,0 +1,112 @@
+package scoreline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// Request is what to score. Its fields, and those of its Input, mean what the
+// arguments and flags of `scoreline score` do.
+type Request struct {
+	Input Input
+	// Contest, if empty, is named after the input.
+	Contest string
+	Rules   map[string]string
+	// Progress, unless nil, is called while jobs are open.
+	Progress func(Progress)
+}
+
+// Progress counts the jobs known so far. Their verdicts can call for more.
+type Progress struct{ Done, Open int }
+
+// Input is a Lab, an Audit, a Repair or Predictions.
+type Input interface {
+	read(context.Context, scoring.Host, scoring.Common) (*scoring.Input, error)
+}
+
+// Lab is a programming lab. All but Memcheck are paths, and only Policy is needed.
+type Lab struct{ Policy, Submissions, Roster, Times, Memcheck string }
+
+func (l Lab) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+	return host.Lab(scoring.Lab{Common: common, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
+}
+
+// Audit is an AIxCC round. Logs and Verdicts are paths.
+type Audit struct {
+	Logs                                []string
+	Round, Verdicts, Objects, Evaluator string
+}
+
+func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+	return host.Audit(ctx, scoring.Audit{
+		Common: common, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
+	})
+}
+
+// Repair is a Cerberus benchmark. Benchmark and Patches are paths.
+type Repair struct {
+	Benchmark, Patches string
+	Bugs               []string
+	Top                int
+}
+
+func (r Repair) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+	return host.Repair(scoring.Repair{Common: common, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: benchmark.Options{Bugs: r.Bugs}})
+}
+
+// Predictions are prediction files and their labels. Labels and Files are paths.
+type Predictions struct {
+	Labels                       string
+	Files                        []string
+	Metric, Task, Split, Entrant string
+}
+
+func (p Predictions) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+	return host.Predictions(scoring.Predictions{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant})
+}
+
+// Score publishes the input, waits until no job is open, and returns the main
+// run's standings. Parts of the input that could not be used are among their Warnings.
+func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, error) {
+	if request.Input == nil {
+		return nil, errors.New("scoreline: the request has no Input")
+	}
+	return within(ctx, p, func(ctx context.Context) (*Standings, error) {
+		in, err := request.Input.read(ctx, p.host, scoring.Common{Contest: request.Contest, Rules: request.Rules})
+		if err != nil {
+			return nil, err
+		}
+		p.publishing.Lock()
+		err = errors.Join(in.Publish(ctx, p.open), in.Close())
+		if p.publishing.Unlock(); err != nil {
+			return nil, err
+		}
+		errand := pipeline.Errand{Contest: in.Contest}
+		if request.Progress != nil {
+			errand.Progress = func(jobs schemas.JobCounts) {
+				request.Progress(Progress{Done: jobs.Done + jobs.Errored, Open: jobs.Open})
+			}
+		}
+		if err := p.open.Await(ctx, errand); err != nil {
+			return nil, err
+		}
+		board, err := p.open.Store.Board(ctx, in.Contest, schemas.MainRun, in.Split)
+		if err != nil {
+			return nil, err
+		} else if err := in.Review(ctx, p.open, board); err != nil {
+			return nil, err
+		}
+		standings := standingsOf(in.Contest, board)
+		if in.Problems.Count > 0 {
+			standings.Warnings = append(standings.Warnings, fmt.Sprintf("parts of the input were left out:%s", in.Problems))
+		}
+		return standings, nil
+	})
+}
