@@ -12,7 +12,7 @@ import (
 )
 
 // libcWrite is where checkedWrite sends a call that failed for any other reason.
-var libcWrite uintptr
+var libcWrite uintptr //nolint:unused // the assembly reads it
 
 // checkedWriteAddress gives the address of checkedWrite, which is called as C's write is.
 func checkedWriteAddress() uintptr
