@@ -1,13 +1,25 @@
 LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 TSC := internal/dashboard/node_modules/.bin/tsc
+PREFIX ?= $(HOME)/.local
 DEMO := bin/scoreline --data bin/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build demo demo-live test fuzz lint chaos kafka bench help
+.PHONY: build install dist demo demo-live test fuzz lint chaos kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
+
+install: build ## Copy the program, and completion for bash, zsh and fish, under PREFIX (default ~/.local)
+	install -d "$(DESTDIR)$(PREFIX)"/bin "$(DESTDIR)$(PREFIX)"/share/bash-completion/completions \
+		"$(DESTDIR)$(PREFIX)"/share/zsh/site-functions "$(DESTDIR)$(PREFIX)"/share/fish/vendor_completions.d
+	install bin/scoreline "$(DESTDIR)$(PREFIX)/bin/scoreline"
+	bin/scoreline completion bash >"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/scoreline"
+	bin/scoreline completion zsh >"$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_scoreline"
+	bin/scoreline completion fish >"$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/scoreline.fish"
+
+dist: ## Write a release archive into dist/
+	@tools/dist.sh
 
 demo: build ## Score an example round, with real builds and crashes
 	@{ command -v bwrap && { command -v gcc || command -v clang; }; } >/dev/null || \

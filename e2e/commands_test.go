@@ -78,3 +78,17 @@ func TestANewerDataFolderIsRefused(t *testing.T) {
 		t.Error("the folder was written to")
 	}
 }
+
+func TestVersionAndCompletion(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	wantText(t, s.run("--version").stdout, "scoreline version ")
+	wantText(t, s.run("completion", "bash").stdout, "__complete")
+	wantEqual(t, "contests, with no data folder", s.run("__complete", "leaderboard", "").stdout, ":4\n")
+	s.run(scoreCase("example-1")...)
+	for line, want := range map[string]string{
+		"leaderboard ": "example-1", "diff example-1 ": "main", "override example-1 ": "withdraw", "contests --format ": "csv", "score lab --memcheck ": "valgrind",
+	} {
+		wantText(t, s.run(append([]string{"__complete"}, strings.Split(line, " ")...)...).stdout, want+"\n")
+	}
+}

@@ -82,6 +82,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	a.complete(root)
 	return root
 }
 
