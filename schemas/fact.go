@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/scoreline/scoreline/internal/quickjson"
@@ -54,6 +55,9 @@ func CheckName(name string) error {
 	return nil
 }
 
+// canonical leaves integers as written, since canonical JSON would round those past 2^53.
+var canonical = jsonv2.JoinOptions(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // Seal validates a fact, puts its Data in canonical form, in place, and sets
 // its version and id.
 func (f *Fact) Seal() error {
@@ -62,9 +66,8 @@ func (f *Fact) Seal() error {
 	if err != nil {
 		return err
 	}
-	// Integers stay as written: canonical JSON would round those past 2^53.
 	data := (*jsontext.Value)(&f.Data)
-	if err := data.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := data.Canonicalize(canonical); err != nil {
 		return fmt.Errorf("data: %w", err)
 	}
 	content := make([]byte, 0, 1024) // a fixed size stays on the stack

@@ -62,7 +62,11 @@ type factData struct {
 	TeamName string             `json:"team_name,omitempty"`
 }
 
-var lenient = jsontext.AllowInvalidUTF8(true)
+var (
+	lenient = jsontext.AllowInvalidUTF8(true)
+	// alreadyRead spares a second search for repeated names.
+	alreadyRead = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
+)
 
 // Parse reads and validates one line. It returns ErrForeign for another
 // program's line. With any other error the event still has its Round, if that

@@ -65,7 +65,7 @@ func (e *Event) decodePayload() error {
 	err := cmp.Or(present("task_id", ids < needsTask || e.Task != ""),
 		present("team_id", ids < needsTaskAndTeam || e.Team != ""))
 	if err == nil {
-		if err = json.Unmarshal(e.raw, p, lenient); err != nil {
+		if err = json.Unmarshal(e.raw, p, alreadyRead); err != nil {
 			err = describe(err, "event")
 		}
 	}
