@@ -18,7 +18,7 @@ import (
 
 // admit finds who is calling, and whether the route is for them.
 func (s *Server) admit(c *call, r route) (err error) {
-	if c.caller, err = s.identify(c); err != nil {
+	if c.caller, err = s.identify(c, r); err != nil {
 		return err
 	}
 	switch role := c.caller.Role; {
@@ -30,10 +30,13 @@ func (s *Server) admit(c *call, r route) (err error) {
 	return fail(http.StatusForbidden, "a token for the role %s cannot do this", c.caller.Role)
 }
 
-func (s *Server) identify(c *call) (access.Grant, error) {
+func (s *Server) identify(c *call, r route) (access.Grant, error) {
 	scheme, token, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") {
 		token = ""
+	}
+	if token == "" && r.token != nil {
+		token = r.token(c.request)
 	}
 	if token != "" || s.Open() {
 		s.refreshTokens(c.ctx)

@@ -32,6 +32,10 @@ type route struct {
 	// status is that of success, if not 200.
 	status int
 	handle func(*call) error
+	// token finds that of a request with no Bearer header, and refuse answers
+	// with an error. They are for a route that speaks another tool's protocol.
+	token  func(*http.Request) string
+	refuse func(*call, error)
 }
 
 var (
@@ -93,6 +97,9 @@ func (s *Server) serve(r route) http.Handler {
 			err = r.handle(c)
 		}
 		if err == nil {
+			return
+		} else if r.refuse != nil {
+			r.refuse(c, err)
 			return
 		}
 		p := s.explain(c, err)

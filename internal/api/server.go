@@ -100,7 +100,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) handler() http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.HealthOnly {
-		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes())
+		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes(), s.buildserviceRoutes())
 		routes = append(routes, s.openAPIRoute(routes))
 		pages := dashboard.Handler()
 		mux.Handle("GET /{$}", pages)

@@ -70,6 +70,15 @@ func (h Host) Lab(l Lab) (*Input, error) {
 	return in.named(policy.Name)
 }
 
+// DefineLab publishes a policy that has been read, and leaves the contest's rules alone.
+func (h Host) DefineLab(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, policy *labpolicy.Policy) error {
+	assignment, err := h.packPolicy(ctx, policy, blobs, "")
+	if err != nil {
+		return err
+	}
+	return h.defineLab(ctx, contest, policy, assignment)
+}
+
 func (h Host) readPolicy(path string) (*labpolicy.Policy, error) {
 	policy, err := labpolicy.Read(path)
 	if err != nil {
