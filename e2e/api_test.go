@@ -77,7 +77,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 	}
 	srv := s.serve()
 	const contest = "/v1/contests/{contest}"
-	public := []string{"/health", "/ready", "/v1/me", "/v1/contests", contest, contest + "/events", contest + "/leaderboard", contest + "/overview"}
+	public := []string{"/health", "/ready", "/terminal", "/v1/me", "/v1/contests", contest, contest + "/events", contest + "/leaderboard", contest + "/overview"}
 	bobs := []string{contest + "/results", contest + "/explanation", contest + "/exhibit"}
 	document := decode[struct{ Paths map[string]map[string]any }](t, srv.get("/openapi.json"))
 	wantEqual(t, "the document has the routes", len(document.Paths) >= 20, true)
@@ -88,6 +88,9 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 					(role == "bob" || role == "ann") && path == contest+"/submissions" || role == "worker" && strings.HasPrefix(path, "/v1/work/")
 				response := srv.as(token).open(strings.ToUpper(method), strings.Replace(path, "{contest}", "c", 1)+"?entrant=bob&wait=false", nil)
 				refused := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+				if strings.HasSuffix(path, "/push.php") {
+					refused = pushRefused(t, response)
+				}
 				wantEqual(t, fmt.Sprintf("%s is refused %s %s (%s)", role, method, path, response.Status), refused, !allowed)
 				check(t, response.Body.Close())
 			}

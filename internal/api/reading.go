@@ -31,6 +31,8 @@ type identity struct {
 	Contest string      `json:"contest,omitempty"`
 	// Open means that there are no tokens, and so everyone on loopback is an organiser.
 	Open bool `json:"open"`
+	// Terminals means that the caller may open one.
+	Terminals bool `json:"terminals,omitzero"`
 }
 
 // rows is a table as the command line prints it in JSON.
@@ -50,7 +52,7 @@ func (s *Server) readingRoutes() []route {
 	}
 	return []route{
 		{pattern: "GET /v1/me", summary: "Say who the caller is", roles: anyone, gives: identity{}, handle: func(c *call) error {
-			return c.json(identity{c.caller.Role, c.caller.Entrant, c.caller.Contest, s.Open()}, nil)
+			return c.json(identity{c.caller.Role, c.caller.Entrant, c.caller.Contest, s.Open(), s.Terminals != nil && c.caller.Role == access.Organiser}, nil)
 		}},
 		{pattern: "GET /v1/contests", summary: "List the contests", roles: anyone, gives: []live.Summary{}, query: []string{"view"},
 			handle: func(c *call) error { return c.json(s.hub.Contests(viewer(c)), nil) }},

@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/similarity"
+	"github.com/scoreline/scoreline/internal/terminal"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -122,7 +123,7 @@ func (s *Server) explain(c *call, err error) *problem {
 	switch _, refused := errors.AsType[inputs.RefusedError](err); {
 	case refused:
 		return fail(http.StatusUnprocessableEntity, "%v", err)
-	case errors.Is(err, live.ErrNotFound), errors.Is(err, inputs.ErrNoContest), errors.Is(err, similarity.ErrNoLab):
+	case errors.Is(err, live.ErrNotFound), errors.Is(err, inputs.ErrNoContest), errors.Is(err, similarity.ErrNoLab), errors.Is(err, terminal.ErrNoFiles):
 		return fail(http.StatusNotFound, "%v", err)
 	case errors.Is(err, live.ErrForbidden):
 		return fail(http.StatusForbidden, "%v", err)

@@ -20,6 +20,7 @@ import (
 	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/terminal"
 )
 
 // shutdownGrace is how long requests get to finish.
@@ -35,6 +36,8 @@ type Config struct {
 	HealthOnly bool
 	// Host reads what is uploaded.
 	Host scoring.Host
+	// Terminals is nil if they are off.
+	Terminals *terminal.Desk
 }
 
 // Server answers requests.
@@ -100,7 +103,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) handler() http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.HealthOnly {
-		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes(), s.buildserviceRoutes())
+		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes(), s.terminalRoutes(), s.buildserviceRoutes())
 		routes = append(routes, s.openAPIRoute(routes))
 		pages := dashboard.Handler()
 		mux.Handle("GET /{$}", pages)

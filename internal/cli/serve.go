@@ -12,6 +12,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/api"
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/terminal"
 )
 
 // serving is `serve`.
@@ -21,6 +22,7 @@ type serving struct {
 	stages []string
 	// healthOnly is for a process with no API that was given an address all the same.
 	healthOnly bool
+	terminals  terminalOptions
 }
 
 func (a *app) serve() *cobra.Command {
@@ -32,6 +34,7 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
 	cmd.Flags().DurationVar(&a.config.Lease, "lease", pipeline.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
+	s.terminals.declare(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
 			return err
@@ -39,6 +42,9 @@ func (a *app) serve() *cobra.Command {
 		s.healthOnly = !slices.Contains(s.stages, pipeline.StageAPI)
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
+		}
+		if err := s.settleTerminals(); err != nil {
+			return err
 		}
 		s.warnOfClusterTraps()
 		ctx := cmd.Context()
@@ -106,8 +112,16 @@ func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close() //nolint:errcheck // the server has closed it, unless it never started
+	var terminals *terminal.Desk
+	if s.terminals.on {
+		if terminals, err = s.openTerminals(p); err != nil {
+			return err
+		}
+		defer terminals.Close()
+	}
 	server, err := api.New(ctx, api.Config{
 		Pipeline: p, Host: s.host(), Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
+		Terminals: terminals,
 	})
 	if err != nil {
 		return err

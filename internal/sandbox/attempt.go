@@ -104,6 +104,9 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	if err := l.connect(spec); err != nil {
 		return nil, nil, err
 	}
+	if spec.shells != nil {
+		l.plan.ShellFD = l.hand(spec.shells)
+	}
 	if spec, err = spec.resolved(); err != nil {
 		return nil, nil, err
 	}

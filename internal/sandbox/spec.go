@@ -35,6 +35,8 @@ type Spec struct {
 	// TimedOut, if set, recognises a program that ended itself by a wall clock
 	// of its own. If it had little CPU meanwhile, it is run again, alone.
 	TimedOut func(Exit) bool
+	// shells is the supervisor's end of the socket of a Shells.
+	shells *os.File
 }
 
 // Mount shows the host's file or folder Source at Target.

@@ -17,6 +17,8 @@ func openInput(path string) (*os.File, error) { return os.Open(cmp.Or(path, os.D
 
 func sealedCopy(io.Reader) (*os.File, error) { return nil, errors.ErrUnsupported }
 
+func packetPair() (ours, theirs *os.File, err error) { return nil, nil, errors.ErrUnsupported }
+
 func lockUser(int) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func chmodNoFollow(dir int, name string, mode uint32) error {

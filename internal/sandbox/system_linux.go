@@ -52,6 +52,14 @@ func sealedCopy(r io.Reader) (*os.File, error) {
 	return f, nil
 }
 
+func packetPair() (ours, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	return os.NewFile(uintptr(fds[0]), "shells"), os.NewFile(uintptr(fds[1]), "shells"), nil
+}
+
 // lockUser reserves a user number among all our processes. The name of an abstract socket needs no file and goes with its holder.
 func lockUser(id int) (*os.File, error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)

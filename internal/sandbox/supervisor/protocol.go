@@ -27,6 +27,9 @@ type Plan struct {
 	UID, GID int
 	// CgroupFD is the file that joins the memory cgroup. If it is 0, memory is watched.
 	CgroupFD int
+	// ShellFD, unless 0, is a packet socket. The one Command then starts once for each packet, on a new
+	// pseudo-terminal, and the answer carries the master side or says why not. Its end ends everything.
+	ShellFD int
 	// Confined says that /tmp and /dev/shm are the sandbox's own, and OwnUser that RLIMIT_NPROC counts only its processes.
 	Confined, OwnUser      bool
 	CPU, Wall              time.Duration
@@ -121,7 +124,7 @@ func list[T any](c *codec, items *[]T, each func(*T)) {
 }
 
 func (p *Plan) fields(c *codec) {
-	number(c, &p.UID, &p.GID, &p.CgroupFD, &p.Processes)
+	number(c, &p.UID, &p.GID, &p.CgroupFD, &p.ShellFD, &p.Processes)
 	number(c, &p.CPU, &p.Wall)
 	number(c, &p.MemoryBytes, &p.FileBytes)
 	c.flag(&p.Confined)

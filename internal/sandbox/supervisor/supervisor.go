@@ -18,6 +18,9 @@ import (
 	"time"
 )
 
+// tick is the least time between two looks at the limits.
+const tick = 25 * time.Millisecond
+
 func init() { Main() }
 
 // Main never returns in a process started with Flag, and does nothing in any other.
@@ -74,9 +77,13 @@ func supervise() error {
 	if _, err := syscall.Write(ReportFD, []byte{Ready}); err != nil {
 		return err
 	}
-	s.run()
+	if s.ShellFD != 0 {
+		s.serveShells()
+	} else {
+		s.run()
+	}
 	s.endAll()
-	for _, j := range s.jobs {
+	for _, j := range s.jobs[:len(s.Commands)] {
 		j.CPU = max(j.CPU, j.reapedCPU, j.sampledCPU)
 		switch {
 		case j.CPU > s.CPU && j.Over != OverMemory:
@@ -127,15 +134,10 @@ func lowerLimit(resource int, to uint64) error {
 
 // run returns when every job's first process has ended, one cannot start, or our parent is gone.
 func (s *supervisor) run() {
-	const tick = 25 * time.Millisecond
 	begin := time.Now()
 	nextSample := begin.Add(tick)
 	for {
-		s.reap()
-		if now := time.Now(); !now.Before(nextSample) {
-			s.enforce()
-			nextSample = now.Add(max(tick, 10*min(time.Since(now), tick)))
-		}
+		nextSample = s.patrol(nextSample)
 		pause, open := time.Until(nextSample), false
 		var pidfds []int
 		for _, j := range s.jobs {
@@ -163,8 +165,19 @@ func (s *supervisor) run() {
 	}
 }
 
+// patrol reaps, enforces the limits if that is due, and returns when it next is.
+func (s *supervisor) patrol(due time.Time) time.Time {
+	s.reap()
+	now := time.Now()
+	if now.Before(due) {
+		return due
+	}
+	s.enforce()
+	return now.Add(max(tick, 10*min(time.Since(now), tick)))
+}
+
 func (s *supervisor) start(j *job) bool {
-	attr := &syscall.SysProcAttr{Setsid: true}
+	attr := &syscall.SysProcAttr{Setsid: true, Setctty: s.ShellFD != 0}
 	if s.UID != 0 {
 		attr.Credential = &syscall.Credential{Uid: uint32(s.UID), Gid: uint32(s.GID)}
 	}

@@ -14,6 +14,8 @@ func (s *supervisor) protect() error {
 	return lowerLimit(syscall.RLIMIT_CPU, uint64(s.CPU/time.Second)+2)
 }
 
+func (s *supervisor) serveShells() {}
+
 func track(*syscall.SysProcAttr, *int) {}
 
 // await returns early, because nothing here tells it that a process has ended.

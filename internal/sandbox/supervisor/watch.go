@@ -82,14 +82,15 @@ func (s *supervisor) sample() {
 	}
 }
 
-// owner finds the job of one of our own children. An orphan that hid its origin is charged to the first job that started.
+// owner finds the job of one of our own children. An orphan that hid its origin is charged to the first job that started
+// or, among shells, to their pattern, so that it does not end with a shell that it never knew.
 func (s *supervisor) owner(pid int, t *task) *job {
 	var first *job
 	for _, j := range s.jobs {
 		if j.running() && j.pid == pid || j.pid != 0 && t != nil && t.session == j.pid {
 			return j
 		}
-		if first == nil || first.pid == 0 {
+		if first == nil || first.pid == 0 && s.ShellFD == 0 {
 			first = j
 		}
 	}

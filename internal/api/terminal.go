@@ -1,0 +1,65 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/http"
+
+	"github.com/scoreline/scoreline/internal/terminal"
+)
+
+// terminalPass opens the panes of one terminal.
+type terminalPass struct {
+	Token   string `json:"token"`
+	Session string `json:"session"`
+	Panes   int    `json:"panes"`
+	// Expires is in Unix milliseconds.
+	Expires int64 `json:"expires"`
+}
+
+func (s *Server) terminalRoutes() []route {
+	routes := []route{
+		{pattern: "POST " + contestPath + "/terminals", summary: "Get a token for a terminal on a lab submission, or for more panes of a session",
+			query: []string{"task", "entrant", "submission", "session"}, gives: terminalPass{}, handle: s.mintTerminal},
+		{pattern: "DELETE /v1/terminals/{session}", summary: "End a terminal", gives: struct{}{}, handle: func(c *call) error {
+			s.Terminals.End(c.request.PathValue("session"))
+			return c.json(struct{}{}, nil)
+		}},
+		{pattern: "GET /terminal", summary: "Open a pane, as a WebSocket. The signed token is all that it takes", roles: anyone,
+			query: []string{"token"}, gives: "application/octet-stream", status: http.StatusSwitchingProtocols, handle: s.openPane},
+	}
+	if s.Terminals == nil {
+		for i := range routes {
+			routes[i].handle = func(*call) error {
+				return fail(http.StatusNotFound, "terminals are off; `scoreline serve --terminals` turns them on")
+			}
+		}
+	}
+	return routes
+}
+
+func (s *Server) mintTerminal(c *call) error {
+	claims := terminal.Claims{
+		Contest: c.request.PathValue("contest"), Task: c.query("task"), Student: c.query("entrant"), SubmissionID: c.query("submission"),
+		SessionID: cmp.Or(c.query("session"), rand.Text()),
+	}
+	if _, err := s.terminalFiles(c.ctx, claims); err != nil {
+		return err
+	}
+	token, expires, err := s.Terminals.Mint(claims)
+	return c.json(terminalPass{token, claims.SessionID, terminal.MaxPanes, expires.UnixMilli()}, err)
+}
+
+func (s *Server) openPane(c *call) error {
+	claims, err := s.Terminals.Verify(c.query("token"))
+	if err != nil {
+		return fail(http.StatusUnauthorized, "%v", err)
+	}
+	s.Terminals.Attach(c.ResponseWriter, c.request, claims, s.terminalFiles)
+	return nil
+}
+
+func (s *Server) terminalFiles(ctx context.Context, claims terminal.Claims) (terminal.Files, error) {
+	return terminal.Find(ctx, s.Pipeline.Log, claims.Contest, claims.Task, claims.Student, claims.SubmissionID)
+}

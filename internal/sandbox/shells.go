@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Shells is a sandbox that stays open, and starts a program on a new terminal each time it is asked.
+// It is safe for concurrent use.
+type Shells struct {
+	// asking keeps each answer with its request.
+	asking sync.Mutex
+	socket *net.UnixConn
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+// Shells opens a sandbox for the spec's one process, which does not start until Start is called.
+// It lasts until Close, the end of ctx or the wall limit, and must be closed. It is never unconfined.
+func (s *Sandbox) Shells(ctx context.Context, spec Spec) (*Shells, error) {
+	if !s.confined() || spec.Bare || len(spec.Processes) != 1 {
+		return nil, errors.New("shells need a full sandbox, and one program")
+	}
+	spec.Limits = spec.Limits.withDefaults()
+	if err := spec.check(); err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	ours, theirs, err := packetPair()
+	if err != nil {
+		return nil, err
+	}
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	if err != nil {
+		return nil, errors.Join(err, theirs.Close())
+	}
+	sh := &Shells{done: make(chan struct{})}
+	sh.socket, _ = conn.(*net.UnixConn)
+	ctx, sh.cancel = context.WithCancel(ctx)
+	spec.shells = theirs
+	go func() {
+		defer close(sh.done)
+		defer theirs.Close()
+		// It takes no share of the machine, or a re-run would wait for as long as somebody types.
+		if _, _, err := s.attempt(ctx, spec); !errors.Is(err, context.Canceled) {
+			sh.err = err
+		}
+	}()
+	return sh, nil
+}
+
+// Start runs the program once more. When it ends, so does all that it started, unless that left its session.
+func (sh *Shells) Start() (*PTY, error) {
+	sh.asking.Lock()
+	defer sh.asking.Unlock()
+	text, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4))
+	_ = sh.socket.SetDeadline(time.Now().Add(3 * grace))
+	_, _ = sh.socket.Write([]byte{1}) // a failure shows below
+	n, rightsSize, _, _, err := sh.socket.ReadMsgUnix(text, rights)
+	if err != nil || n == 0 {
+		return nil, cmp.Or(sh.Close(), errors.New("the sandbox has ended"))
+	}
+	if messages, _ := unix.ParseSocketControlMessage(rights[:rightsSize]); len(messages) == 1 {
+		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
+			return &PTY{os.NewFile(uintptr(fds[0]), "terminal")}, nil
+		}
+	}
+	return nil, fmt.Errorf("%w a shell: %s", ErrCannotStart, text[:n])
+}
+
+// Done is closed once the sandbox has ended, with all of its processes.
+func (sh *Shells) Done() <-chan struct{} { return sh.done }
+
+// Close ends the sandbox and waits for that. It returns any fault of ours, at each call.
+func (sh *Shells) Close() error {
+	sh.cancel()
+	<-sh.done
+	_ = sh.socket.Close()
+	return sh.err
+}
+
+// PTY is the keyboard and screen of one program. Reading fails once the program has ended, and closing hangs up.
+type PTY struct{ *os.File }
+
+// Resize sets the size in characters, and tells the program.
+func (p *PTY) Resize(columns, rows uint16) error {
+	raw, err := p.SyscallConn()
+	if err != nil {
+		return err
+	}
+	failed := raw.Control(func(fd uintptr) {
+		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: columns, Row: rows})
+	})
+	return cmp.Or(failed, err)
+}
