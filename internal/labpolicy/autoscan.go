@@ -79,6 +79,16 @@ func (p scanPolicy) shared(name string) value {
 	return p.at(name)
 }
 
+// ReadDictionary reads an ai_dictionary.yaml that goes with no policy.
+func ReadDictionary(file string) ([]labevent.Pattern, error) {
+	l := newLoader(filepath.Dir(file))
+	if root := l.document(file); len(l.faults) == 0 {
+		scanPolicy{loader: l}.dictionary(root)
+	}
+	_, err := l.finish(file, "")
+	return l.assignment.Patterns, err
+}
+
 func (p scanPolicy) dictionary(root value) {
 	entries := root.get("entries")
 	if root.line > 0 && len(entries.items()) == 0 {

@@ -181,3 +181,9 @@ func (c *Contest) starter(ctx context.Context, hash string) (files []File, err e
 	})
 	return files, err
 }
+
+// ReadTask reads the files of given hand-ins, whether or not they are a contest's current ones.
+func ReadTask(ctx context.Context, blobs *blob.Store, assignment labevent.Assignment, handIns map[string]labevent.HandIn) (*Task, error) {
+	task := &Task{Patterns: assignment.Patterns}
+	return task, (&Contest{blobs: blobs}).add(ctx, task, &lab{assignment, handIns}, "")
+}

@@ -17,8 +17,8 @@ import (
 func (c *Class) Publish(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string) (inputs.Problems, error) {
 	var facts []schemas.Fact
 	var problems inputs.Problems
-	for _, student := range slices.Sorted(maps.Keys(c.students)) {
-		handIn, err := c.students[student].pack(ctx, blobs, c.recipe)
+	for _, student := range c.Students() {
+		handIn, err := c.Pack(ctx, blobs, student)
 		if err != nil {
 			return problems, fmt.Errorf("store the work of %s: %w", student, err)
 		}
@@ -32,6 +32,14 @@ func (c *Class) Publish(ctx context.Context, contest *inputs.Contest, blobs *blo
 		facts = append(facts, changed...)
 	}
 	return problems, contest.Publish(ctx, facts...)
+}
+
+// Students names the class, in order.
+func (c *Class) Students() []string { return slices.Sorted(maps.Keys(c.students)) }
+
+// Pack stores one student's work, and publishes nothing.
+func (c *Class) Pack(ctx context.Context, blobs *blob.Store, student string) (labevent.HandIn, error) {
+	return c.students[student].pack(ctx, blobs, c.recipe)
 }
 
 // handInFacts is empty for files that are the student's current version, which

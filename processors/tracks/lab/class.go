@@ -32,6 +32,9 @@ func newRegister(roster labevent.Roster) register {
 	return r
 }
 
+// Finder returns a function that gives the entrant for a name that work was handed in under.
+func Finder(roster labevent.Roster) func(name string) string { return newRegister(roster).find }
+
 // find returns the name itself for someone who is not on the roster.
 func (r register) find(name string) string {
 	if _, listed := r.roster.Students[name]; listed {
