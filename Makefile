@@ -5,7 +5,7 @@ PREFIX ?= $(HOME)/.local
 DEMO := bin/scoreline --data bin/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist demo demo-live test fuzz lint chaos kafka bench help
+.PHONY: build install dist demo demo-live test fuzz lint xterm chaos kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o bin/scoreline ./cmd/scoreline
@@ -50,6 +50,15 @@ lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
 	go vet ./...
 	$(LINT) run
 	$(TSC) --project internal/dashboard
+	$(call xterm,cmp)
+
+# Runs a command on each file of the xterm.js packages that we embed, and on our copy of it.
+xterm = cd internal/dashboard && for pair in xterm/lib/xterm.mjs:xterm.mjs xterm/css/xterm.css:xterm.css xterm/LICENSE:LICENSE \
+	addon-fit/lib/addon-fit.mjs:addon-fit.mjs addon-fit/LICENSE:addon-fit.LICENSE; do \
+	$(1) node_modules/@xterm/$${pair%:*} assets/xterm/$${pair\#*:} || exit 1; done
+
+xterm: $(TSC) ## Copy the pinned xterm.js into the dashboard; lint checks that the copy is unchanged
+	$(call xterm,cp)
 
 $(TSC): internal/dashboard/package-lock.json
 	cd internal/dashboard && npm ci --ignore-scripts --no-audit --no-fund

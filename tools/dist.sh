@@ -16,6 +16,7 @@ go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end
 	while read -r module dir; do
 		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} + >"$stage/licences/${module//\//_}.txt"
 	done
+cat internal/dashboard/assets/xterm/*LICENSE >"$stage/licences/xterm.js.txt"
 cat "$(go env GOROOT)/LICENSE" >"$stage/licences/go.txt" || true # some distributions move it
 
 tar -C dist -czf "$stage.tar.gz" "$name"

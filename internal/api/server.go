@@ -107,6 +107,7 @@ func (s *Server) handler() http.Handler {
 		routes = append(routes, s.openAPIRoute(routes))
 		pages := dashboard.Handler()
 		mux.Handle("GET /{$}", pages)
+		mux.Handle("GET /terminal.html", pages)
 		mux.Handle("GET /assets/", pages)
 	}
 	for _, r := range routes {

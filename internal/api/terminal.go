@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 
 	"github.com/scoreline/scoreline/internal/terminal"
@@ -60,6 +61,14 @@ func (s *Server) openPane(c *call) error {
 	return nil
 }
 
-func (s *Server) terminalFiles(ctx context.Context, claims terminal.Claims) (terminal.Files, error) {
+func (s *Server) terminalFiles(ctx context.Context, claims terminal.Claims) (_ terminal.Files, err error) {
+	if claims.RunID != "" {
+		claims.Contest, claims.Task, claims.Student, claims.SubmissionID, err = s.autoscanSubmission(ctx, claims.RunID, claims.SubmissionID)
+		if p, ok := errors.AsType[*problem](err); ok && p.Status == http.StatusNotFound {
+			return nil, terminal.ErrNoFiles
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	return terminal.Find(ctx, s.Pipeline.Log, claims.Contest, claims.Task, claims.Student, claims.SubmissionID)
 }

@@ -4,7 +4,7 @@ declare namespace API {
   type List<T> = T[] | null;
   type Pair = [number, number];
 
-  interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean }
+  interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean; terminals?: boolean }
   interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; leader: string }
   interface Jobs { done?: number; open?: number; errored?: number; blocked?: number; reused?: number }
   interface Column { name: string; type: "text" | "count" | "points"; minor?: boolean }

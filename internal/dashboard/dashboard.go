@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-//go:embed index.html assets
+//go:embed index.html terminal.html assets
 var files embed.FS
 
 // policy lets a page use only its own origin, and makes the browser refuse to
@@ -19,8 +19,11 @@ var files embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// Handler serves / and /assets/. Browsers check their copy of a file on each
-// use, so pages of two versions of the program never mix.
+// terminalPolicy is for terminal.html alone, as xterm.js writes its own style elements and attributes.
+var terminalPolicy = strings.Replace(policy, "style-src 'self'", "style-src 'self' 'unsafe-inline'", 1)
+
+// Handler serves /, /terminal.html and /assets/. Browsers check their copy of a
+// file on each use, so pages of two versions of the program never mix.
 func Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
@@ -34,6 +37,9 @@ func Handler() http.Handler {
 		}
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
+		if name == "terminal.html" {
+			header.Set("Content-Security-Policy", terminalPolicy)
+		}
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-cache")

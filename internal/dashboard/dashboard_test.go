@@ -28,6 +28,14 @@ func TestFilesAreTypedGuardedAndRevalidated(t *testing.T) {
 	}
 }
 
+func TestOnlyTheTerminalMayHaveInlineStyles(t *testing.T) {
+	for path, want := range map[string]int{"/": 0, "/terminal.html": 1} {
+		if policy := get(t, path, "").Header().Get("Content-Security-Policy"); strings.Count(policy, "unsafe") != want || !strings.Contains(policy, "script-src 'self';") {
+			t.Errorf("%s has the policy %q", path, policy)
+		}
+	}
+}
+
 func TestNothingElseIsServed(t *testing.T) {
 	for _, path := range []string{"/assets", "/assets/", "/assets/../dashboard.go", "/package.json"} {
 		if status := get(t, path, "").Code; status != http.StatusNotFound {

@@ -2,13 +2,14 @@
 // only what differs, so focus, scroll and half-filled forms outlive an update.
 // Strings only ever become text nodes and attribute values.
 
-/** @typedef {string | number | boolean | null | undefined | Record<string, string | number> | ((event: any) => void)} Prop */
+/** @typedef {string | number | boolean | null | undefined | HTMLElement | Record<string, string | number> | ((event: any) => void)} Prop */
 /** @typedef {{tag: string, props: Record<string, Prop>, children: Child[]}} View */
 /** @typedef {View | string | number | false | null | undefined | Child[]} Child */
 
 /**
  * Describes an element, such as `h("td.number", {title}, 3)`. Of the props, `key`
- * follows an element as it moves, `vars` sets CSS variables, and `on...` are handlers.
+ * follows an element as it moves, `vars` sets CSS variables, `on...` are handlers, and
+ * `holds` is an element that something else draws, to stand in place of children.
  * @param {string} selector a tag, then any classes
  * @param {Record<string, Prop>} [props]
  * @param {Child[]} children
@@ -40,12 +41,13 @@ function update(element, view) {
     const value = view.props[name];
     if (name === "key" || value === before[name]) continue;
     if (name.startsWith("on")) Reflect.set(element, name, value);
+    else if (value instanceof HTMLElement) element.replaceChildren(value);
     else if (name === "vars") for (const [variable, to] of Object.entries(value ?? {})) element.style.setProperty(`--${variable}`, String(to));
     else if (value == null || value === false) element.removeAttribute(name);
     else element.setAttribute(name, value === true ? "" : String(value));
   }
   drawn.set(element, view);
-  patch(element, view.children);
+  if (!view.props.holds) patch(element, view.children);
 }
 
 /** @param {Element} parent @param {View | string} view @returns {ChildNode} */

@@ -39,6 +39,13 @@ const evidence = (s, entrant) => s.exhibits && card("Evidence", null, h("div.col
 /** The page from top to bottom. A section with nothing to say returns nothing. */
 const sections = [judgement, tests, evidence];
 
+/** @param {Contest} contest @param {API.Submission | undefined} submission */
+function terminalLink({ board, me, organiser, params: { entrant = "", task = "" } }, submission) {
+  if (!submission || !me.terminals || !organiser || board.track !== "lab" || submission.verdict === "missing") return null;
+  const query = new URLSearchParams({ contest: board.contest, task, entrant, kind: submission.kind, submission: submission.id });
+  return h("a.button", { href: `terminal.html?${query}`, target: "_blank" }, h("span.prompt", { "aria-hidden": "true" }, ">_"), "Open a terminal");
+}
+
 /** @param {Contest} contest */
 export function submissionPage(contest) {
   const { entrant = "", task, kind, id } = contest.params;
@@ -46,7 +53,9 @@ export function submissionPage(contest) {
     const found = tasks?.find(({ sheet }) => sheet.task === task);
     const submission = found?.sheet.submissions?.find((s) => s.id === id && (!kind || s.kind === kind));
     return [
-      h("p.crumbs", {}, contest.who(entrant), " / ", h("a", { href: link("entrant", { entrant, task }) }, taskTitle(task ?? "", found?.title).name)),
+      h("div.lead", {},
+        h("p.crumbs", {}, contest.who(entrant), " / ", h("a", { href: link("entrant", { entrant, task }) }, taskTitle(task ?? "", found?.title).name)),
+        terminalLink(contest, submission)),
       submission ? sections.map((section) => section(submission, entrant, contest)) : empty("No such submission yet", "If it has just been handed in, it appears here in a moment."),
     ];
   });

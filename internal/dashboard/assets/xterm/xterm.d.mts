@@ -1,0 +1,2 @@
+// Ours: it gives tsc the package's types in place of the built code.
+export { Terminal } from "@xterm/xterm";
