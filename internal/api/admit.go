@@ -18,6 +18,9 @@ import (
 
 // admit finds who is calling, and whether the route is for them.
 func (s *Server) admit(c *call, r route) (err error) {
+	if r.admit != nil {
+		return r.admit(c)
+	}
 	if c.caller, err = s.identify(c, r); err != nil {
 		return err
 	}

@@ -40,6 +40,16 @@ type form struct {
 
 // withForm streams a form to a folder that lasts as long as use does.
 func (s *Server) withForm(c *call, fileField string, maxBytes int64, use func(form) error) error {
+	return s.withAnyForm(c, fileField, maxBytes, func(f form) error {
+		if f.file == "" {
+			return inputs.Refusef("the form cannot be used: it has no file in the field %s", fileField)
+		}
+		return use(f)
+	})
+}
+
+// withAnyForm is withForm, for a form that need not have the file.
+func (s *Server) withAnyForm(c *call, fileField string, maxBytes int64, use func(form) error) error {
 	if err := s.beginUpload(c, maxBytes); err != nil {
 		return err
 	}
@@ -67,9 +77,7 @@ func (f *form) read(parts *multipart.Reader, dir, fileField string) error {
 	for range maxFields {
 		part, err := parts.NextPart()
 		switch {
-		case err == io.EOF && f.file == "": //nolint:errorlint // a wrapped one is a form that was cut off
-			return errors.New("it has no file in the field " + fileField)
-		case err == io.EOF: //nolint:errorlint // likewise
+		case err == io.EOF: //nolint:errorlint // a wrapped one is a form that was cut off
 			return nil
 		case err != nil:
 			return err

@@ -37,6 +37,8 @@ type route struct {
 	// with an error. They are for a route that speaks another tool's protocol.
 	token  func(*http.Request) string
 	refuse func(*call, error)
+	// admit, for such a route, takes the place of roles.
+	admit func(*call) error
 }
 
 var (

@@ -38,6 +38,7 @@ type Config struct {
 	Host scoring.Host
 	// Terminals is nil if they are off.
 	Terminals *terminal.Desk
+	AutOScan  AutOScan
 }
 
 // Server answers requests.
@@ -103,7 +104,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) handler() http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.HealthOnly {
-		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes(), s.terminalRoutes(), s.buildserviceRoutes())
+		routes = slices.Concat(routes, s.readingRoutes(), s.similarityRoutes(), s.uploadRoutes(), s.scoringRoutes(), s.workRoutes(), s.terminalRoutes(), s.buildserviceRoutes(), s.autoscanRoutes())
 		routes = append(routes, s.openAPIRoute(routes))
 		pages := dashboard.Handler()
 		mux.Handle("GET /{$}", pages)

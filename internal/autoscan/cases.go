@@ -129,7 +129,7 @@ func (t *translator) scenario(processes []labevent.Process, mark schemas.Test, o
 		p := scenarioProcess{
 			Name: strings.TrimSuffix(path.Base(program), path.Ext(program)), SourceFile: program,
 			Passed: run.Verdict == labevent.Pass, TimedOut: run.Verdict == labevent.Timeout, Killed: run.Signal == "SIGKILL",
-			Millis: seen.Millis, OutputMatch: seen.OutputMatch, Stdout: seen.Stdout, Stderr: seen.Stderr, Expected: seen.Expected, Diff: seen.Diff, Valgrind: seen.Valgrind,
+			Nanos: run.WallMillis * int64(time.Millisecond), OutputMatch: seen.OutputMatch, Stdout: seen.Stdout, Stderr: seen.Stderr, Diff: seen.Diff, Valgrind: seen.Valgrind,
 		}
 		switch run.Verdict {
 		case labevent.Crash:
@@ -138,7 +138,7 @@ func (t *translator) scenario(processes []labevent.Process, mark schemas.Test, o
 			p.CrashReason = "out of memory"
 		}
 		s.Order, s.Processes[p.Name], s.AllCompleted = append(s.Order, p.Name), p, s.AllCompleted && !p.TimedOut && !p.Killed
-		s.Nanos = max(s.Nanos, (run.WallMillis+int64(processes[i].DelayMillis))*int64(time.Millisecond))
+		s.Nanos = max(s.Nanos, p.Nanos+int64(processes[i].DelayMillis)*int64(time.Millisecond))
 	}
 	return s
 }

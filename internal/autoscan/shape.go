@@ -137,11 +137,10 @@ type scenarioProcess struct {
 	TimedOut    bool          `json:"timed_out"`
 	Killed      bool          `json:"killed"`
 	CrashReason string        `json:"crash_reason,omitempty"`
-	Millis      int64         `json:"duration_ms"`
+	Nanos       int64         `json:"duration_ns"`
 	OutputMatch string        `json:"output_match" enum:"none,pass,fail"`
 	Stdout      string        `json:"stdout"`
 	Stderr      string        `json:"stderr"`
-	Expected    *string       `json:"expected_output,omitzero"`
-	Diff        []diffLine    `json:"diff_lines,omitempty"`
+	Diff        []diffLine    `json:"output_diff,omitempty"`
 	Valgrind    *memoryReport `json:"valgrind,omitzero"`
 }

@@ -23,6 +23,7 @@ type serving struct {
 	// healthOnly is for a process with no API that was given an address all the same.
 	healthOnly bool
 	terminals  terminalOptions
+	autoscan   api.AutOScan
 }
 
 func (a *app) serve() *cobra.Command {
@@ -34,6 +35,7 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
 	cmd.Flags().DurationVar(&a.config.Lease, "lease", pipeline.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
+	cmd.Flags().StringVar(&a.config.AutOScan, "autoscan", "", "answer autOScan's clients, with the assignments and zips of this folder or s3://bucket/prefix `URL`; their secret may be in $"+autoscanSecretVariable)
 	s.terminals.declare(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
@@ -44,6 +46,9 @@ func (a *app) serve() *cobra.Command {
 			s.listen = ""
 		}
 		if err := s.settleTerminals(); err != nil {
+			return err
+		}
+		if err := s.settleAutOScan(cmd.Context()); err != nil {
 			return err
 		}
 		s.warnOfClusterTraps()
@@ -121,7 +126,7 @@ func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	server, err := api.New(ctx, api.Config{
 		Pipeline: p, Host: s.host(), Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
-		Terminals: terminals,
+		Terminals: terminals, AutOScan: s.autoscan,
 	})
 	if err != nil {
 		return err
