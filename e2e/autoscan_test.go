@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/scoreline/scoreline/internal/testenv"
 )
@@ -27,16 +28,17 @@ type scanClient struct {
 // call expects a status. It waits out the rate limit, unless that is the one expected.
 func (c scanClient) call(want int, method, path, mediaType, body string) (answer string) {
 	c.t.Helper()
-	var response *http.Response
+	var status int
+	var answerType string
 	eventually(c.t, "the rate limit lets "+path+" in", func() bool {
-		response = c.as(c.secret).open(method, path, strings.NewReader(body), "X-Autoscan-Secret", c.secret, "Content-Type", mediaType)
+		response := c.as(c.secret).open(method, path, strings.NewReader(body), "X-Autoscan-Secret", c.secret, "Content-Type", mediaType)
 		defer response.Body.Close()
 		content, _ := io.ReadAll(response.Body)
-		answer = string(content)
-		return (response.StatusCode == http.StatusTooManyRequests) == (want == http.StatusTooManyRequests)
+		status, answerType, answer = response.StatusCode, response.Header.Get("Content-Type"), string(content)
+		return (status == http.StatusTooManyRequests) == (want == http.StatusTooManyRequests)
 	})
-	if response.StatusCode != want || response.Header.Get("Content-Type") != "application/json" || want != http.StatusOK && decode[row](c.t, answer)["detail"] == "" {
-		c.t.Errorf("%s %s: %s %s, want %d: %s", method, path, response.Status, response.Header.Get("Content-Type"), want, answer)
+	if status != want || answerType != "application/json" || want != http.StatusOK && decode[row](c.t, answer)["detail"] == "" {
+		c.t.Errorf("%s %s: %d %s, want %d: %s", method, path, status, answerType, want, answer)
 	}
 	return answer
 }
@@ -166,7 +168,7 @@ func TestAutOScanClientsGradeTheExampleClass(t *testing.T) {
 	// After a restart the assignment is still active, and nothing runs twice.
 	evaluations := s.value("SELECT count() FROM evaluations")
 	check(t, c.stop())
-	c.server = s.serve("--autoscan", bucket)
+	c.server = s.with("SCORELINE_TERMINAL_KEY="+terminalKey).serve("--autoscan", bucket, "--terminals")
 	wantExampleVerdicts(t, decode[scanRun](t, c.form(http.StatusOK, "/grade", "file", scanZip(t, class))))
 	small := decode[scanRun](t, c.form(http.StatusOK, "/grade", "file", scanZip(t, "", "s11/sortstats.c", read(t, class, "s05/sortstats.c"), "s17/notes.txt", "")))
 	wantEqual(t, "evaluations", s.value("SELECT count() FROM evaluations"), evaluations)
@@ -175,6 +177,8 @@ func TestAutOScanClientsGradeTheExampleClass(t *testing.T) {
 	}
 
 	// The first run still has s11's copy, which has since been replaced.
+	pane := c.pane(signTerminal(terminalKey, fmt.Sprintf(`"run_id": %q, "submission_id": "s11", "session_id": "a", "panes": 1`, run.RunID), time.Minute))
+	wantText(t, pane.run("sha256sum sortstats.c"), fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, class, "s11/sortstats.c")))))
 	question := fmt.Sprintf(`{"run_id": %q, "include_spans": true, "min_score": 60, "top_k": 1}`, run.RunID)
 	body = c.post(http.StatusOK, "/analyze/similarity", question)
 	wantText(t, body, `"spans_a":[{`, `"pair_count":2`)
