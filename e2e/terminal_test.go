@@ -141,7 +141,12 @@ func TestTerminalPanesShareOneSandbox(t *testing.T) {
 
 	const bob = `"contest": "c", "task": "double", "student": "bob", "submission_id": "1", "session_id": "own", "panes": 1`
 	own := signTerminal(terminalKey, bob, time.Minute)
-	for name, token := range map[string]string{"no": "", "an expired": signTerminal(terminalKey, bob, -time.Second), "a forged": signTerminal("another key", bob, time.Minute), "a changed": "e30" + own[strings.Index(own, "."):]} {
+	_, signature, _ := strings.Cut(own, ".")
+	changed, _, _ := strings.Cut(signTerminal(terminalKey, bob, time.Hour), ".")
+	for name, token := range map[string]string{
+		"no": "", "an expired": signTerminal(terminalKey, bob, -time.Second),
+		"a forged": signTerminal("another key", bob, time.Minute), "a changed": changed + "." + signature,
+	} {
 		wantEqual(t, "status with "+name+" token", srv.pane(token).status, http.StatusUnauthorized)
 	}
 	wantEqual(t, "status from another site", srv.pane(own, "https://other.example").status, http.StatusForbidden)
@@ -180,9 +185,12 @@ func TestTerminalPanesShareOneSandbox(t *testing.T) {
 	panes[2].wantClosed(websocket.StatusUnsupportedData, "resize")
 	b.send(websocket.MessageBinary, "exit\n")
 	b.wantClosed(websocket.StatusNormalClosure, "exited")
-	wantText(t, srv.pane(srv.mintTerminal(bobsWork+"&session="+pass.Session).Token).run("echo *"), "help.h prog")
+	again := srv.pane(srv.mintTerminal(bobsWork + "&session=" + pass.Session).Token)
+	wantText(t, again.run("echo *"), "help.h prog")
 	srv.do(http.MethodDelete, "/v1/terminals/"+pass.Session, nil)
-	a.wantClosed(websocket.StatusNormalClosure, "was ended")
+	for _, p := range []shellPane{a, panes[3], again} {
+		p.wantClosed(websocket.StatusNormalClosure, "was ended")
+	}
 
 	go func() { _ = srv.stop() }()
 	other.wantClosed(websocket.StatusGoingAway, "stopping")
@@ -193,11 +201,11 @@ func TestTerminalPanesShareOneSandbox(t *testing.T) {
 func TestTerminalsEndByThemselves(t *testing.T) {
 	s := terminalSite(t)
 	write(t, s.data, "terminals/left-by-a-crash/work/main.c", doubler)
-	srv := s.serve("--terminals", "--terminal-idle", "2s", "--terminal-life", "4s")
+	srv := s.serve("--terminals", "--terminal-idle", "3s", "--terminal-life", "5s")
 	busy, quiet := srv.pane(srv.mintTerminal(bobsWork).Token), srv.pane(srv.mintTerminal(bobsWork).Token)
 	busy.send(websocket.MessageBinary, "while sleep 0.1; do echo; done\n")
-	quiet.wantClosed(websocket.StatusNormalClosure, "idle for 2s")
-	busy.wantClosed(websocket.StatusNormalClosure, "4s in all")
+	quiet.wantClosed(websocket.StatusNormalClosure, "idle for 3s")
+	busy.wantClosed(websocket.StatusNormalClosure, "5s in all")
 	s.waitForNoTerminal()
 	check(t, srv.stop())
 
@@ -206,6 +214,25 @@ func TestTerminalsEndByThemselves(t *testing.T) {
 	left.run("true")
 	check(t, left.conn.CloseNow())
 	s.waitForNoTerminal()
+}
+
+func TestTerminalOpensOnAnAutOScanRun(t *testing.T) {
+	t.Parallel()
+	policy, _ := smallLab(t)
+	bucket := t.TempDir()
+	check(t, os.CopyFS(filepath.Join(bucket, "assignments/double"), os.DirFS(filepath.Dir(policy))))
+	s := newSite(t).with("SCORELINE_AUTOSCAN_SECRET=faculty", "SCORELINE_TERMINAL_KEY="+terminalKey)
+	c := scanClient{s.serve("--autoscan", bucket, "--terminals"), "faculty"}
+	c.post(http.StatusOK, "/setup/double", "")
+	first := decode[scanRun](t, c.form(http.StatusOK, "/grade", "file", scanZip(t, "", "ann/main.c", doubler, "bob/main.c", squarer)))
+	c.form(http.StatusOK, "/grade", "file", scanZip(t, "", "ann/main.c", doubler, "bob/main.c", doubler))
+	open := func(id string) shellPane {
+		return c.pane(signTerminal(terminalKey, fmt.Sprintf(`"run_id": %q, "submission_id": %q, "student": "Bob", "session_id": "s", "panes": 2`, first.RunID, id), time.Minute))
+	}
+	bobs := open("bob")
+	wantText(t, bobs.run("cat main.c"), "n * n")
+	check(t, bobs.conn.CloseNow())
+	open("nobody").wantClosed(websocket.StatusPolicyViolation, "no such lab submission")
 }
 
 // press types into what has the focus. Like a keyboard, and unlike fill, it sends no character for a key that the page has handled.

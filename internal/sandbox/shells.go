@@ -58,7 +58,7 @@ func (s *Sandbox) Shells(ctx context.Context, spec Spec) (*Shells, error) {
 	return sh, nil
 }
 
-// Start runs the program once more. When it ends, so does all that it started, unless that left its session.
+// Start runs the program once more. When it ends, so do its jobs; a daemon may last until Close.
 func (sh *Shells) Start() (*PTY, error) {
 	sh.asking.Lock()
 	defer sh.asking.Unlock()

@@ -9,6 +9,19 @@ import { switcher } from "../contest.js";
 /** @param {API.Place} place */
 const place = ({ rank, score }) => (score === undefined ? "no score" : [h("b", {}, number(score)), h("small.note.below", {}, `rank ${rank}`)]);
 
+/** @param {API.Move} move */
+const onlyRank = ({ a, b, submissions }) => a.score === b.score && !submissions.length;
+
+/** @param {API.Move} move */
+function changed({ a, b, change }) {
+  const places = a.rank && b.rank ? a.rank - b.rank : 0;
+  return [
+    change !== 0 && tag(change > 0 ? "good" : "bad", `${change > 0 ? "+" : ""}${number(change)}`),
+    places !== 0 && h("small.move.below", { class: places > 0 ? "good" : "bad" }, `${places > 0 ? "▲" : "▼"} ${count(Math.abs(places), "place")}`),
+    !change && !places && "–",
+  ];
+}
+
 /** @param {API.Judgement} judgement */
 const judged = ({ verdict: name, points, displaced }) =>
   name ? [verdict(name), " ", number(points), displaced && h("small.note.below", {}, "another version counts")] : tag("plain", "left out");
@@ -16,7 +29,7 @@ const judged = ({ verdict: name, points, displaced }) =>
 /** @param {API.Move} move @param {string} base @param {string} run */
 function shifts({ entrant, submissions }, base, run) {
   const row = (/** @type {API.Shift} */ { task, kind, submission: id, a, b }) =>
-    h("tr", { key: `${task} ${kind} ${id}` },
+    h("tr.shift", { key: `${task} ${kind} ${id}` },
       h("th", { scope: "row" }, h("a.submission", { href: link("submission", { entrant, task, kind, id, run: b.verdict ? run : base }) }, `${kind} ${id}`)),
       h("td", {}, judged(a)), h("td", {}, judged(b)), h("td.reason", {}, b.reason));
   return paged(`shifts ${entrant}`, submissions, 25, (shown) => table("Submissions", ["Submission", "Before", "After", "Why"], shown.map(row)));
@@ -25,12 +38,16 @@ function shifts({ entrant, submissions }, base, run) {
 /** @param {Contest} contest @param {API.Move[]} moves @param {string} base @param {string} run */
 function movesView(contest, moves, base, run) {
   if (!moves.length) return empty("Nobody moves", "Every score, rank and verdict is the same in both runs.");
-  const row = (/** @type {API.Move} */ { entrant, a, b, change }) =>
-    h("tr", { key: entrant }, h("th", { scope: "row" }, contest.who(entrant)), h("td.number", {}, place(a)), h("td.number", {}, place(b)),
-      h("td.number", {}, tag(change > 0 ? "good" : change < 0 ? "bad" : "plain", `${change > 0 ? "+" : ""}${number(change)}`)));
+  const row = (/** @type {API.Move} */ move) =>
+    h("tr", { key: move.entrant }, h("th", { scope: "row" }, contest.who(move.entrant)),
+      h("td.number", {}, place(move.a)), h("td.number", {}, place(move.b)), h("td.number", {}, changed(move)));
+  const list = (/** @type {string} */ label, /** @type {API.Move[]} */ some) =>
+    paged(label, some, 100, (shown) => table(label, [contest.noun, "#Before", "#After", "#Change"], shown.map(row)));
+  const [own, passive] = [moves.filter((move) => !onlyRank(move)), moves.filter(onlyRank)];
   const shifted = moves.filter(({ submissions }) => submissions.length);
   return [
-    card("Who moves", `From ${base} to ${run}`, paged("moves", moves, 100, (shown) => table("Moves", [contest.noun, "#Before", "#After", "#Change"], shown.map(row)))),
+    card("Who moves", `From ${base} to ${run}`, own.length > 0 && list("Moves", own),
+      passive.length > 0 && fold("only rank", `${count(passive.length, contest.noun.toLowerCase())} with a new rank and the same score`, () => list("Changes of rank", passive), !own.length)),
     shifted.length > 0 && card("Through which submissions", null, paged("shifted", shifted, 100, (shown) => shown.map((move, i) =>
       fold(move.entrant, h("span.task", {}, h("bdi", {}, contest.name(move.entrant)), h("small", {}, count(move.submissions.length, "submission"))), () => shifts(move, base, run), i === 0)))),
   ];
@@ -43,7 +60,7 @@ export function diffPage(contest) {
   const base = others.find((name) => name === contest.params.base) ?? others.find((name) => name === "main") ?? others[0];
   if (!base) return empty("There is only one run", "The backfill command makes another.");
   return [
-    switcher("Compare with", others.map((name) => [name, relink({ base: name }), name === base])),
+    others.length > 1 && h("div.switchers", {}, switcher("Compare with", others.map((name) => [name, relink({ base: name }), name === base]))),
     when(contest.load("diff", { base }), (moves) => movesView(contest, moves, base, run)),
   ];
 }

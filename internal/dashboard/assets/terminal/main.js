@@ -71,7 +71,7 @@ const page = () => [
       h("button.primary", { onclick: addPane, disabled: panes.length >= mostPanes }, "Add a pane"),
       h("button", { onclick: end, disabled: ended }, "End"))),
   h("main", { class: panes.length > 0 && "panes" }, panes.length ? panes.map(paneView) : nothingOpen()),
-  h("p.note.hint", {}, "The panes share one sandbox with no outside network. These files are a copy: nothing here changes the submission or its grade."),
+  h("p.note.hint", {}, "The panes share one sandbox, with no outside network. The files are a copy, so no grade changes."),
 ];
 
 document.title = [entrant, "Terminal", "Scoreline"].join(" · ");
