@@ -12,11 +12,11 @@ import (
 	"github.com/cenkalti/backoff/v4"
 )
 
-// spinner takes a few tenths of a CPU-second, and prints the same whatever its seed.
+// spinner computes for so many million steps, and prints the same whatever its seed.
 const spinner = `#include <stdio.h>
 int main(void) {
     volatile unsigned long x = %d;
-    for (long i = 0; i < 200000000; i++) x = x * 6364136223846793005UL + 1;
+    for (long i = 0; i < %dL * 1000000; i++) x = x * 6364136223846793005UL + 1;
     puts("done");
 }
 `
@@ -32,10 +32,11 @@ run:
 func workersCommand(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("workers", flag.ExitOnError)
 	students := flags.Int("students", 100, "how many programs are built and run")
+	steps := flags.Int("steps", 800, "millions of steps that each program takes")
 	return onCluster(ctx, flags, args, func(c cluster) (string, error) {
 		files := map[string]string{"policy.yml": spinPolicy, "expected_outputs/done.txt": "done\n"}
 		for i := range *students {
-			files[fmt.Sprintf("class/s%d.c", i)] = fmt.Sprintf(spinner, i)
+			files[fmt.Sprintf("class/s%d.c", i)] = fmt.Sprintf(spinner, i, *steps)
 		}
 		if err := writeFiles(c.dir, files); err != nil {
 			return "", err

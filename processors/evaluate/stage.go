@@ -13,7 +13,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// linger is how long an answer waits for others to share its regrade, while
+// linger is the longest that an answer waits for others to share its regrade, while
 // other jobs are still running.
 const linger = time.Second
 
@@ -75,7 +75,8 @@ func (p *processor) landed() {
 	if p.running.Add(-1) == 0 {
 		wake()
 	} else if p.lingering.CompareAndSwap(false, true) {
-		time.AfterFunc(linger, func() {
+		// Going by the clock, all partitions and processes answer at the same moment.
+		time.AfterFunc(time.Until(time.Now().Truncate(linger).Add(linger)), func() {
 			p.lingering.Store(false)
 			wake()
 		})
