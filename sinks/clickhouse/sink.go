@@ -18,7 +18,7 @@ func (s *Store) Stage() stream.Stage {
 		Name:       "sink",
 		Group:      "sink-" + s.meta.database,
 		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
-		FlushBytes: 16 << 20,
+		FlushBytes: 8 << 20,
 		Open:       func() stream.Processor { return &sink{conn: s.writer, tables: newTables()} },
 	}
 }

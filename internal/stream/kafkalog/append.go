@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/compress"
+	"github.com/segmentio/kafka-go/compress/snappy"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -17,6 +19,9 @@ const (
 	// recordOverhead is counted for each record, to bound a batch of tiny ones.
 	recordOverhead = 64
 )
+
+// kafka-go has one setting for a process. Its default trades CPU, which is the limit here, for size.
+func init() { compress.SnappyCodec.Compression = snappy.FasterCompression }
 
 // shipment is what one Append has for one topic.
 type shipment struct {
