@@ -83,6 +83,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	a.complete(root)
+	shortenHelp(root)
 	return root
 }
 

@@ -33,6 +33,12 @@ type Lease struct {
 // Local runs a job in this process, if still says so when its turn comes.
 type Local func(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error)
 
+// Nowhere is the Local of a process that runs no jobs.
+func Nowhere(ctx context.Context, _ schemas.Job, _ func() bool) (schemas.Verdict, error) {
+	<-ctx.Done()
+	return schemas.Verdict{}, ctx.Err()
+}
+
 // Desk holds the jobs that nobody has started. It is safe for concurrent use.
 type Desk struct {
 	term time.Duration
@@ -63,18 +69,12 @@ func NewDesk(term time.Duration) *Desk {
 	return &Desk{term: term, lent: map[string]*ticket{}, posted: make(chan struct{})}
 }
 
-// Evaluate gives a job to whoever is free first: a worker, or local unless it is nil.
+// Evaluate gives a job to whoever is free first: a worker, or local.
 func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, local Local) (schemas.Verdict, error) {
 	for losses := 0; losses < mostLosses; {
 		untaken, taken := context.WithCancel(ctx)
 		t := d.post(job, taken)
-		verdict, err := job.Verdict(), error(nil)
-		if local != nil {
-			verdict, err = local(untaken, job, func() bool { return d.keep(t) })
-		} else {
-			<-untaken.Done()
-			err = ctx.Err()
-		}
+		verdict, err := local(untaken, job, func() bool { return d.keep(t) })
 		if taken(); d.keep(t) {
 			return verdict, err
 		}

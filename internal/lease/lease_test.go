@@ -63,7 +63,7 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 
 func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
 	desk, verdicts := NewDesk(time.Millisecond), make(chan schemas.Verdict)
-	go func() { v, _ := desk.Evaluate(t.Context(), schemas.Job{}, nil); verdicts <- v }()
+	go func() { v, _ := desk.Evaluate(t.Context(), schemas.Job{}, Nowhere); verdicts <- v }()
 	var last Lease
 	for range mostLosses {
 		last, _ = desk.Take(t.Context())

@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/schemas"
@@ -18,9 +20,14 @@ const attendInterval = 200 * time.Millisecond
 // Desk is where a server's HTTP workers get their jobs.
 func (p *Pipeline) Desk() *lease.Desk { return p.desk }
 
-// lending returns flights that HTTP workers share with local, which may be nil.
+// lending returns flights that HTTP workers share with local.
 func (p *Pipeline) lending(local lease.Local) *evaluate.Flights {
 	return evaluate.NewFlights(func(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
+		// Such a job takes no worker's place here, and an HTTP worker may lack the key to that machine.
+		remote := func(e evaluator.Evaluator) bool { return e.Kind == job.Kind && e.Remote }
+		if local != nil && slices.ContainsFunc(p.config.Evaluators, remote) {
+			return local(ctx, job, func() bool { return true })
+		}
 		return p.desk.Evaluate(ctx, job, local)
 	})
 }
@@ -29,7 +36,7 @@ func (p *Pipeline) lending(local lease.Local) *evaluate.Flights {
 // HTTP workers call. At other times it would keep partitions from processes that can work on them.
 func (p *Pipeline) lendWhileAttended(c crew) error {
 	for p.awaitAttendance(c.ctx, true) {
-		flights := p.lending(nil)
+		flights := p.lending(lease.Nowhere)
 		attended, leave := context.WithCancel(c.ctx)
 		go func() { p.awaitAttendance(attended, false); leave() }()
 		err := c.runner.Run(attended, evaluate.Stage(p.Log, flights))
