@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/scoreline/scoreline/internal/evaluator/scantron/scantrontest"
 )
 
 // httpWorker is a machine that knows nothing but the server's address and a token.
@@ -60,4 +62,24 @@ func TestAKilledHTTPWorkersJobIsFinishedByAnother(t *testing.T) {
 		status, _ := srv.as(token).do(http.MethodPut, "/v1/work/blobs/"+strings.Repeat("0", 64), strings.NewReader("forged"))
 		wantEqual(t, "a file under the wrong hash", status, http.StatusUnprocessableEntity)
 	})
+}
+
+func TestHTTPWorkersTakePredictionsAndPatchesButNotScantronsJobs(t *testing.T) {
+	s := repairSite(t)
+	start := func(srv *server, token string) {
+		worker := httpWorker(t, srv, token).command("worker")
+		check(t, worker.Start())
+		t.Cleanup(func() { _ = worker.Wait() })
+	}
+	s.token("organiser")
+	start(s.serve("--stages", "dedup,grade,sink,api"), s.token("worker"))
+	wantRows(t, s.rows("score", "predictions", "../examples/predictions/labels.csv", "../examples/predictions/weak.txt"), []row{{"rank": "1", "provisional": "false"}})
+	wantRows(t, s.rows("score", "repair", tinybench, tinyPatches, "--bugs", "spans/1", "--top", "1")[:1], []row{{"entrant": "alpha", "correct": "1"}})
+
+	// Only the server has Scantron's key.
+	s = newSite(t).with(scantrontest.Start(t, scantrontest.Config{Judge: roundOneJudge(t)}).Env()...)
+	s.token("organiser")
+	start(s.serve(), s.token("worker"))
+	wantRows(t, parseRows(t, s.run(scoreByScantron...).stdout), expected(t, "round-1"))
+	wantEqual(t, "errored jobs", s.value("SELECT count() FROM evaluations WHERE status = 'errored'"), "0")
 }
