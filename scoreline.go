@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/scoreline/scoreline/internal/embedded"
 	"github.com/scoreline/scoreline/internal/pipeline"
@@ -41,7 +42,7 @@ type Options struct {
 	Workers int
 	// NoSandbox runs submitted code unconfined, as the user who runs the program.
 	NoSandbox bool
-	// Messages, unless nil, gets the lines that the command line writes to standard error.
+	// Messages, unless nil, gets the lines that the command line writes to standard error, one Write at a time.
 	Messages io.Writer
 }
 
@@ -76,7 +77,8 @@ func newPipeline(ctx context.Context, o Options) *Pipeline {
 		Kafka:         k.Brokers,
 		KafkaSecurity: kafkalog.Security{TLS: k.TLS, CA: k.CA, Cert: k.Cert, Key: k.Key, SASL: k.SASL, User: k.User, Password: k.Password},
 		ClickHouse:    o.ClickHouse, ClickHouseCA: o.ClickHouseCA,
-		Workers: cmp.Or(max(0, o.Workers), runtime.GOMAXPROCS(0)), Logger: zap.NewNop(), Progress: cmp.Or(o.Messages, io.Discard),
+		Workers: cmp.Or(max(0, o.Workers), runtime.GOMAXPROCS(0)), Logger: zap.NewNop(),
+		Progress: zapcore.Lock(zapcore.AddSync(cmp.Or(o.Messages, io.Discard))),
 	}}}
 	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	p.host.Equip(p.life)
