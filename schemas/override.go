@@ -32,6 +32,9 @@ type Override struct {
 	Submission string `json:"submission,omitzero"`
 	PoV        string `json:"pov,omitzero"`
 	Test       string `json:"test,omitzero"`
+	// Content, unless empty, is the SHA-256 of the patch whose verdict is set, on
+	// a track where another can be handed in under the same name.
+	Content string `json:"content,omitzero"`
 	// Split, unless empty, is the only one that it applies to.
 	Split   string  `json:"split,omitzero"`
 	Verdict string  `json:"verdict,omitzero"`

@@ -92,6 +92,11 @@ func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contes
 	if err != nil {
 		return run, usagef("%w", err)
 	}
+	for _, rule := range track.Rules {
+		if rule.Shared && chosen[rule.Name] != "" {
+			return run, usagef("%s is the same in every run; `scoreline contests set` changes it", rule.Name)
+		}
+	}
 	main, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
 	if err != nil {
 		return run, err

@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/when"
+	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -128,6 +129,9 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 	if err := contest.Set(ctx, schemas.KindSettings, settings); err != nil {
 		return err
 	}
+	if err := a.warnOfOwnRules(contest, track, settings.Shown(), rules); err != nil {
+		return err
+	}
 	// What an earlier --rule chose would otherwise hide the new setting.
 	run, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
 	if err != nil || len(run.Rules) == 0 {
@@ -135,4 +139,15 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 	}
 	maps.DeleteFunc(run.Rules, func(name, _ string) bool { return rules[name] != "" })
 	return contest.Put(ctx, schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(run.Name)}, run)
+}
+
+// warnOfOwnRules names the settings that a promoted run does not heed.
+func (a *app) warnOfOwnRules(contest *inputs.Contest, track tracks.Track, shown string, set map[string]string) error {
+	run, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(shown))
+	for _, rule := range track.Rules {
+		if own, wanted := run.Rules[rule.Name], set[rule.Name]; shown != schemas.MainRun && !rule.Shared && own != "" && wanted != "" && own != wanted {
+			a.warn("the leaderboard shows the run %s, which keeps %s=%s", shown, rule.Name, own)
+		}
+	}
+	return err
 }

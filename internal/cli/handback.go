@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,12 @@ import (
 
 // loadLab loads grades that are about to be handed back.
 func (a *app) loadLab(ctx context.Context, p *pipeline.Pipeline, s *selection) (*schemas.Standings, []clickhouse.Task, error) {
-	standings, tasks, err := s.load(ctx, p)
+	class := *s
+	class.entrant = "" // one student's results may not say what a lab is worth
+	standings, tasks, err := class.load(ctx, p)
+	if err == nil && s.entrant != "" {
+		s.entrant, err = findEntrant(ctx, p, s.contest, standings, s.entrant)
+	}
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -28,7 +34,8 @@ func (a *app) loadLab(ctx context.Context, p *pipeline.Pipeline, s *selection) (
 	if provisional(standings) {
 		a.warn("some grades are provisional; `scoreline explain` says what each waits for")
 	}
-	return standings, tasks, nil
+	// A lab that an override ignores has no weight.
+	return standings, slices.DeleteFunc(tasks, func(t clickhouse.Task) bool { _, counts := standings.Weights[t.ID]; return !counts }), nil
 }
 
 func (a *app) gradebook() *cobra.Command {

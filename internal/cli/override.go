@@ -127,7 +127,7 @@ func (o *overriding) publish(ctx context.Context, p *pipeline.Pipeline, contest 
 
 func (o *overriding) decide(*inputs.Contest) (d tracks.Override, err error) {
 	d = tracks.Override{Task: o.task, Entrant: o.entrant, Override: schemas.Override{
-		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Split: o.split, By: o.by, Reason: o.reason,
+		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Content: o.content, Split: o.split, By: o.by, Reason: o.reason,
 	}}
 	if o.action != schemas.OverridePoints {
 		d.Verdict = strings.ToLower(strings.TrimSpace(o.value))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/repairevent"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -16,8 +17,8 @@ import (
 type target struct {
 	selection
 	submission, pov, test string
-	// kind is that of the submission.
-	kind string
+	// kind is that of the submission, and content its hash if it can be replaced.
+	kind, content string
 }
 
 // resolve checks that it exists, and fills in exact ids. If a submission is
@@ -27,6 +28,9 @@ func (t *target) resolve(ctx context.Context, p *pipeline.Pipeline, needsSubmiss
 		t.submission, t.pov = t.pov, ""
 	}
 	t.run, t.split = schemas.MainRun, strings.ToLower(t.split) // main leaves nothing out
+	if t.submission == "" && needsSubmission {
+		t.run = "" // another version may count in the run that is shown
+	}
 	standings, tasks, err := t.load(ctx, p)
 	if err != nil || t.submission == "" && !needsSubmission {
 		return err
@@ -36,6 +40,9 @@ func (t *target) resolve(ctx context.Context, p *pipeline.Pipeline, needsSubmiss
 		return err
 	}
 	t.task, t.entrant, t.submission, t.kind, t.split = sheet.Task, sheet.Entrant, s.ID, s.Kind, standings.Split
+	if standings.Track == repairevent.Track && needsSubmission {
+		t.content = s.Exhibits[0].Blob // the diff
+	}
 	if t.test != "" {
 		tests := map[string]string{}
 		for _, test := range s.Tests {
@@ -81,7 +88,7 @@ func (t *target) findSubmission(tasks []clickhouse.Task) (sheet schemas.Sheet, f
 
 // findPoV looks among every team's PoVs of the task, and the reference ones.
 func (t *target) findPoV(ctx context.Context, p *pipeline.Pipeline, patch schemas.Submission) error {
-	_, tasks, err := (&selection{contest: t.contest, run: t.run, task: t.task}).load(ctx, p)
+	_, tasks, err := (&selection{contest: t.contest, run: schemas.MainRun, task: t.task}).load(ctx, p)
 	if err != nil {
 		return err
 	}

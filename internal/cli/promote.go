@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ func (a *app) promote() *cobra.Command {
 				if undo {
 					return demote(settings, args[1:])
 				}
-				if args[1] == schemas.FrozenRun {
+				if run, _, _ := strings.Cut(args[1], "/"); run == schemas.FrozenRun {
 					return errors.New("the frozen board follows the run that is shown, and cannot be promoted")
 				}
 				standings, err := standingsOf(ctx, p, args[0], args[1])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -68,7 +69,16 @@ func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) 
 		receipt, err = intake.Take(ctx, p.Log, contest, p.Blobs, s)
 		return err
 	}, func(ctx context.Context, p *pipeline.Pipeline) error {
-		standings, tasks, err := (&selection{contest: name, split: receipt.Split, task: receipt.Task, entrant: receipt.Entrant}).load(ctx, p)
+		shown, err := standingsOf(ctx, p, name, "")
+		if err != nil {
+			return err
+		}
+		own := selection{contest: name, split: receipt.Split, task: receipt.Task, entrant: receipt.Entrant}
+		if shown.Until != 0 && shown.Until < time.Now().UnixMilli() {
+			own.run = schemas.MainRun
+			a.warn("the leaderboard shows the run %s, which leaves out later work; this is the verdict in %s", shown.Run, own.run)
+		}
+		standings, tasks, err := own.load(ctx, p)
 		if err != nil {
 			return err
 		}

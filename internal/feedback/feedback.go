@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
@@ -41,6 +42,25 @@ type lab struct {
 	// Counted has the text of its exhibits. Others are the versions that do not count.
 	Counted schemas.Submission
 	Others  []schemas.Submission
+	// Notes tell of overrides.
+	Notes []string
+	// possible is the points of all its tests.
+	possible float64
+}
+
+var missing = schemas.Submission{Verdict: labevent.Missing, Reason: "nothing was handed in"}
+
+// possible looks at the whole class, since an override can give a grade to work that met no test.
+func possible(task clickhouse.Task) (points float64) {
+	for _, s := range clickhouse.Submissions([]clickhouse.Task{task}) {
+		if s.Details["counts"] == "true" && len(s.Tests) > 0 {
+			for _, test := range s.Tests {
+				points += test.MaxPoints
+			}
+			break
+		}
+	}
+	return points
 }
 
 // Write makes dir/STUDENT/index.html and dir/STUDENT/results.json.
@@ -49,20 +69,21 @@ func Write(ctx context.Context, dir string, blobs *blob.Store, contest string, s
 	for _, task := range tasks {
 		at := slices.IndexFunc(task.Sheets, func(s schemas.Sheet) bool { return s.Entrant == student.Entrant && s.Score != nil })
 		if at < 0 {
-			labs = append(labs, lab{Name: task.ID, Counted: schemas.Submission{Verdict: "missing", Reason: "nothing was handed in"}})
+			labs = append(labs, lab{Name: task.ID, Counted: missing})
 			continue
 		}
 		l, err := readLab(ctx, blobs, report.ForEntrant(task.Sheets[at]))
 		if err != nil {
 			return fmt.Errorf("feedback for %s: %w", student.Entrant, err)
 		}
+		l.possible = possible(task)
 		labs = append(labs, l)
 	}
 	var html bytes.Buffer
 	if err := page.Execute(&html, map[string]any{"Contest": contest, "Student": student, "Score": *student.Score, "Labs": labs}); err != nil {
 		return err
 	}
-	results, err := gradescope(*student.Score, labs)
+	results, err := gradescope(*student.Score, labs, student.Notes)
 	if err != nil {
 		return err
 	}
@@ -83,13 +104,16 @@ func folderName(student string) string {
 }
 
 func readLab(ctx context.Context, blobs *blob.Store, sheet schemas.Sheet) (lab, error) {
-	l := lab{Name: sheet.Task, Score: *sheet.Score}
+	l := lab{Name: sheet.Task, Score: *sheet.Score, Counted: missing, Notes: sheet.Notes}
 	for _, s := range sheet.Submissions {
 		if s.Details["counts"] == "false" {
 			l.Others = append(l.Others, s)
 		} else {
 			l.Counted = s
 		}
+	}
+	if len(l.Others) > 0 && l.Counted.ID == "" {
+		l.Counted = schemas.Submission{Verdict: schemas.VerdictIgnored, Reason: "no version counts"}
 	}
 	err := fill(ctx, blobs, l.Counted.Exhibits)
 	for _, test := range l.Counted.Tests {

@@ -21,12 +21,13 @@ type gradescopeTest struct {
 
 // gradescope lays out results.json. Its score is in the tests' own points, after
 // any penalty, so that it agrees with the points that Gradescope is set up for.
-func gradescope(percent float64, labs []lab) ([]byte, error) {
+func gradescope(percent float64, labs []lab, notes []string) ([]byte, error) {
 	tests, possible := []gradescopeTest{}, 0.0
 	var output []string
 	for _, l := range labs {
 		output = append(output, fmt.Sprintf("%s: %s: %s", l.Name, l.Counted.Verdict, l.Counted.Reason))
 		output = append(append(output, l.Counted.Evidence...), l.Score.Working...)
+		output, possible = append(output, l.Notes...), possible+l.possible
 		for _, test := range l.Counted.Tests {
 			t := gradescopeTest{
 				Name: test.Name, Number: strconv.Itoa(len(tests) + 1), Score: test.Points, MaxScore: test.MaxPoints,
@@ -44,7 +45,7 @@ func gradescope(percent float64, labs []lab) ([]byte, error) {
 			if test.Hidden {
 				t.Visibility = "hidden"
 			}
-			tests, possible = append(tests, t), possible+test.MaxPoints
+			tests = append(tests, t)
 		}
 	}
 	score := percent * possible / 100
@@ -52,7 +53,7 @@ func gradescope(percent float64, labs []lab) ([]byte, error) {
 		score = percent
 	}
 	return json.MarshalIndent(map[string]any{
-		"score": score, "output": strings.Join(output, "\n"), "tests": tests, "extra_data": map[string]float64{"percent": percent},
+		"score": score, "output": strings.Join(append(output, notes...), "\n"), "tests": tests, "extra_data": map[string]float64{"percent": percent},
 		"output_format": "text", "test_output_format": "text", "test_name_format": "text", "visibility": "visible",
 	}, "", "  ")
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -144,6 +145,9 @@ func Value[T any](contest *Contest, slot string) (value T, err error) {
 	}
 	return value, err
 }
+
+// Slots yields the version in force of every slot.
+func (c *Contest) Slots() iter.Seq[schemas.Fact] { return maps.Values(c.slots) }
 
 // Tasks lists the tasks that have a slot of the given kind.
 func (c *Contest) Tasks(kind string) []string {

@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/internal/repairevent"
+	labtrack "github.com/scoreline/scoreline/processors/tracks/lab"
 	"github.com/scoreline/scoreline/producers/benchmark"
 	"github.com/scoreline/scoreline/producers/lab"
 	"github.com/scoreline/scoreline/producers/predictions"
@@ -68,8 +69,7 @@ func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *b
 		return takeForRound(ctx, log, contest, blobs, s)
 	case labevent.Track:
 		if r.Task, err = pickTask(contest.Name(), contest.Tasks(labevent.KindAssignment), s.Task); err == nil {
-			err = lab.Submit(ctx, contest, blobs, r.Task, s.Entrant, s.Path)
-			r.Submission = version(labevent.HandInSlot(r.Task, s.Entrant))
+			r.Entrant, r.Submission, err = takeWork(ctx, contest, blobs, r.Task, s)
 		}
 	case predictevent.Track:
 		if r.Task, err = pickTask(contest.Name(), contest.Tasks(predictevent.KindLabels), s.Task); err == nil {
@@ -84,6 +84,22 @@ func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *b
 		err = inputs.Refusef("a contest of the %s track takes no submissions", contest.Track())
 	}
 	return r, err
+}
+
+// takeWork returns the student and version that the roster puts the work under.
+func takeWork(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) (student, version string, err error) {
+	roster, err := inputs.Value[labevent.Roster](contest, labevent.KindRoster)
+	if err == nil {
+		err = lab.Submit(ctx, contest, blobs, task, s.Entrant, s.Path)
+	}
+	find, versions := labtrack.Finder(roster), 0
+	student = find(s.Entrant)
+	for fact := range contest.Slots() {
+		if fact.Kind == labevent.KindHandIn && fact.Task == task && find(fact.Entrant) == student {
+			versions += fact.Seq
+		}
+	}
+	return student, strconv.Itoa(versions), err
 }
 
 func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) error {

@@ -76,6 +76,12 @@ func readLabs(ctx context.Context, log stream.Scanner, contest string) (labs, er
 	if err != nil {
 		return nil, err
 	}
+	var settings schemas.Settings
+	if fact, set := current[schemas.KindSettings]; set {
+		if err := schemas.Unmarshal(fact.Data, &settings); err != nil {
+			return nil, err
+		}
+	}
 	found := labs{}
 	for _, fact := range current {
 		if fact.Kind != labevent.KindAssignment && fact.Kind != labevent.KindHandIn {
@@ -95,7 +101,7 @@ func readLabs(ctx context.Context, log stream.Scanner, contest string) (labs, er
 			return nil, fmt.Errorf("read %s of %s: %w", fact.Slot, contest, err)
 		}
 	}
-	if len(found) == 0 {
+	if len(found) == 0 || settings.Removed {
 		return nil, fmt.Errorf("%w %q", ErrNoLab, contest)
 	}
 	return found, nil

@@ -38,7 +38,26 @@ func (c *contest) overridesOn(b *board, task string) []tracks.Override {
 	slices.SortFunc(found, func(a, b tracks.Override) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID(a.Task, a.Entrant), b.ID(b.Task, b.Entrant)))
 	})
+	if renamer, ok := c.facts(b).(tracks.Renamer); ok {
+		return renamed(found, renamer)
+	}
 	return found
+}
+
+// renamed has overrides follow their entrants. Of two that so come to have one aim, the later stays.
+func renamed(overrides []tracks.Override, renamer tracks.Renamer) []tracks.Override {
+	var kept []tracks.Override
+	seen := map[string]bool{}
+	for _, o := range slices.Backward(overrides) {
+		if o.Entrant != "" {
+			o.Entrant = renamer.Entrant(o.Entrant)
+		}
+		if id := o.ID(o.Task, o.Entrant); !seen[id] {
+			kept, seen[id] = append(kept, o), true
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }
 
 // amendTask notes overrides on the sheets that they concern, and applies what no
@@ -65,8 +84,18 @@ func amendTask(task *tracks.Task, overrides []tracks.Override) (ignored bool) {
 
 func addPoints(task *tracks.Task, o tracks.Override) {
 	at, found := slices.BinarySearchFunc(task.Sheets, o.Entrant, func(s schemas.Sheet, entrant string) int { return cmp.Compare(s.Entrant, entrant) })
-	if !found {
-		task.Sheets = slices.Insert(task.Sheets, at, schemas.Sheet{Task: task.ID, Entrant: o.Entrant})
+	sheet := schemas.Sheet{Task: task.ID, Entrant: o.Entrant}
+	if found {
+		sheet = task.Sheets[at]
+	}
+	earns := func(s schemas.Submission) bool { return s.ID == o.Submission && s.Verdict != schemas.VerdictIgnored }
+	switch {
+	case task.Required && sheet.Score == nil:
+		return
+	case o.Submission != "" && !slices.ContainsFunc(sheet.Submissions, earns): // it may have come after a freeze
+		return
+	case !found:
+		task.Sheets = slices.Insert(task.Sheets, at, sheet)
 	}
 	score := cmp.Or(task.Sheets[at].Score, &schemas.TaskScore{})
 	score.Working = append(score.Working, fmt.Sprintf("An override adds %+g, which makes %.9g.", o.Points, score.Points+o.Points))

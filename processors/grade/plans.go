@@ -80,6 +80,14 @@ func (c *contest) planRun(name string) (p plan, err error) {
 	if split, ok := c.pasts[0].facts.(tracks.Splitter); ok {
 		p.splits = split.Splits()
 	}
-	p.rules, err = c.track.Resolve(settings.Rules, run.Value.Rules)
+	if p.rules, err = c.track.Resolve(settings.Rules, run.Value.Rules); err != nil {
+		return p, err
+	}
+	main, err := c.track.Resolve(settings.Rules, c.runs[schemas.MainRun].Value.Rules)
+	for _, rule := range c.track.Rules {
+		if rule.Shared {
+			p.rules[rule.Name] = main[rule.Name]
+		}
+	}
 	return p, err
 }

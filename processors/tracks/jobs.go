@@ -17,6 +17,12 @@ type Jobs interface {
 	Peek(Request) Answer
 }
 
+// Recall is Jobs.Peek for a job that no score rests on.
+func (r Run) Recall(request Request) Answer {
+	request.Moot = true
+	return r.Jobs.Peek(request)
+}
+
 // Request describes a job.
 type Request struct {
 	// Kind names the evaluator. Spec, as JSON, must hold all that decides the

@@ -92,6 +92,12 @@ func (all Overrides) Verdict(entrant, submission string) (verdict, reason string
 	return all.verdict(aim{entrant: entrant, submission: submission})
 }
 
+// Outdated reports whether a submission's verdict was set when it had other content.
+func (all Overrides) Outdated(entrant, submission, content string) bool {
+	was := all[aim{action: schemas.OverrideVerdict, entrant: entrant, submission: submission}].Content
+	return was != "" && was != content
+}
+
 // TestVerdict is Verdict for one test of a submission.
 func (all Overrides) TestVerdict(entrant, submission, test string) (verdict, reason string) {
 	return all.verdict(aim{entrant: entrant, submission: submission, test: test})

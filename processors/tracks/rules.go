@@ -18,6 +18,8 @@ type Rule struct {
 	List bool
 	// Count also allows any whole number above 0.
 	Count bool
+	// Shared rules have main's value in every run, since they say who may see what.
+	Shared bool
 	// Meaning is one sentence for `scoreline rules`.
 	Meaning string
 }

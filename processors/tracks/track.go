@@ -46,6 +46,12 @@ type Splitter interface {
 	Splits() []string
 }
 
+// Renamer is a Contest in which an entrant's id can change, as with a new roster.
+type Renamer interface {
+	// Entrant returns the present id of whoever went by a name.
+	Entrant(name string) string
+}
+
 // Run is what a track may consult, besides the facts, while it grades.
 type Run struct {
 	// Rules has a valid value for each of the track's rules.
@@ -67,6 +73,8 @@ type Task struct {
 	Title string
 	// Absent leaves the task off this board.
 	Absent bool
+	// Required means that an entrant with no score on it lacks one, and does not have 0.
+	Required bool
 	// Sheets has one sheet per entrant, in order of entrant.
 	Sheets []schemas.Sheet
 	// Memo is anything else that Board needs to know. It is not published.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/labevent"
@@ -52,19 +53,28 @@ func (r register) latest(times map[string]int64) map[string]int64 {
 	return byStudent
 }
 
-// class gives each student's versions, oldest first. Those of a student who is
-// on the roster and handed in nothing are empty.
-func (r register) class(handIns map[string]tracks.History[labevent.HandIn]) map[string]tracks.History[labevent.HandIn] {
-	class := map[string]tracks.History[labevent.HandIn]{}
+// class gives each student's versions, oldest first. They are numbered as they
+// were published, under whatever name, so that a new one leaves the number in an
+// override as it was. Those of a student who is on the roster and handed in nothing are empty.
+func (r register) class(handIns map[string]tracks.History[labevent.HandIn]) map[string][]work {
+	class := map[string][]work{}
 	for id := range r.roster.Students {
 		class[id] = nil
 	}
-	last := func(name string) int64 { return handIns[name][len(handIns[name])-1].Fact.Time }
-	for _, name := range slices.SortedFunc(maps.Keys(handIns), func(a, b string) int {
-		return cmp.Or(cmp.Compare(last(a), last(b)), cmp.Compare(a, b))
-	}) {
-		student := r.find(name)
-		class[student] = append(class[student], handIns[name]...)
+	for _, name := range slices.Sorted(maps.Keys(handIns)) {
+		student, at := r.find(name), 0
+		for _, version := range handIns[name] { // these keep their order, whatever the clocks said
+			for at < len(class[student]) && class[student][at].version.Fact.Time <= version.Fact.Time {
+				at++
+			}
+			class[student] = slices.Insert(class[student], at, work{student: student, version: version})
+			at++
+		}
+	}
+	for _, works := range class {
+		for i := range works {
+			works[i].id = strconv.Itoa(i + 1)
+		}
 	}
 	return class
 }

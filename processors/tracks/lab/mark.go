@@ -22,7 +22,7 @@ type mark struct {
 	working, waiting []string
 }
 
-// consult is Jobs.Ask or Jobs.Peek.
+// consult is Jobs.Ask or Run.Recall.
 type consult func(tracks.Request) tracks.Answer
 
 func (g grading) blank(w work) mark {
@@ -38,7 +38,7 @@ func (g grading) decide(w work, assignment labevent.Assignment, consult consult)
 	if verdict == "" || verdict == unbanned {
 		return g.mark(w, assignment, consult)
 	}
-	m := g.mark(w, assignment, g.run.Jobs.Peek)
+	m := g.mark(w, assignment, g.run.Recall)
 	m.Evidence = append(m.Evidence, fmt.Sprintf("Without the override it is %s: %s", m.Verdict, m.Reason))
 	m.Verdict, m.Reason, m.Points, m.waiting = verdict, reason, 0, nil
 	if verdict == labevent.Passed {

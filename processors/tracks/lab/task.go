@@ -30,12 +30,11 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 		return graded
 	}
 	assignment := t.assignments[len(t.assignments)-1].Value
-	register := newRegister(c.roster.Value)
-	g := grading{id: id, run: run, assignments: t.assignments, clock: newClock(assignment.Deadline, t.times.Value, register)}
-	class := register.class(t.handIns)
+	g := grading{id: id, run: run, assignments: t.assignments, clock: newClock(assignment.Deadline, t.times.Value, c.register)}
+	class := c.register.class(t.handIns)
 	for student, versions := range class {
-		class[student] = slices.DeleteFunc(versions, func(v tracks.Slot[labevent.HandIn]) bool {
-			return run.Until != 0 && cmp.Or(g.clock.handedIn(student, v), v.Fact.Time) > run.Until
+		class[student] = slices.DeleteFunc(versions, func(w work) bool {
+			return run.Until != 0 && cmp.Or(g.clock.handedIn(student, w.version), w.version.Fact.Time) > run.Until
 		})
 		if _, listed := c.roster.Value.Students[student]; !listed && len(class[student]) == 0 {
 			delete(class, student)
@@ -48,7 +47,7 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 	return graded
 }
 
-func (g grading) sheet(student string, versions tracks.History[labevent.HandIn]) schemas.Sheet {
+func (g grading) sheet(student string, versions []work) schemas.Sheet {
 	sheet := schemas.Sheet{Task: g.id, Entrant: student, Score: &schemas.TaskScore{}}
 	if len(versions) == 0 {
 		sheet.Submissions = []schemas.Submission{{Kind: kindSource, Verdict: labevent.Missing, Reason: "on the roster, and handed in nothing"}}
@@ -57,8 +56,7 @@ func (g grading) sheet(student string, versions tracks.History[labevent.HandIn])
 	}
 	best := g.run.Rules[ruleCounts] == "best"
 	marks, counted := make([]mark, len(versions)), -1
-	for i, version := range slices.Backward(versions) {
-		work := work{student: student, id: strconv.Itoa(i + 1), version: version}
+	for i, work := range slices.Backward(versions) {
 		switch ignored := g.run.Overrides.Ignoring(student, work.id); {
 		case ignored != "":
 			marks[i] = g.blank(work)
@@ -98,12 +96,8 @@ func (g grading) sheet(student string, versions tracks.History[labevent.HandIn])
 // recall marks a replaced version under the newest policy that it was fully
 // evaluated for. It has nothing run, since the result could change no grade.
 func (g grading) recall(w work) mark {
-	peek := func(request tracks.Request) tracks.Answer {
-		request.Moot = true
-		return g.run.Jobs.Peek(request)
-	}
 	for age := range g.assignments {
-		if m := g.decide(w, g.assignments[len(g.assignments)-1-age].Value, peek); len(m.waiting) == 0 {
+		if m := g.decide(w, g.assignments[len(g.assignments)-1-age].Value, g.run.Recall); len(m.waiting) == 0 {
 			if age > 0 {
 				m.Evidence = append(m.Evidence, "Graded under an earlier version of the policy.")
 			}
@@ -115,7 +109,7 @@ func (g grading) recall(w work) mark {
 	return m
 }
 
-func (g grading) warnings(class map[string]tracks.History[labevent.HandIn], roster labevent.Roster) []string {
+func (g grading) warnings(class map[string][]work, roster labevent.Roster) []string {
 	var untimed, strangers, missing, warnings []string
 	bySource := map[string][]string{}
 	for _, student := range slices.Sorted(maps.Keys(class)) {
@@ -124,7 +118,7 @@ func (g grading) warnings(class map[string]tracks.History[labevent.HandIn], rost
 			missing = append(missing, student)
 			continue
 		}
-		last := versions[len(versions)-1]
+		last := versions[len(versions)-1].version
 		if g.clock.deadline != nil && g.clock.handedIn(student, last) == 0 {
 			untimed = append(untimed, student)
 		}

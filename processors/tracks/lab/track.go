@@ -43,9 +43,13 @@ func Track() tracks.Track {
 }
 
 type contest struct {
-	roster tracks.Slot[labevent.Roster]
-	tasks  map[string]*task
+	roster   tracks.Slot[labevent.Roster]
+	register register // of the roster
+	tasks    map[string]*task
 }
+
+// Entrant makes contest a tracks.Renamer.
+func (c *contest) Entrant(name string) string { return c.register.find(name) }
 
 type task struct {
 	assignments tracks.History[labevent.Assignment]
@@ -55,7 +59,9 @@ type task struct {
 
 func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	if fact.Kind == labevent.KindRoster {
-		return slices.Sorted(maps.Keys(c.tasks)), c.roster.Offer(fact)
+		err := c.roster.Offer(fact)
+		c.register = newRegister(c.roster.Value)
+		return slices.Sorted(maps.Keys(c.tasks)), err
 	}
 	t := c.tasks[fact.Task]
 	if t == nil {

@@ -27,7 +27,7 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 	}
 	labels := p.labels.Value
 	m := memo{figures: predictevent.Figures(labels.Metric), waiting: map[string]bool{}}
-	graded := tracks.Task{ID: id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Memo: m}
+	graded := tracks.Task{ID: id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Required: true, Memo: m}
 	for _, entrant := range slices.Sorted(maps.Keys(p.entries)) {
 		j := &judge{task: id, entrant: entrant, labels: labels, run: run, perDay: map[string]int{}}
 		graded.Sheets = append(graded.Sheets, j.sheet(p.entries[entrant]))

@@ -26,7 +26,7 @@ func Track() tracks.Track {
 		Rules: []tracks.Rule{
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of an entrant's scored entries is ranked."},
 			{Name: ruleCap, Values: []string{"none"}, Count: true, Meaning: "How many entries are scored in a UTC day, for each entrant, task and split."},
-			{Name: ruleReveal, Values: []string{"true", "false"}, Meaning: "Whether entrants and the public see the scores of the test split."},
+			{Name: ruleReveal, Values: []string{"true", "false"}, Shared: true, Meaning: "Whether entrants and the public see the scores of the test split."},
 		},
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == predictevent.KindEntry },
 		Settable:      tracks.Settable{Submission: []string{predictevent.Accepted, predictevent.Rejected}},

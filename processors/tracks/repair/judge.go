@@ -49,10 +49,13 @@ func (j *judge) decide(tool string, patch repairevent.Patch) schemas.Submission 
 		return s
 	}
 	verdict, reason := j.run.Overrides.Verdict(tool, s.ID)
+	if j.run.Overrides.Outdated(tool, s.ID, patch.Blob) {
+		verdict, s.Evidence = "", []string{"The override of its verdict was for another diff of this name, and does not apply."}
+	}
 	if verdict == "" {
 		return j.judge(s, tool, patch, j.run.Jobs.Ask)
 	}
-	s = j.judge(s, tool, patch, j.run.Jobs.Peek)
+	s = j.judge(s, tool, patch, j.run.Recall)
 	s.Evidence = append(s.Evidence, fmt.Sprintf("Without the override it is %s: %s", s.Verdict, s.Reason))
 	s.Verdict, s.Reason = verdict, reason
 	return s
