@@ -14,7 +14,9 @@ go build -trimpath -ldflags '-s -w' -o "$stage/scoreline" ./cmd/scoreline
 cp -R LICENSE README.md docs examples "$stage"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/scoreline | sort -u |
 	while read -r module dir; do
-		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} + >"$stage/licences/${module//\//_}.txt"
+		terms=$stage/licences/${module//\//_}.txt
+		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} + >"$terms"
+		[[ -s $terms ]] || cat "$dir"/README* >"$terms" # some state theirs only there
 	done
 cat internal/dashboard/assets/xterm/*LICENSE >"$stage/licences/xterm.js.txt"
 cat internal/dashboard/assets/xterm/*LICENSE* >"$stage/licences/xterm.js.txt"
