@@ -129,14 +129,15 @@ func newLogger(w io.Writer, name string) (*zap.Logger, error) {
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), level)), nil
 }
 
-// shortenHelp lists the flags of a cluster once, in the program's own help, and not again under every command.
+// shortenHelp lists the flags of a cluster in the program's own help and for the commands that set one up, not under every command.
 func shortenHelp(root *cobra.Command) {
 	help := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		short := cmd != root && cmd.Name() != "serve" && cmd.Name() != "doctor"
 		root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
-			flag.Hidden = cmd != root && (strings.HasPrefix(flag.Name, "kafka-") || slices.Contains([]string{"clickhouse-ca", "partitions", "replication"}, flag.Name))
+			flag.Hidden = short && (strings.HasPrefix(flag.Name, "kafka-") || slices.Contains([]string{"clickhouse-ca", "partitions", "replication"}, flag.Name))
 		})
-		if help(cmd, args); cmd != root {
+		if help(cmd, args); short {
 			cmd.Println("\n`scoreline --help` also lists the flags for a cluster's security and topics.")
 		}
 	})
