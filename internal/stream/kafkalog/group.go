@@ -88,9 +88,9 @@ func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGr
 
 // serve works on a generation's partitions until it ends, ctx ends or work fails.
 func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(context.Context, stream.Claim) error) error {
-	ctx, revoke := context.WithCancel(ctx)
+	granted, revoke := context.WithCancel(ctx)
 	defer revoke()
-	finished := make(chan struct{})
+	finished, rejoin := make(chan struct{}), make(chan struct{})
 	defer close(finished)
 	// While this function runs the member does not rejoin, so its partitions go
 	// to no other. When it returns, the generation ends.
@@ -99,11 +99,11 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 		case <-generation.Done():
 			revoke()
 			<-finished
-		case <-finished:
+		case <-rejoin:
 		}
 	})
 
-	workers, held := errgroup.WithContext(ctx)
+	workers, held := errgroup.WithContext(granted)
 	for name, assignments := range gen.Assignments {
 		for _, assignment := range assignments {
 			p := stream.Partition{Topic: strings.TrimPrefix(name, l.qualify("")), Index: assignment.ID}
@@ -124,7 +124,13 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 		}
 	}
 	<-held.Done()
-	return workers.Wait()
+	err := workers.Wait()
+	// A member that is about to leave keeps its generation until it is closed.
+	// Otherwise kafka-go would rejoin first, and the group would rebalance twice.
+	if err == nil && ctx.Err() == nil {
+		close(rejoin)
+	}
+	return err
 }
 
 // dialerUntil returns a dialer whose connections are cut when ctx ends.
