@@ -226,7 +226,8 @@ func TestAutOScanGuardsAndFaults(t *testing.T) {
 	c.post(http.StatusTooManyRequests, "/analyze/similarity", "")
 
 	// A file lost from the store is our fault, and the same request retries once it is back.
-	lost := filepath.Join(s.data, "blobs", fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, bucket, "assignments/ping/expected_outputs/hub_one.txt")))))
+	// No other test prints this file's text, which would put it into the store again.
+	lost := filepath.Join(s.data, "blobs", fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, bucket, "assignments/ping/expected_outputs/hub_two.txt")))))
 	check(t, os.Rename(lost, lost+".away"))
 	wantText(t, c.form(http.StatusServiceUnavailable, "/grade", "r2_key", "class.zip"), "no fault of the students", "s01: ")
 	check(t, os.Rename(lost+".away", lost))
