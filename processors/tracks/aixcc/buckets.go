@@ -127,7 +127,7 @@ func (g *grading) findTraits(p *pov, mergers []merger, consult func(tracks.Reque
 			p.traits = append(p.traits, trait{reason: "PATCH_MATCH", patch: m})
 		case unknown:
 			undecided++
-			p.sorting = p.sorting || g.running(t)
+			g.sorting = g.sorting || g.running(t)
 		case survived:
 		}
 	}

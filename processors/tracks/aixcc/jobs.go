@@ -113,6 +113,7 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 	}
 	answer := g.run.Jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
 	if answer.State != tracks.Done {
+		g.sorting = g.sorting || job.Patch == "" && answer.State == tracks.Open
 		e.Verdict, e.Reason = answer.Unfinished("it")
 		return nil
 	}
@@ -207,10 +208,10 @@ func (g *grading) trials(patch merger, b *bucket) []trial {
 		trials[i] = g.trial(patch, p, g.run.Jobs.Peek)
 		seen[trials[i].outcome] = true
 	}
-	enough := seen[survived] || !g.evaluates()
+	// Were it to ask while the bugs take shape, the pairs would depend on which job ended first.
+	enough := seen[survived] || !g.evaluates() || g.sorting
 	for i, p := range b.povs {
-		// A PoV that may yet join another bug would be a needless first try here.
-		if trials[i].answer.State == tracks.Done || !enough && !p.sorting {
+		if trials[i].answer.State == tracks.Done || !enough {
 			trials[i] = g.trial(patch, p, g.run.Jobs.Ask)
 			enough = enough || g.running(trials[i]) && !seen[stopped]
 		}

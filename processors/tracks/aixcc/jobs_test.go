@@ -112,6 +112,58 @@ func TestAskingInWavesScoresAsEveryVerdictWould(t *testing.T) {
 	}
 }
 
+// stragglers is a tracks.Jobs whose jobs end one at a time.
+type stragglers struct {
+	answers map[string]tracks.Answer // by spec, of every job that was asked for
+	running []tracks.Request
+}
+
+func specOf(request tracks.Request) string { return string(must(schemas.Marshal(request.Spec))) }
+
+func (s *stragglers) Peek(request tracks.Request) tracks.Answer { return s.answers[specOf(request)] }
+
+func (s *stragglers) Ask(request tracks.Request) tracks.Answer {
+	answer, asked := s.answers[specOf(request)]
+	if !asked {
+		s.answers[specOf(request)], s.running = answer, append(s.running, request)
+	}
+	return answer
+}
+
+// jobsInOrder settles a round, with a regrade after each job that random picks to end, and returns all its jobs.
+func (r *round) jobsInOrder(random *rand.Rand) []string {
+	facts, run, jobs := r.facts(), runWith(), &stragglers{answers: map[string]tracks.Answer{}}
+	run.Jobs = jobs
+	for grade(facts, len(facts), run); len(jobs.running) > 0; grade(facts, len(facts), run) {
+		i := random.IntN(len(jobs.running))
+		jobs.answers[specOf(jobs.running[i])] = r.evaluate(jobs.running[i])
+		jobs.running = slices.Delete(jobs.running, i, i+1)
+	}
+	return slices.Sorted(maps.Keys(jobs.answers))
+}
+
+// Otherwise a second contest with the same log could ask for pairs that the first one skipped.
+func TestJobsDoNotDependOnTheOrderOfAnswers(t *testing.T) {
+	for seed := range uint64(20) {
+		random, r := rand.New(rand.NewPCG(seed, 4)), newRound().evaluated()
+		for i := range 8 {
+			bugs := []string{"A", "B", "X", "N", "AB", "AX", ""}
+			id, logged := fmt.Sprint("s", i), []string{"passed", ""}[random.IntN(2)]
+			if i%3 > 0 {
+				r.pov(random.Float64()*6, id, fmt.Sprint(bugs[random.IntN(4)], random.IntN(3)), logged)
+			} else {
+				r.patch(random.Float64()*6, id, bugs[random.IntN(len(bugs))], logged)
+			}
+		}
+		if seed%2 == 0 {
+			r.stops["refA"] = "AX"
+		}
+		if first, second := r.jobsInOrder(random), r.jobsInOrder(random); len(first) == 0 || !slices.Equal(first, second) {
+			t.Errorf("seed %d: %d jobs in one order, and %d that are not the same in another", seed, len(first), len(second))
+		}
+	}
+}
+
 func TestEvaluation(t *testing.T) {
 	local := func(files ...string) *round {
 		r := newRound().pov(0, "v", "A1", "")

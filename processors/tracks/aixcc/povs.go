@@ -16,11 +16,10 @@ type pov struct {
 	failed bool
 
 	// The rest is set only for a PoV that passed.
-	order   int
-	traits  []trait
-	sorting bool // jobs are running that may put it in another bucket
-	bucket  *bucket
-	joined  *link // nil for the first PoV of its bucket
+	order  int
+	traits []trait
+	bucket *bucket
+	joined *link // nil for the first PoV of its bucket
 }
 
 func (p *pov) String() string {

@@ -26,6 +26,8 @@ type grading struct {
 	buckets     []*bucket
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
+	// sorting says that jobs are running which may add a PoV to a bucket, or merge two.
+	sorting   bool
 	contested map[pair]bool
 	faulty    map[string]string // PoVs and reference patches that give no verdict, with the reason
 	sheets    map[string]*sheet
