@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
@@ -38,6 +39,9 @@ func Main() {
 	if len(os.Args) < 4 || len(os.Args) > 5 || os.Args[1] != childCommand {
 		return
 	}
+	// A client that hangs up must not end the engine. The library blocks the signal
+	// only on the thread that loads it, which need not be the one that runs it.
+	signal.Ignore(syscall.SIGPIPE)
 	go dieWithParent()
 	fmt.Fprintln(os.Stderr, serve(os.Args[2], os.Args[3], os.Args[4:]))
 	die()

@@ -3,11 +3,14 @@ package embedded
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -55,6 +58,40 @@ func TestEngineMissesCtrlC(t *testing.T) {
 	o := spawnOwner(t, engineDir(t))
 	ep := o.endpoint(t)
 	check(t, syscall.Kill(-o.cmd.Process.Pid, syscall.SIGINT))
+	fill(t, ep)
+	wantFilled(t, ep)
+}
+
+func TestEngineOutlivesClientsThatHangUp(t *testing.T) {
+	engine := start(t, engineDir(t))
+	// Few starts leave a thread open to SIGPIPE, so a hang-up alone would seldom show it.
+	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", engine.process.cmd.Process.Pid)); err == nil {
+		_, mask, _ := strings.Cut(string(status), "SigIgn:")
+		var ignored uint64
+		if _, err := fmt.Sscanf(mask, "%x", &ignored); err != nil || ignored&(1<<(syscall.SIGPIPE-1)) == 0 {
+			t.Errorf("the engine ignores the signals %x, and not SIGPIPE (%v)", ignored, err)
+		}
+	}
+
+	ep := engine.Endpoint()
+	db := connect(t, ep.Writer)
+	address, err := url.Parse(ep.Writer)
+	check(t, err)
+	// The engine writes the answer in pieces, so some meet a socket that its peer has reset.
+	address.RawQuery = url.Values{"query": {"SELECT number, sleep(0.1) FROM numbers(2000000) SETTINGS max_block_size = 1000000"}}.Encode()
+	address.Path = "/"
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address.String(), nil)
+	check(t, err)
+	password, _ := address.User.Password()
+	request.SetBasicAuth(address.User.Username(), password)
+
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address.Host)
+	check(t, err)
+	check(t, request.Write(conn))
+	check(t, conn.Close())
+	eventually(t, "the engine has given the query up", func() bool {
+		return value(t, db, "SELECT count() FROM system.errors WHERE name = 'NETWORK_ERROR'") != "0"
+	})
 	fill(t, ep)
 	wantFilled(t, ep)
 }
