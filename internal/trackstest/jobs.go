@@ -2,6 +2,9 @@
 package trackstest
 
 import (
+	"math/rand/v2"
+	"slices"
+
 	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -45,6 +48,21 @@ func (j *Jobs) Ask(request tracks.Request) tracks.Answer {
 		j.open = append(j.open, request)
 	}
 	return answer
+}
+
+// Step answers one of the jobs that have been asked for, picked by random, and
+// returns its key, or "" if none is open.
+func (j *Jobs) Step(random *rand.Rand, evaluate func(tracks.Request) tracks.Answer) string {
+	if len(j.open) == 0 {
+		return ""
+	}
+	request := j.open[random.IntN(len(j.open))]
+	picked := key(request)
+	rest := slices.DeleteFunc(j.open, func(r tracks.Request) bool { return key(r) == picked })
+	j.open = []tracks.Request{request}
+	j.Wave(evaluate)
+	j.open = rest
+	return picked
 }
 
 // Wave answers the jobs that have been asked for since the last wave, and

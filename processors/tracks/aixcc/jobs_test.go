@@ -112,34 +112,19 @@ func TestAskingInWavesScoresAsEveryVerdictWould(t *testing.T) {
 	}
 }
 
-// stragglers is a tracks.Jobs whose jobs end one at a time.
-type stragglers struct {
-	answers map[string]tracks.Answer // by spec, of every job that was asked for
-	running []tracks.Request
-}
-
-func specOf(request tracks.Request) string { return string(must(schemas.Marshal(request.Spec))) }
-
-func (s *stragglers) Peek(request tracks.Request) tracks.Answer { return s.answers[specOf(request)] }
-
-func (s *stragglers) Ask(request tracks.Request) tracks.Answer {
-	answer, asked := s.answers[specOf(request)]
-	if !asked {
-		s.answers[specOf(request)], s.running = answer, append(s.running, request)
-	}
-	return answer
-}
-
 // jobsInOrder settles a round, with a regrade after each job that random picks to end, and returns all its jobs.
 func (r *round) jobsInOrder(random *rand.Rand) []string {
-	facts, run, jobs := r.facts(), runWith(), &stragglers{answers: map[string]tracks.Answer{}}
-	run.Jobs = jobs
-	for grade(facts, len(facts), run); len(jobs.running) > 0; grade(facts, len(facts), run) {
-		i := random.IntN(len(jobs.running))
-		jobs.answers[specOf(jobs.running[i])] = r.evaluate(jobs.running[i])
-		jobs.running = slices.Delete(jobs.running, i, i+1)
+	facts, run := r.facts(), runWith()
+	var keys []string
+	for {
+		grade(facts, len(facts), run)
+		key := run.Jobs.(*trackstest.Jobs).Step(random, r.evaluate)
+		if key == "" {
+			slices.Sort(keys)
+			return keys
+		}
+		keys = append(keys, key)
 	}
-	return slices.Sorted(maps.Keys(jobs.answers))
 }
 
 // Otherwise a second contest with the same log could ask for pairs that the first one skipped.
