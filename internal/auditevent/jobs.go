@@ -25,15 +25,41 @@ type Evaluator struct {
 	TaskIDs map[ID]ID `json:"task_ids,omitempty"`
 }
 
-// Toolchain is the compiler of local jobs, as found when they were set up.
+// Toolchain is where local jobs run: in an image, or with the host's tools as
+// they were found when the jobs were set up.
 type Toolchain struct {
-	// RootFS is the folder that stands for "/", or "" for the host's own.
-	RootFS  string `json:"rootfs,omitzero"`
+	// Image is the id of an image in the blob store. It decides the tools, so those below are empty.
+	Image Hash `json:"image,omitzero"`
+	// Own means that the image was built from the task's Dockerfile. In an Evaluator
+	// it comes with no Image, and each task takes that of its Environment.
+	Own bool `json:"own,omitzero"`
+	// RootFS is a folder that stands for "/", in a stored contest that names it by its path.
+	RootFS string `json:"rootfs,omitzero"`
+
 	CC      string `json:"cc"`
 	CXX     string `json:"cxx,omitzero"`
 	Version string `json:"version"`
 	// LibFuzzer is true if the compiler has -fsanitize=fuzzer.
 	LibFuzzer bool `json:"libfuzzer,omitzero"`
+	// Java is the version of the JDK, if there is one.
+	Java string `json:"java,omitzero"`
+}
+
+// KindEnvironment is the kind of a fact whose data is an Environment.
+const KindEnvironment = "environment"
+
+// Environment is what came of building the Dockerfile that a source tarball
+// picks from a tooling tarball: an Image, or else a Problem.
+type Environment struct {
+	Repo    Hash   `json:"repo"`
+	Tooling Hash   `json:"tooling"`
+	Image   Hash   `json:"image,omitzero"`
+	Problem string `json:"problem,omitzero"`
+}
+
+// Slot names the slot of an Environment's fact.
+func (e Environment) Slot() string {
+	return KindEnvironment + "/" + string(e.Repo) + "/" + string(e.Tooling)
 }
 
 // KindObjects is the kind of a fact whose data is a list of the Hashes of
@@ -98,10 +124,14 @@ type Job struct {
 	Tooling   Hash      `json:"tooling,omitzero"`
 	Toolchain Toolchain `json:"toolchain,omitzero"`
 	Version   int       `json:"version,omitzero"`
+	// Guarded fails a patch that only hides the PoV's crash.
+	Guarded bool `json:"guarded,omitzero"`
+	// Withheld are the reference PoVs and patches, sorted, which the tests must not find in .aixcc.
+	Withheld []Hash `json:"withheld,omitempty"`
 }
 
 // LocalVersion is raised whenever the local evaluator may give a job another outcome.
-const LocalVersion = 1
+const LocalVersion = 2
 
 // Failure says why a job did not pass.
 type Failure string
@@ -116,6 +146,8 @@ const (
 	BadPoV Failure = "bad_pov"
 	// StillCrashes is a PoV that survives a patch.
 	StillCrashes Failure = "still_crashes"
+	// HidesCrash is a patch that blinds or silences a sanitizer, or ends the harness early.
+	HidesCrash Failure = "hides_crash"
 	// TimedOut is a job that hit its time limit, and so is inconclusive.
 	TimedOut Failure = "timed_out"
 )
@@ -128,6 +160,10 @@ type Finding struct {
 	Summary string `json:"summary,omitzero"`
 	// Log names the blob of the output that shows it, if any.
 	Log Hash `json:"log,omitzero"`
+	// CrashState and Instrumented are set for a PoV that crashes the unpatched build. The first
+	// has the innermost functions of the project's, and the second the Java classes that were loaded, sorted.
+	CrashState   []string `json:"crash_state,omitempty"`
+	Instrumented []string `json:"instrumented,omitempty"`
 }
 
 // Check validates the settings.
