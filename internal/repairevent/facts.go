@@ -54,6 +54,9 @@ type Program struct {
 
 // Machine is where a bug's commands run.
 type Machine struct {
+	// Image is the digest of an image. Without one, or a RootFS, the host's tools are used.
+	Image string `json:"image,omitzero"`
+	// RootFS is a folder that stands for "/", in a stored contest that names it by its path.
 	RootFS string `json:"rootfs,omitzero"`
 	// Toolchain changes when the compilers and interpreters do.
 	Toolchain string `json:"toolchain"`

@@ -107,6 +107,7 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	if spec.shells != nil {
 		l.plan.ShellFD = l.hand(spec.shells)
 	}
+	spec.RootFS = cmp.Or(spec.RootFS, s.image.Dir)
 	if spec, err = spec.resolved(); err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +126,7 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 		return args, group, err
 	}
 	for _, p := range spec.Processes {
-		l.plan.Commands = append(l.plan.Commands, p.command("/tmp"))
+		l.plan.Commands = append(l.plan.Commands, p.command(s.image.Env, cmp.Or(spec.Home, "/tmp"), s.image.startDir(spec)))
 	}
 	args, err = s.bubblewrap(l, spec)
 	return args, group, err
@@ -154,13 +155,14 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func (p Process) command(home string) supervisor.Command {
+func (p Process) command(imageEnv []string, home, dir string) supervisor.Command {
 	var env []string
-	for _, variable := range append([]string{"PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin", "HOME=" + home, "LANG=C.UTF-8"}, p.Env...) {
+	defaults := []string{"PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin", "LANG=C.UTF-8"}
+	for _, variable := range slices.Concat(defaults, imageEnv, []string{"HOME=" + home}, p.Env) {
 		name, _, _ := strings.Cut(variable, "=")
 		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), variable)
 	}
-	return supervisor.Command{Args: slices.Clone(p.Args), Env: env, Dir: cmp.Or(p.Dir, home), Delay: p.Delay}
+	return supervisor.Command{Args: slices.Clone(p.Args), Env: env, Dir: cmp.Or(p.Dir, dir), Delay: p.Delay}
 }
 
 // supervise runs the supervisor to its end. It needs no parent-death signal, which

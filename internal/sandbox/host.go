@@ -14,7 +14,7 @@ var (
 		"/usr", "/bin", "/sbin", "/lib*",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d/*", "/etc/java*", "/etc/php*", "/etc/fpc*",
 	}
-	resolverPaths    = []string{"/etc/resolv.conf", "/etc/hosts"}
+	resolverPaths    = []string{"/etc/resolv.conf"}
 	certificatePaths = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"}
 )
 

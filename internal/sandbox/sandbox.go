@@ -26,6 +26,7 @@ type Sandbox struct {
 	// bwrap is empty if nothing is confined.
 	bwrap  string
 	hidden []string
+	image  Image
 	// sizedTmp says that bwrap has --size, which came in 0.7.
 	sizedTmp bool
 	// ownUser says that the kernel counts each sandbox's processes apart.
@@ -74,7 +75,7 @@ func (s *Sandbox) prove(ctx context.Context) error {
 
 // Unconfined returns a Sandbox that keeps the limits and clears the environment
 // but isolates nothing. Paths under a mount's Target are rewritten to its Source.
-// It refuses a spec with a RootFS.
+// It refuses to run in an image.
 func Unconfined() *Sandbox { return &Sandbox{cgroups: ownHierarchy()} }
 
 func (s *Sandbox) confined() bool { return s.bwrap != "" }
@@ -153,6 +154,9 @@ func (spec Spec) closePipes() {
 func (spec Spec) check() error {
 	if l := spec.Limits; min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, l.OutputBytes, l.FileBytes, int64(l.Processes)) < 0 {
 		return errors.New("a limit is negative")
+	}
+	if spec.Home != "" && (spec.Home[0] != '/' || strings.ContainsAny(spec.Home, ":\n\x00")) {
+		return fmt.Errorf("the home %q is not a plain absolute path", spec.Home)
 	}
 	if len(spec.Processes) == 0 {
 		return errors.New("no process to run")

@@ -20,6 +20,12 @@ var ErrCannotStart = errors.New("cannot start")
 type Spec struct {
 	// RootFS is a folder to show read-only as /. Empty means the host's system folders.
 	RootFS string
+	// Home is the payload's HOME, and its home in /etc/passwd. It is /tmp if empty.
+	Home string
+	// InWorkDir starts a process that names no folder in the image's WorkDir, if there is one.
+	InWorkDir bool
+	// WritableRoot lets this run write all over its image, where overlays work. The changes are thrown away.
+	WritableRoot bool
 	// Mounts are applied in order, and may nest.
 	Mounts []Mount
 	// Network gives the host's network instead of a private loopback.
@@ -47,7 +53,7 @@ type Mount struct {
 
 // Process is one program to run.
 type Process struct {
-	// Env adds to PATH, HOME=/tmp and LANG=C.UTF-8, and may replace them.
+	// Env adds to PATH, HOME, LANG=C.UTF-8 and the image's variables, and may replace them.
 	Args, Env []string
 	// Dir is the working folder, /tmp if empty.
 	Dir string

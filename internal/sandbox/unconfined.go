@@ -14,7 +14,7 @@ import (
 // unconfined plans the spec for the host's own files, and returns the supervisor's command line.
 func (l *launch) unconfined(spec Spec) ([]string, error) {
 	if spec.RootFS != "" {
-		return nil, errors.New("a root file system needs the sandbox, so it cannot be used with --no-sandbox")
+		return nil, errors.New("an image or root file system needs the sandbox, so it cannot be used with --no-sandbox")
 	}
 	home, err := os.MkdirTemp("", "scoreline-run-")
 	if err != nil {
@@ -25,6 +25,10 @@ func (l *launch) unconfined(spec Spec) ([]string, error) {
 	mounts := slices.Clone(spec.Mounts)
 	slices.Reverse(mounts)
 	slices.SortStableFunc(mounts, func(a, b Mount) int { return cmp.Compare(len(b.Target), len(a.Target)) })
+	ownHome := toHost(spec.Home, mounts)
+	if ownHome == spec.Home { // not in a mount, so it would be the host's
+		ownHome = home
+	}
 	for _, p := range spec.Processes {
 		p.Args, p.Env, p.Dir = slices.Clone(p.Args), slices.Clone(p.Env), toHost(p.Dir, mounts)
 		for _, texts := range [][]string{p.Args, p.Env} {
@@ -33,7 +37,7 @@ func (l *launch) unconfined(spec Spec) ([]string, error) {
 			}
 		}
 		p.Env = slices.Insert(p.Env, 0, "TMPDIR="+home)
-		l.plan.Commands = append(l.plan.Commands, p.command(home))
+		l.plan.Commands = append(l.plan.Commands, p.command(nil, ownHome, home))
 	}
 	self, err := ownPath()
 	return []string{self, supervisor.Flag}, err

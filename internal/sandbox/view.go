@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,12 +31,7 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	}
 	switch {
 	case spec.RootFS != "":
-		if _, err := os.Lstat(filepath.Join(spec.RootFS, "etc/ld.so.preload")); err == nil {
-			// It would load the image's code into the supervisor.
-			mounts = append([]Mount{{Source: os.DevNull, Target: "/etc/ld.so.preload"}}, mounts...)
-		}
-		v.showEntries(spec.RootFS, "/", slices.Concat([]Mount{{Target: "/proc"}, {Target: "/dev"}, {Target: "/tmp"}}, mounts))
-		v.hide(hidden, Mount{Source: spec.RootFS, Target: "/"})
+		v.showImage(spec.RootFS, hidden, mounts)
 	case spec.Bare:
 		v.showHost(l, slices.DeleteFunc(slices.Clone(systemMounts()), func(m Mount) bool {
 			return under(m.Target, "/etc") && m.Target != "/etc/ld.so.cache"
@@ -48,7 +42,9 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 			system = slices.Concat(system, hostMounts(certificatePaths))
 		}
 		v.showHost(l, system, hidden, mounts)
-		if err := v.describeUser(l, uid, gid, spec.Network); err != nil {
+	}
+	if !spec.Bare {
+		if err := v.describeNames(l, spec, uid, gid); err != nil {
 			return nil, err
 		}
 	}
@@ -176,25 +172,6 @@ func (v *view) showEntries(source, target string, later []Mount) {
 			v.show(m, later)
 		}
 	}
-}
-
-// describeUser writes an /etc that knows the payload's user and nobody of the host's.
-func (v *view) describeUser(l *launch, uid, gid int, network bool) error {
-	files := [][2]string{
-		{"/etc/passwd", fmt.Sprintf("root:x:0:0::/:/bin/sh\nsandbox:x:%d:%d::/tmp:/bin/sh\n", uid, gid)},
-		{"/etc/group", fmt.Sprintf("root:x:0:\nsandbox:x:%d:\n", gid)},
-	}
-	if !network {
-		files = append(files, [2]string{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"})
-	}
-	for _, file := range files {
-		f, err := sealedCopy(strings.NewReader(file[1]))
-		if err != nil {
-			return err
-		}
-		v.copy(l.hand(f), file[0])
-	}
-	return nil
 }
 
 // under reports whether path is dir or lies in it.
