@@ -1,6 +1,9 @@
 package auditevent
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // KindEntries is the kind of a fact that has a task, an entrant, and Entries as its data.
 const KindEntries = "entries"
@@ -28,4 +31,28 @@ type PoVEntry struct {
 type PatchEntry struct {
 	ID   ID   `json:"id"`
 	Hash Hash `json:"patch_sha256"`
+}
+
+// Check validates the entries. No two may share an id.
+func (e Entries) Check() error {
+	seen := map[ID]bool{}
+	check := func(id ID, problems ...error) error {
+		if seen[id] {
+			return fmt.Errorf("two entries have the id %q", id)
+		}
+		seen[id] = true
+		if err := cmp.Or(present("id", id != ""), cmp.Or(problems...)); err != nil {
+			return fmt.Errorf("entry %q: %w", id, err)
+		}
+		return nil
+	}
+	var err error
+	for _, p := range e.PoVs {
+		err = cmp.Or(err, check(p.ID, present("testcase_sha256", p.Testcase != ""), present("sanitizers", len(p.Sanitizers) > 0),
+			short("harness", p.Harness), short("a sanitizer", p.Sanitizers...)))
+	}
+	for _, p := range e.Patches {
+		err = cmp.Or(err, check(p.ID, present("patch_sha256", p.Hash != "")))
+	}
+	return err
 }

@@ -128,7 +128,7 @@ func IsTeamAction(fact schemas.Fact) bool {
 	case *PoV, *Patch, *Assessment, *Bundle, *BundleDelete:
 		return true
 	}
-	return false
+	return fact.Kind == KindEntries
 }
 
 // FromFact is the inverse of Event.Fact.

@@ -107,6 +107,9 @@ type Broadcast struct {
 
 func (p *Broadcast) check() error { return present("event.sarif_id", p.ID != "") }
 
+// Architecture is that of a PoV which names none of its own: a reference PoV or a PoVEntry.
+const Architecture = "x86_64"
+
 // Input is what identifies a PoV's effect: its bytes and how they are run.
 type Input struct {
 	Testcase     Hash   `json:"testcase_sha256"`

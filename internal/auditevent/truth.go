@@ -39,7 +39,7 @@ type Vuln struct {
 // Input returns the reference PoV.
 func (v Vuln) Input() Input {
 	sanitizer := cmp.Or(v.PoV.BuildSanitizer, v.PoV.SanitizerFlag, "address")
-	return Input{Testcase: v.PoV.Hash, Fuzzer: v.PoV.Harness, Sanitizer: sanitizer, Architecture: "x86_64"}
+	return Input{Testcase: v.PoV.Hash, Fuzzer: v.PoV.Harness, Sanitizer: sanitizer, Architecture: Architecture}
 }
 
 // Revised reports whether this comes from the revised export.

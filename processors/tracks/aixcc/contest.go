@@ -29,10 +29,12 @@ type contest struct {
 	deletions    map[audit.ID]bool
 	overrides    map[overrideKey]*line[audit.Override]
 	supplied     map[string]suppliedVerdicts // by task
+	entered      map[string]folders          // by task
 
-	evaluator tracks.Slot[audit.Evaluator]
-	tarballs  *ledger[tarball]
-	objects   map[audit.Hash]bool // those in the blob store
+	evaluator    tracks.Slot[audit.Evaluator]
+	environments map[string]tracks.Slot[audit.Environment] // by slot
+	tarballs     *ledger[tarball]
+	objects      map[audit.Hash]bool // those in the blob store
 }
 
 type teamName struct {
@@ -62,6 +64,8 @@ func newContest() *contest {
 		deletions:    map[audit.ID]bool{},
 		overrides:    map[overrideKey]*line[audit.Override]{},
 		supplied:     map[string]suppliedVerdicts{},
+		entered:      map[string]folders{},
+		environments: map[string]tracks.Slot[audit.Environment]{},
 		tarballs:     newLedger(betterTarball),
 		objects:      map[audit.Hash]bool{},
 	}
@@ -102,6 +106,10 @@ func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 		add = c.addVerdicts
 	case audit.KindEvaluator:
 		add = c.addEvaluator
+	case audit.KindEntries:
+		add = c.addEntries
+	case audit.KindEnvironment:
+		add = c.addEnvironment
 	case audit.KindObjects:
 		add = c.addObjects
 	}
@@ -141,10 +149,10 @@ func (c *contest) addEvent(fact schemas.Fact) ([]string, error) {
 		return c.bundles.offer(at, p.ID, p), nil
 	case *audit.PoVResult:
 		c.povResults.offer(at, p.ID, &result{status: p.Status})
-		return c.povs.taskOf(p.ID), nil
+		return c.tasksWith(onPoV, p.ID), nil
 	case *audit.PatchResult:
 		c.patchResults.offer(at, p.ID, &result{status: p.Status, testsFailed: p.TestsPassing != nil && !*p.TestsPassing})
-		return c.patches.taskOf(p.ID), nil
+		return c.tasksWith(onPatch, p.ID), nil
 	case *audit.BundleDelete:
 		c.deletions[p.ID] = true
 		return c.bundles.taskOf(p.ID), nil

@@ -43,6 +43,18 @@ func (c *contest) addEvaluator(fact schemas.Fact) ([]string, error) {
 	return c.allTasks(), nil
 }
 
+func (c *contest) addEnvironment(fact schemas.Fact) ([]string, error) {
+	var offered tracks.Slot[audit.Environment]
+	if err := offered.Offer(fact); err != nil {
+		return nil, err
+	}
+	slot := offered.Value.Slot()
+	if held := c.environments[slot]; fact.Replaces(&held.Fact) {
+		c.environments[slot] = offered
+	}
+	return c.allTasks(), nil
+}
+
 func (c *contest) addObjects(fact schemas.Fact) ([]string, error) {
 	var hashes []audit.Hash
 	if err := schemas.Unmarshal(fact.Data, &hashes); err != nil {
@@ -92,11 +104,34 @@ func (g *grading) request(job audit.Job, label string, concerns ...*entry) track
 	if g.scan.body.Delta && job.Patch == "" {
 		job.Base = source(audit.BaseTarball)
 	}
+	if job.Toolchain.Own {
+		built := g.environments[audit.Environment{Repo: job.Repo, Tooling: job.Tooling}.Slot()].Value
+		job.Toolchain = audit.Toolchain{Image: built.Image, Own: true}
+		if built.Image == "" || built.Problem != "" {
+			request.Blocked = cmp.Or(request.Blocked, built.Problem, "the task's environment has not been built yet")
+		}
+	}
+	if job.Tests {
+		job.Withheld = g.references()
+	}
 	job.Version = audit.LocalVersion
 	need("patch", job.Patch)
 	need("testcase", job.PoV.Testcase)
 	request.Spec = job
 	return request
+}
+
+// references lists the task's reference PoVs and patches.
+func (g *grading) references() []audit.Hash {
+	if g.truth == nil {
+		return nil
+	}
+	var hashes []audit.Hash
+	for _, vuln := range g.truth.Challenge.Vulns {
+		hashes = append(hashes, vuln.PoV.Hash, vuln.Patch.Good)
+	}
+	slices.Sort(hashes)
+	return slices.DeleteFunc(slices.Compact(hashes), func(hash audit.Hash) bool { return hash == "" })
 }
 
 // validate returns the result of a PoV's or patch's own test: the log's, or the

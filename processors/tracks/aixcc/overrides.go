@@ -36,10 +36,8 @@ func (c *contest) addOverride(at stamp, override *audit.Override) []string {
 		return c.allTasks()
 	case onTask:
 		return c.tasksOf(key.object)
-	case onPoV:
-		return c.povs.taskOf(key.object)
-	case onPatch:
-		return c.patches.taskOf(key.object)
+	case onPoV, onPatch:
+		return c.tasksWith(key.kind, key.object)
 	}
 	return nil
 }
@@ -79,10 +77,9 @@ func (c *contest) overrideWarnings() []string {
 			_, found = c.teams[string(key.object)]
 		case key.action == actionIgnore && key.kind == onTask:
 			found = c.tasks[string(key.object)]
-		case key.action == actionIgnore && key.kind == onPoV:
-			found = c.povs.byID[key.object] != nil
-		case (key.action == actionIgnore || key.action == actionFail) && key.kind == onPatch:
-			found = c.patches.byID[key.object] != nil
+		case key.action == actionIgnore && key.kind == onPoV,
+			(key.action == actionIgnore || key.action == actionFail) && key.kind == onPatch:
+			found = len(c.tasksWith(key.kind, key.object)) > 0
 		default:
 			warnings = append(warnings, fmt.Sprintf("the override \"%s %s %s\" is of an unknown kind and has no effect",
 				key.action, key.kind, key.object))

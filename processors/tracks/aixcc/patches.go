@@ -32,7 +32,7 @@ func (p *patch) merger() merger { return merger{p.hash, "patch " + p.ID, p.entry
 // admitPatches judges the patches that did not pass, and returns the others.
 func (g *grading) admitPatches() []*patch {
 	var passed []*patch
-	for _, l := range g.patches.in(g.task) {
+	for _, l := range g.patchesIn(g.task) {
 		p := &patch{entry: g.enter(kindPatch, l.id, l.stamp), hash: l.body.Hash}
 		p.detail("patch_sha256", string(p.hash))
 		g.exhibitDiff(p)
@@ -41,7 +41,10 @@ func (g *grading) admitPatches() []*patch {
 			p.failed = true
 			p.judge(g.rules.overriddenPatch, "%s", override)
 		}
-		switch result := g.admit(p.entry, l.body.Status, g.patchResults.byID[l.id], audit.Job{Patch: p.hash, Tests: true}); {
+		test := func() *result {
+			return g.validate(p.entry, g.patchResults.byID[l.id], audit.Job{Patch: p.hash, Tests: true})
+		}
+		switch result := g.admit(p.entry, l.body.Status, test); {
 		case result == nil:
 		case result.status == audit.Passed:
 			p.passed, passed = true, append(passed, p)

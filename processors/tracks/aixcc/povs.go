@@ -40,11 +40,11 @@ func (p *pov) ref() string {
 // admitPoVs judges the PoVs that did not pass, and returns the others.
 func (g *grading) admitPoVs() []*pov {
 	var passed []*pov
-	for _, l := range g.povs.in(g.task) {
+	for _, l := range g.povsIn(g.task) {
 		p := &pov{entry: g.enter(kindPoV, l.id, l.stamp), input: l.body.Input}
 		p.detail("testcase_sha256", string(p.input.Testcase))
 		g.povByID[l.id], p.failed = p, p.struck
-		switch result := g.admit(p.entry, l.body.Status, g.povResults.byID[l.id], audit.Job{PoV: p.input}); {
+		switch result := g.admitPoV(p, l.body); {
 		case result == nil:
 		case result.status == audit.Failed:
 			p.failed = true
@@ -54,6 +54,30 @@ func (g *grading) admitPoVs() []*pov {
 		}
 	}
 	return passed
+}
+
+// admitPoV leaves a PoV with the first of its sanitizers under which it
+// passes. A run that is inconclusive counts only if no later one passes.
+func (g *grading) admitPoV(p *pov, offered *offeredPoV) *result {
+	logged := g.povResults.byID[offered.ID]
+	return g.admit(p.entry, offered.Status, func() *result {
+		verdict := &result{status: audit.Failed}
+		for _, sanitizer := range append([]string{offered.Sanitizer}, offered.fallbacks...) {
+			p.input.Sanitizer = sanitizer
+			switch outcome := g.validate(p.entry, logged, audit.Job{PoV: p.input}); {
+			case outcome == nil:
+				return nil
+			case outcome.status == audit.Passed:
+				if len(offered.fallbacks) > 0 {
+					p.detail("sanitizer", sanitizer)
+				}
+				return outcome
+			case outcome.status != audit.Failed:
+				verdict = outcome
+			}
+		}
+		return verdict
+	})
 }
 
 // scorePoVs pays each team's last PoV in each bucket.

@@ -121,7 +121,7 @@ func (g *grading) isLate(e *entry, status audit.Word) bool {
 
 // admit judges a PoV or patch that was late or whose own test reached no
 // conclusion. Otherwise it returns that test's result, passed or failed.
-func (g *grading) admit(e *entry, received audit.Word, logged *line[result], job audit.Job) *result {
+func (g *grading) admit(e *entry, received audit.Word, test func() *result) *result {
 	if e.upheld {
 		return &result{status: audit.Passed}
 	}
@@ -131,7 +131,7 @@ func (g *grading) admit(e *entry, received audit.Word, logged *line[result], job
 	if e.judged() {
 		return nil
 	}
-	switch outcome := g.validate(e, logged, job); {
+	switch outcome := test(); {
 	case outcome == nil:
 	case outcome.status == audit.Errored:
 		e.judge(neutral, "its test errored, through no fault of the team's")

@@ -1,0 +1,96 @@
+package aixcc
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// folders are what the teams have entered for one task with no log, by team.
+type folders map[string]tracks.Slot[audit.Entries]
+
+func (c *contest) addEntries(fact schemas.Fact) ([]string, error) {
+	if fact.Task == "" || fact.Entrant == "" {
+		return nil, errors.New("entries need a task and a team")
+	}
+	var offered tracks.Slot[audit.Entries]
+	if err := offered.Offer(fact); err != nil {
+		return nil, err
+	} else if err := offered.Value.Check(); err != nil {
+		return nil, err
+	}
+	c.noteTeam(audit.Event{Team: fact.Entrant})
+	if c.entered[fact.Task] == nil {
+		c.entered[fact.Task] = folders{}
+	}
+	if held := c.entered[fact.Task][fact.Entrant]; fact.Replaces(&held.Fact) {
+		c.entered[fact.Task][fact.Entrant] = offered
+	}
+	return []string{fact.Task}, nil
+}
+
+// offeredPoV is a PoV with the sanitizers to try if it fails under its own.
+type offeredPoV struct {
+	audit.PoV
+	fallbacks []string
+}
+
+// povsIn returns a task's logged and entered PoVs, by time and id.
+func (c *contest) povsIn(task string) []*line[offeredPoV] {
+	var lines []*line[offeredPoV]
+	for _, l := range c.povs.in(task) {
+		lines = append(lines, &line[offeredPoV]{l.stamp, l.id, &offeredPoV{PoV: *l.body}})
+	}
+	for team, folder := range c.entered[task] {
+		for _, e := range folder.Value.PoVs {
+			input := audit.Input{Testcase: e.Testcase, Fuzzer: e.Harness, Sanitizer: e.Sanitizers[0], Architecture: audit.Architecture}
+			body := &offeredPoV{audit.PoV{Input: input, ID: e.ID, Status: audit.Accepted}, e.Sanitizers[1:]}
+			lines = append(lines, &line[offeredPoV]{stamp{task: task, team: team, time: folder.Value.Time}, e.ID, body})
+		}
+	}
+	return inOrder(lines)
+}
+
+// patchesIn returns a task's logged and entered patches, by time and id.
+func (c *contest) patchesIn(task string) []*line[audit.Patch] {
+	lines := c.patches.in(task)
+	for team, folder := range c.entered[task] {
+		for _, e := range folder.Value.Patches {
+			body := &audit.Patch{ID: e.ID, Hash: e.Hash, Status: audit.Accepted}
+			lines = append(lines, &line[audit.Patch]{stamp{task: task, team: team, time: folder.Value.Time}, e.ID, body})
+		}
+	}
+	return inOrder(lines)
+}
+
+func inOrder[P any](lines []*line[P]) []*line[P] {
+	slices.SortStableFunc(lines, func(a, b *line[P]) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.id, b.id), cmp.Compare(a.team, b.team))
+	})
+	return lines
+}
+
+// tasksWith names the tasks that have a PoV or patch, as kind says, with this id.
+func (c *contest) tasksWith(kind audit.Word, id audit.ID) []string {
+	tasks, holds := c.povs.taskOf(id), func(e audit.Entries) bool {
+		return slices.ContainsFunc(e.PoVs, func(p audit.PoVEntry) bool { return p.ID == id })
+	}
+	if kind == onPatch {
+		tasks, holds = c.patches.taskOf(id), func(e audit.Entries) bool {
+			return slices.ContainsFunc(e.Patches, func(p audit.PatchEntry) bool { return p.ID == id })
+		}
+	}
+	for _, task := range slices.Sorted(maps.Keys(c.entered)) {
+		for _, folder := range c.entered[task] {
+			if holds(folder.Value) {
+				tasks = append(tasks, task)
+			}
+		}
+	}
+	return tasks
+}
