@@ -25,6 +25,8 @@ const grace = 10 * time.Second
 // launch is one start of a supervisor.
 type launch struct {
 	plan supervisor.Plan
+	// overlays are mounted before bubblewrap starts, if there are any.
+	overlays supervisor.Overlays
 	// files become the supervisor's descriptors, from ControlFD on.
 	files []*os.File
 	// handed are closed once the supervisor has them, so that pipes end with their users.
@@ -111,6 +113,9 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	if spec, err = spec.resolved(); err != nil {
 		return nil, nil, err
 	}
+	if err := l.takeBranches(spec.Mounts); err != nil {
+		return nil, nil, err
+	}
 	if err := l.borrow(spec, s.confined() && os.Geteuid() == 0); err != nil {
 		return nil, nil, err
 	}
@@ -128,7 +133,9 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	for _, p := range spec.Processes {
 		l.plan.Commands = append(l.plan.Commands, p.command(s.image.Env, cmp.Or(spec.Home, "/tmp"), s.image.startDir(spec)))
 	}
-	args, err = s.bubblewrap(l, spec)
+	if args, err = s.bubblewrap(l, spec); err == nil && len(l.overlays.Layers) > 0 {
+		args, err = l.mountFirst(args)
+	}
 	return args, group, err
 }
 
@@ -137,6 +144,9 @@ func (spec Spec) resolved() (_ Spec, err error) {
 	spec.Mounts = slices.Clone(spec.Mounts)
 	for i, m := range spec.Mounts {
 		spec.Mounts[i].Target = filepath.Clean(m.Target)
+		if m.branch != nil {
+			continue
+		}
 		if spec.Mounts[i].Source, err = realPath(m.Source); err != nil {
 			return spec, err
 		}
@@ -175,13 +185,17 @@ func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Repor
 	cmd := exec.CommandContext(bounded, args[0], args[1:]...)
 	cmd.Env, cmd.Dir, cmd.ExtraFiles, cmd.Stderr = []string{"GOMAXPROCS=1"}, "/", l.files, &complaint
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	orders := l.plan.Encode()
+	if len(l.overlays.Layers) > 0 {
+		cmd.SysProcAttr, orders = ownMounts(), append(l.overlays.Encode(), orders...)
+	}
 	cmd.Cancel, cmd.WaitDelay = l.control.Close, grace
 	if err := cmd.Start(); err != nil {
 		return supervisor.Report{}, fmt.Errorf("start the sandbox: %w", err)
 	}
 	l.closeHanded()
 	// A failure here shows below, as a supervisor that never got ready.
-	_, _ = l.control.Write(l.plan.Encode())
+	_, _ = l.control.Write(orders)
 	deadline, _ := bounded.Deadline()
 	_ = l.report.SetReadDeadline(deadline.Add(grace))
 	data, err := io.ReadAll(l.report)

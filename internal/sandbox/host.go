@@ -13,10 +13,22 @@ var (
 	systemPaths = []string{
 		"/usr", "/bin", "/sbin", "/lib*",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d/*", "/etc/java*", "/etc/php*", "/etc/fpc*",
+		"/etc/maven/m2.conf", "/etc/m2.conf", "/etc/maven/logging",
 	}
 	resolverPaths    = []string{"/etc/resolv.conf"}
-	certificatePaths = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"}
+	certificatePaths = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/pki/java", "/etc/ca-certificates"}
 )
+
+// networkMounts are what the host's tools need for a download. Maven's settings name
+// mirrors and may hold their passwords, so they are left out unless all may read them.
+func networkMounts() []Mount {
+	const mavenSettings = "/etc/maven/settings.xml"
+	mounts := hostMounts(certificatePaths)
+	if info, err := os.Stat(mavenSettings); err == nil && info.Mode()&0o004 != 0 {
+		mounts = append(mounts, hostMounts([]string{mavenSettings})...)
+	}
+	return mounts
+}
 
 // hostMounts shows whatever matches the patterns at its own place.
 func hostMounts(patterns []string) (mounts []Mount) {

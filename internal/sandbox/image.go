@@ -2,9 +2,13 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
 )
 
 // Image is an unpacked file system that stands for /, in place of the host's system folders.
@@ -32,16 +36,55 @@ func (i Image) startDir(spec Spec) string {
 	return "/tmp"
 }
 
-// showImage shows root as /, with room for the later mounts.
-func (v *view) showImage(root string, hidden []string, later []Mount) {
-	if _, err := os.Lstat(filepath.Join(root, "etc/ld.so.preload")); err == nil {
-		// It would load the image's code into the supervisor.
-		later = slices.Concat(later, []Mount{{Target: "/etc/ld.so.preload"}})
-		defer v.add("--ro-bind", os.DevNull, "/etc/ld.so.preload")
-	}
+// overlaysImage reports whether an overlay can be laid over root.
+func (s *Sandbox) overlaysImage(root string) bool {
+	return s.overlays.passed(root, true, func() bool {
+		trusting := *s
+		trusting.overlays = &trials{assumed: true}
+		// Nothing of the image need run: the supervisor's own answer is the proof.
+		_, _, err := trusting.attempt(context.Background(), Spec{RootFS: root, Limits: Limits{}.withDefaults(), Processes: []Process{{Args: []string{"/proc"}}}})
+		return errors.Is(err, ErrCannotStart)
+	})
+}
+
+// showImage shows the spec's image as /, with room for the later mounts.
+func (v *view) showImage(l *launch, spec Spec, overlay bool, hidden []string, later []Mount) {
+	const preload = "/etc/ld.so.preload"
+	later = slices.Clone(later)
 	for _, target := range []string{"/proc", "/dev", "/tmp", "/etc/passwd", "/etc/group", "/etc/hosts"} {
-		later = append(slices.Clip(later), Mount{Target: target})
+		later = append(later, Mount{Target: target})
 	}
-	v.showEntries(root, "/", later)
-	v.hide(hidden, Mount{Source: root, Target: "/"})
+	if _, err := os.Lstat(filepath.Join(spec.RootFS, preload)); err == nil {
+		// It would load the image's code into the supervisor.
+		later = append(later, Mount{Target: preload})
+		defer v.add("--ro-bind", os.DevNull, preload)
+	}
+	if overlay {
+		v.overlayImage(l, spec, later)
+	} else {
+		v.showEntries(spec.RootFS, "/", later)
+	}
+	v.hide(hidden, Mount{Source: spec.RootFS, Target: "/"})
+}
+
+// overlayImage keeps the run's changes to the image, our mount points among them, in memory.
+func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
+	// Our own files need room, however little the payload may write.
+	const leastBytes = 1 << 20
+	dir, err := os.MkdirTemp("", "scoreline-root-")
+	if err == nil {
+		made := dir
+		l.cleanups = append(l.cleanups, func() error { return os.Remove(made) })
+		dir, err = realPath(dir)
+	}
+	if err != nil {
+		v.err = err
+		return
+	}
+	layer := supervisor.Layer{Base: spec.RootFS, Dir: dir, MemoryBytes: max(spec.Limits.FileBytes, leastBytes)}
+	for _, m := range later {
+		layer.Points = append(layer.Points, m.Target)
+	}
+	l.overlays.Layers = append(l.overlays.Layers, layer)
+	v.add("--bind", filepath.Join(dir, supervisor.MergedDir), "/")
 }

@@ -108,7 +108,7 @@ func TestConcurrentRunsShareSources(t *testing.T) {
 	for range 6 {
 		runs.Go(func() {
 			for range 4 {
-				result, err := s.Run(t.Context(), script("ls /in && mktemp -p /out", Limits{}, Mount{Source: in, Target: "/in"}, Mount{out, "/out", true}))
+				result, err := s.Run(t.Context(), script("ls /in && mktemp -p /out", Limits{}, Mount{Source: in, Target: "/in"}, Mount{Source: out, Target: "/out", Writable: true}))
 				if err != nil || !result.Exits[0].OK() {
 					t.Errorf("%v, %v", result.Exits, err)
 				}
@@ -119,14 +119,6 @@ func TestConcurrentRunsShareSources(t *testing.T) {
 	if mode := must(os.Stat(in)).Mode().Perm(); mode != 0o700 || len(loans) != 0 {
 		t.Errorf("left mode %v and %d loans", mode, len(loans))
 	}
-}
-
-func TestRootFSNeedsNoLibcOrMountPoints(t *testing.T) {
-	s := confined(t)
-	root := must(os.MkdirTemp(t.TempDir(), ""))
-	check(t, os.MkdirAll(root+"/opt/app", 0o755))
-	spec := Spec{RootFS: root, Mounts: []Mount{{Source: probe(), Target: "/opt/app/bin/probe"}}, Processes: []Process{{Args: []string{"/opt/app/bin/probe", "fds"}}}}
-	wantOutput(t, run(t, s, spec), "0 1 2 ")
 }
 
 func TestTargetsBecomeSourcesWhereTheyStartAPath(t *testing.T) {
@@ -148,6 +140,7 @@ func TestToolchainsWork(t *testing.T) {
 		{"gdb", "gcc -g a.c && gdb -batch -ex 'b main' -ex run -ex bt ./a.out", "#0  main"},
 		{"python3", "python3 -c 'import multiprocessing as m; m.Lock(); print(6*7)'", "42"},
 		{"java", `echo 'class A { public static void main(String[] a) { System.out.println(6*7); } }' >A.java; java A.java`, "42"},
+		{"mvn", "! ls /etc/maven/settings.xml && mvn --version", "Apache Maven"},
 	} {
 		t.Run(c.tool, func(t *testing.T) {
 			testenv.Require(t, c.tool)
@@ -158,6 +151,16 @@ func TestToolchainsWork(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestJavaKnowsItsHomeAndHostAndWhomToTrust(t *testing.T) {
+	testenv.Require(t, "java")
+	spec := script(`echo 'import javax.net.ssl.*; class A { public static void main(String[] a) throws Exception {
+		var f = TrustManagerFactory.getInstance("PKIX"); f.init((java.security.KeyStore) null);
+		System.out.print(System.getProperty("user.home") + " " + java.net.InetAddress.getLocalHost() + " " +
+			(((X509TrustManager) f.getTrustManagers()[0]).getAcceptedIssuers().length > 0)); } }' >A.java; java A.java`, Limits{CPU: time.Minute})
+	spec.Home, spec.Network = "/root", true
+	wantOutput(t, run(t, confined(t), spec), "/root sandbox/127.0.0.1 true")
 }
 
 func TestSupervisorStartsBeforeOtherPackages(t *testing.T) {

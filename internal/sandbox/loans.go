@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
 )
 
 // Under root each sandbox has a user of its own, so that its processes are
@@ -54,7 +56,9 @@ var (
 func (l *launch) borrow(spec Spec, switchUser bool) error {
 	var sources []Mount
 	for _, m := range spec.Mounts {
-		if m.Writable || switchUser {
+		if m.overlaid() {
+			sources = append(sources, Mount{Source: m.branch.path(supervisor.UpperDir), Writable: true})
+		} else if m.Writable || switchUser {
 			sources = append(sources, Mount{Source: m.Source, Writable: m.Writable})
 		}
 	}

@@ -33,6 +33,8 @@ type Sandbox struct {
 	ownUser bool
 	// cgroups is nil if memory has to be watched.
 	cgroups *hierarchy
+	// overlays is nil if nothing is confined.
+	overlays *trials
 }
 
 // New returns a sandbox after running a program in it. The hidden paths stay
@@ -50,6 +52,7 @@ func New(ctx context.Context, hidden ...string) (*Sandbox, error) {
 		return nil, fmt.Errorf("the sandbox needs bubblewrap (%w): install it with %s, %s", err, install, escape)
 	}
 	s := &Sandbox{bwrap: bwrap, hidden: slices.Clone(hidden), ownUser: os.Geteuid() == 0 || countsPerNamespace(), cgroups: ownHierarchy()}
+	s.overlays = &trials{known: map[trial]bool{}}
 	if err := s.prove(ctx); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

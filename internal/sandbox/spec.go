@@ -49,6 +49,7 @@ type Spec struct {
 type Mount struct {
 	Source, Target string
 	Writable       bool
+	branch         *Branch
 }
 
 // Process is one program to run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,3 +25,7 @@ func lockUser(int) (*os.File, error) { return nil, errors.ErrUnsupported }
 func chmodNoFollow(dir int, name string, mode uint32) error {
 	return unix.Fchmodat(dir, name, mode, unix.AT_SYMLINK_NOFOLLOW)
 }
+
+func ownMounts() *syscall.SysProcAttr { return nil }
+
+func mappedTo(int, int) *syscall.SysProcAttr { return nil }

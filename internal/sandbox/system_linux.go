@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -81,4 +82,25 @@ func chmodNoFollow(dir int, name string, mode uint32) error {
 	}
 	defer unix.Close(fd) //nolint:errcheck // nothing was written
 	return unix.Chmod(fmt.Sprintf("/proc/self/fd/%d", fd), mode)
+}
+
+// ownMounts starts a process where it may mount, and nobody else sees that.
+func ownMounts() *syscall.SysProcAttr {
+	if os.Geteuid() == 0 {
+		return &syscall.SysProcAttr{Setsid: true, Unshareflags: unix.CLONE_NEWNS}
+	}
+	attr := mappedTo(os.Geteuid(), os.Getegid())
+	attr.Cloneflags, attr.Unshareflags = 0, unix.CLONE_NEWUSER|unix.CLONE_NEWNS
+	// An overlay acts on its layers with the rights of whoever mounted it.
+	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN}
+	return attr
+}
+
+// mappedTo starts a process in a user namespace where our numbers stand for the host's uid and gid.
+func mappedTo(uid, gid int) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Setsid: true, Cloneflags: unix.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: uid, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: gid, Size: 1}},
+	}
 }

@@ -29,9 +29,14 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	if spec.Network {
 		mounts = slices.Concat(hostMounts(resolverPaths), mounts)
 	}
+	inMemory, sealed := []string{"/tmp"}, []string{"/"}
 	switch {
 	case spec.RootFS != "":
-		v.showImage(spec.RootFS, hidden, mounts)
+		overlay := s.overlaysImage(spec.RootFS)
+		v.showImage(l, spec, overlay, hidden, mounts)
+		if overlay && spec.WritableRoot {
+			sealed = nil
+		}
 	case spec.Bare:
 		v.showHost(l, slices.DeleteFunc(slices.Clone(systemMounts()), func(m Mount) bool {
 			return under(m.Target, "/etc") && m.Target != "/etc/ld.so.cache"
@@ -39,7 +44,7 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	default:
 		system := systemMounts()
 		if spec.Network {
-			system = slices.Concat(system, hostMounts(certificatePaths))
+			system = slices.Concat(system, networkMounts())
 		}
 		v.showHost(l, system, hidden, mounts)
 	}
@@ -50,10 +55,9 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	}
 	v.made = nil // these may cover some
 	v.add("--proc", "/proc")
-	inMemory, sealed := []string{"/tmp"}, []string{"/"}
 	if !spec.Bare {
 		v.add("--dev", "/dev", "--mqueue", "/dev/mqueue")
-		inMemory, sealed = append(inMemory, "/dev/shm"), []string{"/dev", "/"}
+		inMemory, sealed = append(inMemory, "/dev/shm"), append(sealed, "/dev")
 	}
 	for _, dir := range inMemory {
 		if s.sizedTmp {
@@ -138,7 +142,7 @@ func (v *view) show(m Mount, later []Mount) {
 	switch {
 	case m.Writable:
 		v.place(m.Target, "--bind", m.Source)
-	case lacksMountPoint(m, later):
+	case !m.overlaid() && lacksMountPoint(m, later):
 		v.scaffold(m.Target)
 		v.showEntries(m.Source, m.Target, later)
 	default:

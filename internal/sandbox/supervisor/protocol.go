@@ -165,6 +165,15 @@ func DecodeReport(data []byte) (r Report, whole bool) {
 	return r, !c.broken
 }
 
+// receive reads one message from ControlFD, and says whether it was whole.
+func receive(fields func(*codec)) bool {
+	size, _ := readNumber()
+	data, _ := readControl(size)
+	c := codec{data: data, reading: true}
+	fields(&c)
+	return !c.broken
+}
+
 func readControl(n int) (data []byte, ok bool) {
 	data = make([]byte, n)
 	for rest := data; len(rest) > 0; {

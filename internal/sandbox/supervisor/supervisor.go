@@ -23,12 +23,16 @@ const tick = 25 * time.Millisecond
 
 func init() { Main() }
 
-// Main never returns in a process started with Flag, and does nothing in any other.
+// Main never returns in a process started with Flag or MountFlag, and does nothing in any other.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != Flag {
+	if len(os.Args) != 2 || os.Args[1] != Flag && os.Args[1] != MountFlag {
 		return
 	}
-	if err := supervise(); err != nil {
+	role := supervise
+	if os.Args[1] == MountFlag {
+		role = mountOverlays
+	}
+	if err := role(); err != nil {
 		_, _ = os.Stderr.WriteString("supervisor: " + err.Error() + "\n")
 		syscall.Exit(1)
 	}
@@ -61,10 +65,7 @@ type supervisor struct {
 
 func supervise() error {
 	var s supervisor
-	size, _ := readNumber()
-	data, _ := readControl(size)
-	c := codec{data: data, reading: true}
-	if s.fields(&c); c.broken {
+	if !receive(s.fields) {
 		return errors.New("no plan was given")
 	}
 	for i, cmd := range s.Commands {
@@ -93,7 +94,7 @@ func supervise() error {
 		}
 		s.report.Outcomes = append(s.report.Outcomes, j.Outcome)
 	}
-	c = codec{}
+	var c codec
 	s.report.fields(&c)
 	_, err := syscall.Write(ReportFD, c.data)
 	return err

@@ -27,3 +27,5 @@ func await(_ []int, timeout time.Duration) bool {
 }
 
 func nap(d time.Duration) { <-time.After(d) }
+
+func mountOverlays() error { return syscall.ENOTSUP }
