@@ -9,6 +9,7 @@ import (
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/producers/challenge"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -26,7 +27,7 @@ type Request struct {
 // Progress counts the jobs known so far. Their verdicts can call for more.
 type Progress struct{ Done, Open int }
 
-// Input is a Lab, an Audit, a Repair or Predictions.
+// Input is a Lab, an Audit, a Challenge, a Repair or Predictions.
 type Input interface {
 	read(context.Context, scoring.Host, scoring.Common) (*scoring.Input, error)
 }
@@ -48,6 +49,13 @@ func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Commo
 	return host.Audit(ctx, scoring.Audit{
 		Common: common, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
 	})
+}
+
+// Challenge is an AIxCC challenge, and teams' PoVs and patches. All are paths, and Source and Tooling are needed.
+type Challenge struct{ Source, Entries, Tooling, Diff string }
+
+func (c Challenge) read(ctx context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+	return host.Challenge(ctx, scoring.Challenge{Common: common, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
 }
 
 // Repair is a Cerberus benchmark. Benchmark and Patches are paths.

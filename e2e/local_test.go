@@ -204,7 +204,7 @@ func TestLocalSubmissionsAreConfinedOnKafka(t *testing.T) {
 
 	marker := fmt.Sprint("left-behind-", os.Getpid())
 	code := fmt.Sprintf(nosyCode, kafkaPort, clickHouse.Port(), s.data, marker)
-	write(t, r.dir, "teams/alder/cut-names.diff", fmt.Sprintf("--- a/minicfg.c\n+++ b/minicfg.c\n@@ -2 +2,%d @@\n #include \"minicfg.h\"\n+%s\n",
+	write(t, r.dir, "teams/alder/patches/cut-names.diff", fmt.Sprintf("--- a/minicfg.c\n+++ b/minicfg.c\n@@ -2 +2,%d @@\n #include \"minicfg.h\"\n+%s\n",
 		strings.Count(code, "\n")+2, strings.ReplaceAll(code, "\n", "\n+")))
 	s.run(r.score()...)
 	wantText(t, s.run("explain", "demo", "alder").stdout, "it builds, and passes the functionality tests")

@@ -57,17 +57,17 @@ func TestSubmitToARound(t *testing.T) {
 	submit := func(file string, more ...string) []string {
 		return append([]string{"submit", "demo", filepath.Join(r.dir, file), "--entrant", "elm"}, more...)
 	}
-	pov := submit("teams/birch/long-key.txt", "--harness", "parse_fuzzer", "--task")
+	pov := submit("teams/birch/povs/parse_fuzzer/long-key.txt", "--harness", "parse_fuzzer", "--task")
 	first := s.rows(append(pov, "minicfg")...)
 	wantRows(t, first, []row{{"entrant": "elm", "kind": "pov", "verdict": "accurate"}})
 	events := s.value("SELECT count() FROM events")
 	wantRows(t, s.rows(append(pov, "MiniCfg")...), first)
 	wantEqual(t, "events after a repeat", s.value("SELECT count() FROM events"), events)
-	wantRows(t, s.rows(submit("teams/alder/cut-names.diff", "--task", "minicfg")...), []row{{"kind": "patch", "verdict": "accurate"}})
+	wantRows(t, s.rows(submit("teams/alder/patches/cut-names.diff", "--task", "minicfg")...), []row{{"kind": "patch", "verdict": "accurate"}})
 	wantRows(t, s.rows(append(pov, "closed")...), []row{{"verdict": "neutral", "reason": "it arrived after the deadline"}})
 
 	write(t, r.dir, "big.diff", strings.Repeat("+", 100<<10+1))
 	wantText(t, s.exits(1, append(pov, "other")...).stderr, `no task "other"; it has: closed, minicfg`)
 	wantText(t, s.exits(1, submit("big.diff")...).stderr, "limit of 100 KiB")
-	wantText(t, s.exits(1, submit("teams/birch/long-key.txt")...).stderr, "name the harness")
+	wantText(t, s.exits(1, submit("teams/birch/povs/parse_fuzzer/long-key.txt")...).stderr, "name the harness")
 }

@@ -15,9 +15,9 @@ func (a *app) check() *cobra.Command {
 		return a.print(table)
 	}}
 	cmd := &cobra.Command{
-		Use:     "check POLICY|BENCHMARK_DIR",
-		Short:   "Say what is wrong with a lab or a benchmark, before anyone is graded",
-		Example: "  scoreline check examples/lab/policy.yml\n  scoreline check examples/repair/tinybench",
+		Use:     "check POLICY|BENCHMARK_DIR|CHALLENGE",
+		Short:   "Say what is wrong with a lab, a benchmark or a challenge, before anyone is graded",
+		Example: "  scoreline check examples/lab/policy.yml\n  scoreline check examples/repair/tinybench\n  scoreline check examples/aixcc/minicfg --tooling examples/aixcc/fuzz-tooling",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			c.Path = paths[0]
@@ -25,6 +25,7 @@ func (a *app) check() *cobra.Command {
 		},
 	}
 	declareBenchmarkFlags(cmd.Flags(), &c.Options)
+	declareChallengeFlags(cmd.Flags(), &c.Tooling, &c.Diff)
 	declareMemcheck(cmd.Flags(), &c.Memcheck)
 	cmd.Flags().BoolVar(&c.Strict, "strict", false, "exit with 1 if anything is wrong")
 	cmd.Flags().BoolVar(&c.Logs, "logs", false, "print the output of each step that failed")

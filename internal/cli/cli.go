@@ -66,7 +66,7 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Score:", []*cobra.Command{
-			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreRepair(), a.scoreLab(), a.scorePredictions()),
+			parent("score", "Publish inputs, wait for the pipeline and print the standings", a.scoreAudit(), a.scoreChallenge(), a.scoreRepair(), a.scoreLab(), a.scorePredictions()),
 			a.replay(), a.submit(),
 		}},
 		{"Ask:", []*cobra.Command{

@@ -13,16 +13,19 @@ import (
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/tree"
 	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/producers/challenge"
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Check asks what is wrong with a lab or a benchmark. It publishes nothing, and leaves the data folder alone.
+// Check asks what is wrong with a lab, a benchmark or a challenge. It publishes nothing, and leaves the data folder alone.
 type Check struct {
 	benchmark.Options
 	Path, Memcheck string
+	// Tooling and Diff are for a challenge.
+	Tooling, Diff string
 	// Strict makes a warning an error, and Logs tells of the output of each step that failed.
 	Strict, Logs bool
-	// Print is given a row for each reference solution or bug.
+	// Print is given a row for each reference solution, bug or step.
 	Print func(report.Table) error
 }
 
@@ -33,10 +36,13 @@ type checking struct {
 	pool  *evaluator.Pool
 }
 
-// Check runs the reference solutions of a lab, or the unpatched programs of a benchmark.
+// Check runs the reference solutions of a lab, the unpatched programs of a benchmark, or a challenge's own PoVs and patches.
 func (h Host) Check(ctx context.Context, check Check) error {
 	c := &checking{Host: h, Check: check}
 	return c.withPool(ctx, func() error {
+		if c.Tooling != "" || challenge.Recognises(c.Path) {
+			return c.challenge(ctx)
+		}
 		if labpolicy.Recognises(c.Path) {
 			return c.lab(ctx, c.Path)
 		}

@@ -1,0 +1,3 @@
+language: c
+sanitizers:
+  - address

@@ -1,0 +1,78 @@
+package scoring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/producers/challenge"
+)
+
+// Challenge is an AIxCC challenge, and the teams' PoVs and patches for it.
+type Challenge struct {
+	Common
+	challenge.Paths
+	// Entries, unless empty, is the folder of the teams' folders.
+	Entries string
+	RootFS  string
+}
+
+// Challenge reads a challenge. The teams' folders are read as they are published.
+func (h Host) Challenge(ctx context.Context, asked Challenge) (*Input, error) {
+	in, err := h.newInput(auditevent.Track, asked.Common, nil)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.ReadDir(asked.Entries); asked.Entries != "" && err != nil {
+		return nil, fmt.Errorf("the entries must be a folder that has one for each team: %w", err)
+	}
+	c, settings, err := h.readChallenge(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range c.Absent {
+		in.Problems.Add(id, errNoVulnFolder)
+	}
+	in.close = c.Close
+	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		if err := c.Publish(ctx, p.Blobs, contest); err != nil {
+			return err
+		}
+		if err := contest.Set(ctx, auditevent.KindEvaluator, settings); err != nil || asked.Entries == "" {
+			return err
+		}
+		kept, err := c.PublishEntries(ctx, p.Blobs, contest, asked.Entries, &in.Problems)
+		if len(kept) > 0 {
+			h.warn("%s has no folder for %s, whose earlier entries still count; an empty folder withdraws them", asked.Entries, strings.Join(kept, ", "))
+		}
+		return err
+	}
+	return in.named(c.Task)
+}
+
+var errNoVulnFolder = errors.New("challenge.yaml lists it, but it has no folder in .aixcc/vulns")
+
+// readChallenge also finds where the challenge's jobs run, for scoring and checking alike.
+func (h Host) readChallenge(ctx context.Context, asked Challenge) (*challenge.Challenge, *auditevent.Evaluator, error) {
+	asked.Apart = append(h.Config.PrivateFolders(), asked.Entries)
+	c, err := challenge.Read(ctx, asked.Paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, warning := range c.Warnings {
+		h.warn("%s", warning)
+	}
+	if c.Delta {
+		h.tell("%s", c.Origin)
+	}
+	settings, err := (&auditing{Host: h, Audit: Audit{Evaluator: "local", RootFS: asked.RootFS}, in: &Input{}}).settings(ctx)
+	if err != nil {
+		return nil, nil, errors.Join(err, c.Close())
+	}
+	return c, settings, nil
+}

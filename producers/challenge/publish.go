@@ -1,0 +1,119 @@
+package challenge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+const (
+	scanSlots = "scan/"
+	// deadline keeps the task open for whatever is submitted later.
+	deadline = "2200-01-01T00:00:00Z"
+)
+
+// Publish states the challenge as a task, in place of any earlier version of it.
+func (c *Challenge) Publish(ctx context.Context, blobs *blob.Store, contest *inputs.Contest) error {
+	facts, err := c.opening(contest)
+	if err != nil {
+		return err
+	}
+	packed, err := c.Pack(ctx, blobs)
+	if err != nil {
+		return err
+	}
+	state := func(slot, eventType string, payload any) {
+		fact, failure := c.event(contest, slot+"/", eventType, payload)
+		facts, err = append(facts, fact), errors.Join(err, failure)
+	}
+	var objects []auditevent.Hash
+	archive := func(role auditevent.Word, hash auditevent.Hash) {
+		objects = append(objects, hash)
+		state(string(role), "r3_event", auditevent.Override{Action: "update", Type: role, Object: auditevent.ID(hash), Reason: "read from the challenge's folder"})
+	}
+	if archive(auditevent.ToolingTarball, packed.Tooling); c.Delta {
+		archive(auditevent.BaseTarball, packed.Base)
+		archive(auditevent.HeadTarball, packed.Repo)
+	} else {
+		archive(auditevent.RepoTarball, packed.Repo)
+	}
+	vulns := []auditevent.Vuln{}
+	for _, v := range c.Vulns {
+		vulns, objects = append(vulns, v.Vuln), append(objects, v.PoV.Hash, v.Patch.Good)
+	}
+	state("truth", "gr_challenge_sent", map[string]any{"challenge": map[string]any{"vulns": vulns}})
+	stored, storedErr := inputs.Fact(auditevent.KindObjects, objects)
+	if err := cmp.Or(err, storedErr); err != nil {
+		return err
+	}
+	return contest.Publish(ctx, slices.Insert(facts, 0, stored)...)
+}
+
+// opening returns the scan, unless the task has one: the first gives the task its start for good.
+func (c *Challenge) opening(contest *inputs.Contest) ([]schemas.Fact, error) {
+	kind, other := "full", "delta"
+	if c.Delta {
+		kind, other = other, kind
+	}
+	scan, err := c.event(contest, scanSlots, "new_"+kind+"_scan", map[string]string{"challenge_name": cmp.Or(c.title, c.Task), "deadline": deadline})
+	switch held, opened := contest.Current(scan.Slot); {
+	case err != nil || !opened:
+		return []schemas.Fact{scan}, err
+	case held.Kind != scan.Kind:
+		return nil, inputs.Refusef("in the contest %q, %s is a %s challenge, and cannot become a %s one; choose another contest with --contest",
+			contest.Name(), c.Task, other, kind)
+	}
+	return nil, nil
+}
+
+// event makes the fact of an audit event, in the task's slot of those with a prefix.
+func (c *Challenge) event(contest *inputs.Contest, slots, eventType string, payload any) (schemas.Fact, error) {
+	event, err := auditevent.Event{Round: contest.Name(), Type: eventType, Task: c.Task}.With(payload)
+	if err != nil {
+		return schemas.Fact{}, fmt.Errorf("%s: %w", metaFile, err)
+	}
+	fact, err := event.Fact()
+	fact.Slot, fact.Source = slots+c.Task, metaFile
+	return fact, err
+}
+
+// PublishEntries states what each team's folder in dir holds, in place of what it held before. It follows
+// Publish, and returns the teams that keep earlier entries because they have no folder there.
+func (c *Challenge) PublishEntries(ctx context.Context, blobs *blob.Store, contest *inputs.Contest, dir string, problems *inputs.Problems) ([]string, error) {
+	scan, _ := contest.Current(scanSlots + c.Task)
+	blank := team{Entries: auditevent.Entries{Time: scan.Time}, sanitizers: c.sanitizers(), blobs: blobs, problems: problems}
+	var kept []string
+	for fact := range contest.Slots() {
+		if strings.HasPrefix(fact.Slot, scanSlots) && cmp.Or(cmp.Compare(fact.Time, scan.Time), cmp.Compare(fact.Task, c.Task)) < 0 {
+			blank.idPrefix = c.Task + "/" // the contest's first challenge has the short ids
+		} else if fact.Kind == auditevent.KindEntries && fact.Task == c.Task {
+			kept = append(kept, fact.Entrant)
+		}
+	}
+	teams, err := readTeams(ctx, dir, blank)
+	if err != nil {
+		return nil, err
+	} else if len(teams) == 0 {
+		return nil, inputs.Refusef("found no team in %s; it must hold TEAM/povs/HARNESS/FILE and TEAM/patches/FILE", dir)
+	}
+	var facts []schemas.Fact
+	for _, t := range teams {
+		stored, storedErr := inputs.Fact(auditevent.KindObjects, append([]auditevent.Hash{}, t.objects...))
+		fact, err := inputs.Fact(auditevent.KindEntries, t.Entries)
+		if err := cmp.Or(err, storedErr); err != nil {
+			return nil, err
+		}
+		fact.Task, fact.Entrant, fact.Slot, fact.Source = c.Task, t.name, auditevent.EntriesSlot(c.Task, t.name), t.name
+		facts, kept = append(facts, stored, fact), slices.DeleteFunc(kept, func(name string) bool { return name == t.name })
+	}
+	slices.Sort(kept)
+	return kept, contest.Publish(ctx, facts...)
+}
