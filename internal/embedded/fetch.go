@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/scoreline/scoreline/internal/meter"
 )
 
 const progressInterval = 200 * time.Millisecond
@@ -89,19 +91,19 @@ func download(ctx context.Context, b build, staging string, w io.Writer) (packed
 		defer runtime.UnlockOSThread()
 		finished <- npm.Run()
 	}()
-	progress := newMeter(w, "Downloading", b.packedSize)
-	defer progress.close()
+	progress := meter.New(w, "Downloading", b.packedSize)
+	defer progress.Close()
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			progress.advanceTo(treeSize(cache))
+			progress.AdvanceTo(treeSize(cache))
 		case err := <-finished:
 			if err != nil {
 				return "", fmt.Errorf("npm pack: %w\n%s", err, log.String())
 			}
-			progress.advanceTo(b.packedSize)
+			progress.AdvanceTo(b.packedSize)
 			// Dropping npm's second copy lowers the space that unpacking needs.
 			return filepath.Join(staging, "chdb-"+b.name+"-"+libraryVersion+".tgz"), os.RemoveAll(cache)
 		}
@@ -163,8 +165,8 @@ func unpack(ctx context.Context, b build, packed, target string, w io.Writer) er
 	if err != nil {
 		return err
 	}
-	progress := newMeter(w, "Unpacking", b.librarySize)
-	defer progress.close()
+	progress := meter.New(w, "Unpacking", b.librarySize)
+	defer progress.Close()
 	if _, err = io.CopyN(io.MultiWriter(library, progress), archive, b.librarySize); err == nil {
 		err = library.Sync()
 	}

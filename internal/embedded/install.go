@@ -140,3 +140,5 @@ func waysOut(remedies ...string) string {
 		"pass --clickhouse to use a ClickHouse server")
 	return "Do one of these:\n  - " + strings.Join(remedies, "\n  - ")
 }
+
+const megabyte = 1_000_000

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -55,7 +56,7 @@ func Lasting(err error) error { return lastingError{err} }
 
 func isLasting(err error) bool {
 	_, lasting := errors.AsType[lastingError](err)
-	return lasting || errors.Is(err, blob.ErrMissing) || errors.Is(err, sandbox.ErrCannotStart)
+	return lasting || errors.Is(err, blob.ErrMissing) || errors.Is(err, image.ErrUnusable) || errors.Is(err, sandbox.ErrCannotStart)
 }
 
 // Config is what a Pool works with.

@@ -48,40 +48,70 @@ var boot = sync.OnceValue(func() string {
 	return "boot-" + strings.TrimSpace(string(id))
 })
 
+// An entry whose name starts with durable is synced before it is sealed, and so outlives a restart.
+const durable = "durable-"
+
+func isDurable(entry string) bool { return strings.HasPrefix(filepath.Base(entry), durable) }
+
+// stamp is what the seal of an entry that can be trusted starts with.
+func stamp(entry string) string {
+	if isDurable(entry) {
+		return "synced"
+	}
+	return boot()
+}
+
 func sealedSize(entry string) (size int64, sealed bool) {
 	content, _ := os.ReadFile(filepath.Join(entry, "seal")) // unreadable is unsealed
-	_, err := fmt.Sscanf(string(content), boot()+" %d.", &size)
+	_, err := fmt.Sscanf(string(content), stamp(entry)+" %d.", &size)
 	return size, err == nil
 }
 
-func lockOf(entry string) *flock.Flock { return flock.New(entry, flock.SetFlag(os.O_RDONLY)) }
+// hold locks an entry with try. It returns nil if there is none, or if another lock is in the way.
+func hold(entry string, try func(*flock.Flock) (bool, error)) (*flock.Flock, error) {
+	lock := flock.New(entry, flock.SetFlag(os.O_RDONLY))
+	locked, err := try(lock)
+	if locked {
+		// The folder may have been removed, and even made again, just before we locked it.
+		held, _ := lock.Stat()
+		if there, _ := os.Stat(entry); os.SameFile(held, there) {
+			return lock, nil
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return nil, errors.Join(err, lock.Close())
+}
 
 // get returns an entry's files, building them if nobody has. If someone is at
 // it, it returns only busy, which is closed when it is worth asking again.
 func (s *shelf) get(name, attempt string, build func(string) error) (dir string, release func(), busy <-chan struct{}, err error) {
 	entry, err := filepath.Abs(filepath.Join(s.dir, name))
-	for err == nil {
-		lock := lockOf(entry)
-		if shared, _ := lock.TryRLock(); shared { // it fails if there is no entry
-			if _, sealed := sealedSize(entry); sealed {
-				_ = os.Chtimes(entry, time.Time{}, time.Now()) // only the order of eviction rests on it
-				return filepath.Join(entry, "files"), func() { _ = lock.Close() }, nil, nil
-			}
-		}
+	if err != nil {
+		return "", nil, nil, err
+	}
+	lock, _ := hold(entry, (*flock.Flock).TryRLock) // lead meets the same error
+	if _, sealed := sealedSize(entry); lock != nil && !sealed {
 		_ = lock.Close()
-		if busy, err = s.lead(entry, attempt, build); busy != nil {
-			break
+		lock = nil
+	}
+	if lock == nil {
+		if lock, busy, err = s.lead(entry, attempt, build); lock == nil {
+			return "", nil, busy, err
 		}
 	}
-	return "", nil, busy, err
+	_ = os.Chtimes(entry, time.Time{}, time.Now()) // only the order of eviction rests on it
+	return filepath.Join(entry, "files"), func() { _ = lock.Close() }, nil, nil
 }
 
-// lead builds an entry, unless another job does or one has failed for good.
-func (s *shelf) lead(entry, attempt string, build func(string) error) (busy <-chan struct{}, err error) {
+// lead builds an entry, unless another job does or one has failed for good. It never lets
+// go of what it has built, so no sweep can take that before it is used, however large it is.
+func (s *shelf) lead(entry, attempt string, build func(string) error) (shared *flock.Flock, busy <-chan struct{}, err error) {
 	s.mu.Lock()
 	if err, busy := s.failed[[2]string{entry, attempt}], s.building[entry]; err != nil || busy != nil {
 		s.mu.Unlock()
-		return busy, err
+		return nil, busy, err
 	}
 	done := make(chan struct{})
 	s.building[entry] = done
@@ -100,36 +130,37 @@ func (s *shelf) lead(entry, attempt string, build func(string) error) (busy <-ch
 	if lock == nil && err == nil {
 		pause := make(chan struct{})
 		time.AfterFunc(otherProcessPause, func() { close(pause) })
-		return pause, nil
+		return nil, pause, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer lock.Close()
-	if _, sealed := sealedSize(entry); sealed {
-		return nil, nil
+	defer func() {
+		if shared == nil {
+			_ = lock.Close()
+		}
+	}()
+	if _, sealed := sealedSize(entry); !sealed {
+		if err := s.fill(entry, build); err != nil {
+			return nil, nil, err
+		}
 	}
-	return nil, s.fill(entry, build)
+	if eased, err := lock.TryRLock(); !eased {
+		return nil, done, err
+	}
+	return lock, nil, nil
 }
 
 // claim makes an entry and locks it. It returns nil if another process has it.
 func (s *shelf) claim(entry string) (*flock.Flock, error) {
 	s.grow(0)
-	if err := os.MkdirAll(entry, 0o700); err != nil {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := lockOf(entry)
-	locked, err := lock.TryLock()
-	if locked {
-		// A sweep may have removed the folder just before we locked it.
-		held, _ := lock.Stat()
-		if there, _ := os.Stat(entry); os.SameFile(held, there) {
-			return lock, nil
-		}
+	// MkdirAll would fail if a sweep removed the entry between its two looks.
+	if err := os.Mkdir(entry, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return nil, errors.Join(err, lock.Close())
+	return hold(entry, (*flock.Flock).TryLock)
 }
 
 func (s *shelf) fill(entry string, build func(string) error) error {
@@ -140,7 +171,11 @@ func (s *shelf) fill(entry string, build func(string) error) error {
 	if err := os.Mkdir(files, 0o755); err != nil {
 		return err
 	}
-	if err := build(files); err != nil {
+	err := build(files)
+	if err == nil && isDurable(entry) {
+		err = syncFileSystem(files)
+	}
+	if err != nil {
 		return errors.Join(err, tree.Remove(entry))
 	}
 	var size int64
@@ -152,8 +187,11 @@ func (s *shelf) fill(entry string, build func(string) error) error {
 		}
 		return nil
 	})
+	if err := os.WriteFile(filepath.Join(entry, "seal"), fmt.Appendf(nil, "%s %d.", stamp(entry), size), 0o600); err != nil {
+		return err
+	}
 	s.grow(size)
-	return os.WriteFile(filepath.Join(entry, "seal"), fmt.Appendf(nil, "%s %d.", boot(), size), 0o600)
+	return nil
 }
 
 // scratch makes an entry that is never sealed.
@@ -207,13 +245,24 @@ func (s *shelf) sweep() {
 		if total += size; sealed && total <= s.limit {
 			continue
 		}
-		lock := lockOf(entry)
-		if unused, _ := lock.TryLock(); unused {
-			// The seal goes first, so that half an entry is never taken for a whole one.
-			if err := os.RemoveAll(filepath.Join(entry, "seal")); err == nil {
-				_ = tree.Remove(entry)
+		if lock, _ := hold(entry, (*flock.Flock).TryLock); lock != nil {
+			// Its build may have ended since the look above.
+			if _, sealedNow := sealedSize(entry); sealed || !sealedNow {
+				_ = evict(entry)
 			}
+			_ = lock.Close()
 		}
-		_ = lock.Close()
 	}
+}
+
+// evict removes the seal first, so that half an entry is never taken for a whole one.
+func evict(entry string) error {
+	err := os.RemoveAll(filepath.Join(entry, "seal"))
+	if err == nil && isDurable(entry) {
+		err = syncFileSystem(entry)
+	}
+	if err != nil {
+		return err
+	}
+	return tree.Remove(entry)
 }

@@ -21,6 +21,9 @@ type Work struct {
 	hasWorker bool
 	idle      time.Duration
 	cleanups  []func()
+	image     sandbox.Image
+	// place tells the image from all others. It is empty on the host.
+	place string
 
 	mu       sync.Mutex
 	cpu      time.Duration
@@ -38,13 +41,13 @@ func Handle[Spec any](kind string, run func(context.Context, *Work, Spec) (Outco
 	}}
 }
 
-// Run runs programs in the sandbox.
+// Run runs programs in the sandbox, in the job's image if it has one.
 func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	box, err := w.pool.config.Sandbox()
 	if err != nil {
 		return sandbox.Result{}, Lasting(err)
 	}
-	result, err := box.Run(ctx, spec)
+	result, err := box.In(w.image).Run(ctx, spec)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, exit := range result.Exits {
@@ -66,21 +69,28 @@ func (w *Work) Scratch() (string, error) {
 
 // Shared returns a folder that build has filled, for this job or any other on
 // this machine that gave the same key, and that stays until this job ends. The
-// key is hashed as JSON, with the job's salt. The caller must not change the
-// folder. A build that fails by the submission's fault should say so in a file
+// key is hashed as JSON, with the job's salt and image. The caller must not change
+// the folder. A build that fails by the submission's fault should say so in a file
 // and return nil, so that it is not repeated.
 //
 // While another job builds, this one lends its worker to a third.
 func (w *Work) Shared(ctx context.Context, key any, build func(dir string) error) (string, error) {
+	if w.place != "" {
+		key = map[string]any{"image": w.place, "key": key}
+	}
 	content, err := schemas.Marshal(key)
 	if err != nil {
 		return "", err
 	}
 	entry := schemas.Job{Salt: w.Job.Salt, Spec: content}
 	entry.Seal()
+	return w.shelved(ctx, entry.Key, build)
+}
+
+func (w *Work) shelved(ctx context.Context, name string, build func(dir string) error) (string, error) {
 	attempt := fmt.Sprint(w.Job.Attempt, " ", w.Job.Contest)
 	for {
-		dir, release, busy, err := w.pool.shelf.get(entry.Key, attempt, build)
+		dir, release, busy, err := w.pool.shelf.get(name, attempt, build)
 		if err != nil {
 			return "", err
 		}

@@ -3,9 +3,11 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
@@ -99,6 +102,23 @@ func (c Config) topicsFile() string  { return filepath.Join(c.Data, "topics.db")
 func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse") }
 func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }
 func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
+
+// ImagePlaces are where a deployment keeps its images.
+type ImagePlaces struct {
+	Blobs *blob.Store
+	// Notes is for what is remembered of them, and Builds is the cache that they are unpacked into.
+	Notes, Builds string
+}
+
+// OpenImages is for a command that stores an image before it opens the rest. A
+// data folder with only images in it is still one in which nothing has been scored.
+func (c Config) OpenImages(ctx context.Context) (ImagePlaces, error) {
+	p, err := open(ctx, c, func(*Pipeline) error { return os.MkdirAll(c.Data, 0o700) })
+	if err != nil {
+		return ImagePlaces{}, err
+	}
+	return ImagePlaces{Blobs: p.Blobs, Notes: filepath.Join(c.Data, "images"), Builds: c.buildsDir()}, nil
+}
 
 // WorkerDir is where an HTTP worker keeps its copies of blobs, and its builds.
 func (c Config) WorkerDir() string { return filepath.Join(c.Data, "worker") }

@@ -1,9 +1,11 @@
-package embedded
+// Package meter shows the progress of a long copy.
+package meter
 
 import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -16,17 +18,18 @@ const (
 	plainLines = 4
 )
 
-// meter shows how many of a known number of bytes are done: as a bar on a
+// Meter shows how many of a known number of bytes are done: as a bar on a
 // terminal, and as a few plain lines anywhere else.
-type meter struct {
+type Meter struct {
 	w           io.Writer
 	action      string
 	done, total int64
 	bar         *progressbar.ProgressBar // nil unless w is a terminal
 }
 
-func newMeter(w io.Writer, action string, total int64) *meter {
-	m := &meter{w: w, action: action, total: total}
+// New returns a Meter, which must be closed. total must be more than 0.
+func New(w io.Writer, action string, total int64) *Meter {
+	m := &Meter{w: w, action: action, total: total}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		m.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(w),
@@ -34,14 +37,14 @@ func newMeter(w io.Writer, action string, total int64) *meter {
 			progressbar.OptionShowBytes(true),
 			progressbar.OptionShowCount(),
 			progressbar.OptionSetWidth(20),
-			progressbar.OptionThrottle(progressInterval/2),
+			progressbar.OptionThrottle(100*time.Millisecond),
 			progressbar.OptionSetRenderBlankState(true))
 	}
 	return m
 }
 
-// advanceTo never moves backwards or past the total, so it can take estimates.
-func (m *meter) advanceTo(done int64) {
+// AdvanceTo never moves backwards or past the total, so it can take estimates.
+func (m *Meter) AdvanceTo(done int64) {
 	before := m.done
 	m.done = min(max(before, done), m.total)
 	if m.bar != nil {
@@ -52,13 +55,13 @@ func (m *meter) advanceTo(done int64) {
 }
 
 // Write counts p as done.
-func (m *meter) Write(p []byte) (int, error) {
-	m.advanceTo(m.done + int64(len(p)))
+func (m *Meter) Write(p []byte) (int, error) {
+	m.AdvanceTo(m.done + int64(len(p)))
 	return len(p), nil
 }
 
-// close ends the bar's line.
-func (m *meter) close() {
+// Close ends the bar's line.
+func (m *Meter) Close() {
 	if m.bar != nil {
 		fmt.Fprintln(m.w)
 	}

@@ -1,0 +1,5 @@
+package evaluator
+
+import "golang.org/x/sys/unix"
+
+func syncFileSystem(string) error { return unix.Sync() }
