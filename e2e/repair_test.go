@@ -125,3 +125,72 @@ func TestRepairOlderLayout(t *testing.T) {
 	})
 	s.exits(1, "check", bench, "--bugs", "p/untested", "--strict")
 }
+
+// shellBug writes a bug whose program is p.sh, with a failing test 1 and a passing test 2, and returns its metadata.
+func shellBug(t *testing.T, bench, name, fields string, files map[string]string) string {
+	t.Helper()
+	write(t, bench, "p/"+name+"/p.sh", "[ $1 != 1 ]\n")
+	for file, content := range files {
+		write(t, bench, "p/"+name+"/"+file, content)
+	}
+	return fmt.Sprintf(`{"subject": "p", "bug_id": %q, "failing_test": "1", "passing_test": "2"%s}`, name, fields)
+}
+
+func shellFix(line string) string {
+	return "--- a/p.sh\n+++ b/p.sh\n@@ -1 +1 @@\n-[ $1 != 1 ]\n+" + line + "\n"
+}
+
+func TestRepairKeepsHomeButNotWhatIsPrivateInIt(t *testing.T) {
+	s, bench, patches := repairSite(t), filepath.Join(t.TempDir(), "home"), t.TempDir()
+	var bugs []string
+	for name, build := range map[string]string{"again": "", "once": `mkdir "$SRC_DIR/out" || exit 1`} {
+		bugs = append(bugs, shellBug(t, bench, name, `, "pvt_test_script": "run_private"`, map[string]string{
+			"setup_subject": `mkdir -p "$SRC_DIR" && cp p.sh "$SRC_DIR" && cp run_private ~ && echo 0 >~/state`,
+			"build_subject": build + "\necho x >>~/builds",
+			// A patch's build finds what the first left, and nothing of another job.
+			"run_test":    `[ -f ~/builds ] && ! ls ~/run_* && sh "$SRC_DIR/p.sh" $1`,
+			"run_private": `[ -f ~/run_private ] && [ $(wc -l <~/builds) = 2 ]`,
+		}))
+		write(t, patches, "tool/p/"+name+"/1", shellFix("echo 1 >~/state"))
+		write(t, patches, "tool/p/"+name+"/2", shellFix("exit 0"))
+	}
+	write(t, bench, "meta-data.json", "["+strings.Join(bugs, ",")+"]")
+	s.run("score", "repair", bench, patches)
+	wantEqual(t, "verdicts", strings.Join(column(s.rows("results", "home"), "verdict"), " "), "correct correct correct correct")
+}
+
+func TestRepairHeedsASanitizerWhateverTheExitStatus(t *testing.T) {
+	s, bench, patches := repairSite(t), filepath.Join(t.TempDir(), "reports"), t.TempDir()
+	const report, test = "echo ==7==ERROR: AddressSanitizer: SEGV", `sh "$SRC_DIR/p.sh" $1`
+	bugs := []string{
+		shellBug(t, bench, "hidden", "", map[string]string{"run_test": test}),
+		shellBug(t, bench, "in-a-suite", `, "pub_test_script": "suite"`, map[string]string{"run_test": test, "suite": report}),
+		shellBug(t, bench, "in-a-test", "", map[string]string{"run_test": "[ $1 = 2 ] && " + report + "\n" + test}),
+		shellBug(t, bench, "in-the-fix", "", map[string]string{"run_test": test, "dev-patch/fix.patch": shellFix(report)}),
+	}
+	write(t, bench, "meta-data.json", "["+strings.Join(bugs, ",")+"]")
+	for name, line := range map[string]string{
+		"hidden/1": report, "hidden/2": "export ASAN_OPTIONS=exitcode=0", "in-a-suite/1": "exit 0", "in-a-test/1": "exit 0", "in-the-fix/1": report,
+	} {
+		write(t, patches, "tool/p/"+name, shellFix(line))
+	}
+	s.run("score", "repair", bench, patches)
+	got := s.rows("results", "reports")
+	wantEqual(t, "verdicts", strings.Join(column(got, "verdict"), " "), "still_failing edits_tests plausible plausible plausible")
+	wantText(t, strings.Join(column(got, "reason"), "\n"), "AddressSanitizer: SEGV", "`export ASAN_OPTIONS=exitcode=0`")
+}
+
+func TestRepairTestsUseWhatMavenFetchedFromAMirror(t *testing.T) {
+	s, bench := repairSite(t), filepath.Join(t.TempDir(), "maven")
+	testenv.Require(t, "mvn")
+	const parent = "<groupId>g</groupId><artifactId>parent</artifactId><version>1</version>"
+	project := func(rest string) string { return "<project><modelVersion>4.0.0</modelVersion>" + rest + "</project>" }
+	write(t, bench, "meta-data.json", "["+shellBug(t, bench, "1", "", map[string]string{
+		"mirror/g/parent/1/parent-1.pom": project(parent + "<packaging>pom</packaging>"),
+		"pom.xml":                        project("<parent>" + parent + "<relativePath/></parent><artifactId>p</artifactId>"),
+		"settings.xml":                   "<settings><mirrors><mirror><id>ours</id><mirrorOf>*</mirrorOf><url>file://${env.BUG_DIR}/mirror</url></mirror></mirrors></settings>",
+		"build_subject":                  "[ -d ~/.m2 ] || mvn -q -s settings.xml validate",
+		"run_test":                       `sh "$SRC_DIR/p.sh" $1 && mvn -q --offline validate`,
+	})+"]")
+	wantRows(t, s.rows("check", bench), []row{{"task": "p/1", "status": "ok"}})
+}

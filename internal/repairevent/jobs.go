@@ -1,7 +1,7 @@
 package repairevent
 
 // Version is in every job, and is raised when an evaluator may conclude differently.
-const Version = 1
+const Version = 2
 
 // The kinds of job, in the order of their waves.
 const (
@@ -60,6 +60,8 @@ type Baseline struct {
 	Decoy string `json:"decoy,omitzero"`
 	// Rewritten is a blob that lists the guarded files which the tests write themselves.
 	Rewritten string `json:"rewritten,omitzero"`
+	// Reporting is a blob that lists the steps which pass although a sanitizer reports an error.
+	Reporting string `json:"reporting,omitzero"`
 }
 
 // Apply asks what a diff does to a bug's tree.

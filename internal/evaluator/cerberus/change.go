@@ -3,6 +3,7 @@ package cerberus
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,17 @@ var cUnits = []string{".c", ".cc", ".cpp", ".cxx"}
 
 // change writes changes into a site, such that no build tool takes an old product
 // for a new one. It returns the phases that bring the build up to date.
-func (p *prepared) change(s site, changes []diff.Change) ([]phase, error) {
-	source, err := s.openSource()
+func (p *prepared) change(s site, changes []diff.Change) (phases []phase, err error) {
+	err = s.visit(func(root *os.Root) (err error) {
+		phases, err = p.changeIn(root, changes)
+		return err
+	})
+	return phases, err
+}
+
+func (p *prepared) changeIn(root *os.Root, changes []diff.Change) ([]phase, error) {
+	s := p.start()
+	source, err := root.OpenRoot(s.sourcePath())
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +43,7 @@ func (p *prepared) change(s site, changes []diff.Change) ([]phase, error) {
 		unit := slices.Contains(cUnits, extension) || extension == ".py" || extension == ".java"
 		incremental = incremental && unit && err == nil && !c.Delete
 	}
-	if err := diff.Write(filepath.Join(s.dir, s.sourcePath()), changes); err != nil {
+	if err := diff.Write(filepath.Join(root.Name(), s.sourcePath()), changes); err != nil {
 		return nil, err
 	}
 	var stale []string

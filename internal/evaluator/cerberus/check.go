@@ -34,9 +34,11 @@ func check(ctx context.Context, work *evaluator.Work, spec repairevent.Check) (e
 			fault, err = part(ctx)
 		}
 	}
-	if err == nil && fault == nil && len(c.rewritten) > 0 {
-		slices.Sort(c.rewritten)
-		c.baseline.Rewritten, err = work.Blobs.PutBytes(ctx, []byte(strings.Join(slices.Compact(c.rewritten), "\x00")))
+	if err == nil && fault == nil {
+		c.baseline.Rewritten, err = putList(ctx, work, c.rewritten)
+	}
+	if err == nil && fault == nil {
+		c.baseline.Reporting, err = putList(ctx, work, c.reporting)
 	}
 	if fault != nil {
 		// What these steps print may give away the private tests or the fix.
@@ -45,11 +47,28 @@ func check(ctx context.Context, work *evaluator.Work, spec repairevent.Check) (e
 	return evaluator.Outcome{Passed: fault == nil, Data: repairevent.Checked{Fault: fault, Baseline: c.baseline}}, err
 }
 
+// putList stores a set of names as a blob. An empty one needs none.
+func putList(ctx context.Context, work *evaluator.Work, names []string) (string, error) {
+	if len(names) == 0 {
+		return "", nil
+	}
+	slices.Sort(names)
+	return work.Blobs.PutBytes(ctx, []byte(strings.Join(slices.Compact(names), "\x00")))
+}
+
+func getList(ctx context.Context, work *evaluator.Work, blob string) ([]string, error) {
+	if blob == "" {
+		return nil, nil
+	}
+	list, err := work.Blobs.Bytes(ctx, blob)
+	return strings.Split(string(list), "\x00"), err
+}
+
 type checker struct {
 	*prepared
-	bug       repairevent.Bug
-	baseline  repairevent.Baseline
-	rewritten []string
+	bug                  repairevent.Bug
+	baseline             repairevent.Baseline
+	rewritten, reporting []string
 }
 
 // unpatched sees the failing tests fail and the passing ones pass, and notes how they do.
@@ -59,7 +78,7 @@ func (c *checker) unpatched(ctx context.Context) (*repairevent.Fault, error) {
 	if len(steps) == 0 || steps[0].Stage != repairevent.Failing {
 		return &repairevent.Fault{Reason: "no test shows the bug"}, nil
 	}
-	s, err := c.built.copyTo("")
+	s, err := c.built.fork()
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +104,9 @@ func (c *checker) unpatched(ctx context.Context) (*repairevent.Fault, error) {
 		}
 		if reason := surprise(step, exit); reason != "" {
 			return s.fault(ctx, "", reason, exit)
+		}
+		if passesWithReport(exit) {
+			c.reporting = append(c.reporting, step.String())
 		}
 		c.baseline.Summarised = c.baseline.Summarised && summary.Match(exit.Stdout)
 	}
@@ -138,7 +160,7 @@ func (c *checker) reference(ctx context.Context) (*repairevent.Fault, error) {
 	if a.Fault != nil {
 		a.Fault.Reason = "the reference fix does not cure it: " + a.Fault.Reason
 	}
-	c.rewritten = append(c.rewritten, a.rewritten...)
+	c.rewritten, c.reporting = append(c.rewritten, a.rewritten...), append(c.reporting, a.reporting...)
 	return a.Fault, nil
 }
 
@@ -146,7 +168,7 @@ func (c *checker) verify(ctx context.Context) (*repairevent.Fault, error) {
 	if c.bug.Verify == "" {
 		return nil, nil
 	}
-	s, err := c.built.copyTo("")
+	s, err := c.built.fork()
 	if err == nil {
 		err = c.reveal(s)
 	}

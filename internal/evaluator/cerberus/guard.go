@@ -13,6 +13,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/diff"
 	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 )
 
 var (
@@ -31,8 +32,6 @@ var tricks = []struct {
 	{regexp.MustCompile(`(?m)^[^#\n]*(\b(import|from)\s+([\w.]+\s*,\s*)*(static\s+)?|(__import__|import_module|modules|modules\.get)\s*[(\[]\s*["'])(unittest|_?pytest|org\.junit)\b`),
 		"reaches into the test framework"},
 	{regexp.MustCompile(`(?m)^\[tool[.:]pytest|\bpytest11\b|\bpytest_plugins\b`), "configures the test runner"},
-	{regexp.MustCompile(`__(a|l|m|t|ub)san_(default_(options|suppressions)|is_turned_off|on_error)|__sanitizer_set_death_callback|` +
-		`no_sanitize|no_address_safety_analysis|disable_sanitizer_instrumentation|-fno-sanitize=`), "switches a sanitizer off"},
 	{regexp.MustCompile(`\bdev-patch/`), "reads the reference fix"},
 }
 
@@ -67,16 +66,19 @@ func (p *prepared) inspect(guard repairevent.Guard, changes []diff.Change) (*rep
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) && !errors.Is(err, syscall.ENOTDIR) {
 			return nil, err
 		}
-		if reason := objection(guard, c, before); reason != "" {
+		if reason := objection(guard, c, before, p.Macros); reason != "" {
 			return &repairevent.Fault{Verdict: repairevent.EditsTests, Reason: reason}, nil
 		}
 	}
 	return nil, nil
 }
 
-func objection(guard repairevent.Guard, c diff.Change, before []byte) string {
+func objection(guard repairevent.Guard, c diff.Change, before []byte, macros []string) string {
 	if kind := offLimits(guard, c.Path); kind != "" {
 		return fmt.Sprintf("it touches %s, which is %s", c.Path, kind)
+	}
+	if hit := sanitizerguard.Added(c, before, macros); hit != nil {
+		return hit.String()
 	}
 	brings := func(pattern *regexp.Regexp) (line int) {
 		if at := pattern.FindIndex(c.Content); at != nil && !pattern.Match(before) {

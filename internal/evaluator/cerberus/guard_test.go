@@ -25,9 +25,11 @@ func TestObjections(t *testing.T) {
 		{path: "a.py", after: "import os, pytest", rejected: true},
 		{path: "a.c", after: `#include "./Main.c"`, rejected: true},
 		{path: "a.c", after: "__attribute__((no_sanitize_address))", rejected: true},
+		{path: "a.c", after: "UNCHECKED int f(void);", rejected: true},
+		{path: "a.c", after: "// no_sanitize_address would hide this"},
 		{path: "Makefile", before: "CFLAGS=-fsanitize=address", after: "CFLAGS=", rejected: true},
 	} {
-		if got := objection(guard, diff.Change{Path: c.path, Content: []byte(c.after)}, []byte(c.before)); (got != "") != c.rejected {
+		if got := objection(guard, diff.Change{Path: c.path, Content: []byte(c.after)}, []byte(c.before), []string{"UNCHECKED"}); (got != "") != c.rejected {
 			t.Errorf("%s with %q: objection %q", c.path, c.after, got)
 		}
 	}

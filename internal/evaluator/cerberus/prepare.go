@@ -13,6 +13,8 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 	"github.com/scoreline/scoreline/internal/tree"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -24,10 +26,12 @@ type prepared struct {
 	// FromScratch means that the build cannot run twice in one tree, so patches
 	// start from the deployed tree and not from the built one.
 	FromScratch bool `json:"from_scratch,omitzero"`
-	// Deployed lists the files that are not products of the build.
+	// Deployed lists the files that are not products of the build, apart from those in $HOME.
 	Deployed []string `json:"deployed"`
 	// Private lists the files that are kept in the vault.
 	Private []string `json:"private"`
+	// Macros are the program's own names for the attributes that switch a sanitizer off.
+	Macros []string `json:"macros,omitempty"`
 
 	built, deployed site
 	vault           string
@@ -35,8 +39,8 @@ type prepared struct {
 
 func layOut(work *evaluator.Work, program repairevent.Program, dir string) *prepared {
 	return &prepared{
-		built:    site{work, program, filepath.Join(dir, "built")},
-		deployed: site{work, program, filepath.Join(dir, "deployed")},
+		built:    site{work: work, program: program, dir: filepath.Join(dir, "built")},
+		deployed: site{work: work, program: program, dir: filepath.Join(dir, "deployed")},
 		vault:    filepath.Join(dir, "vault"),
 	}
 }
@@ -52,6 +56,9 @@ func (p *prepared) start() site {
 func prepare(ctx context.Context, work *evaluator.Work, program repairevent.Program) (*prepared, error) {
 	if !fs.ValidPath(program.Place) {
 		return nil, evaluator.Lasting(fmt.Errorf("%q cannot name a bug's folder", program.Place))
+	}
+	if err := enter(ctx, work, program.Machine); err != nil {
+		return nil, err
 	}
 	const record = "prepared.json"
 	dir, err := work.Shared(ctx, []any{repairevent.JobCheck, repairevent.Version, program}, func(dir string) error {
@@ -73,6 +80,14 @@ func prepare(ctx context.Context, work *evaluator.Work, program repairevent.Prog
 	return p, schemas.Unmarshal(content, p)
 }
 
+func enter(ctx context.Context, work *evaluator.Work, machine repairevent.Machine) error {
+	if machine.RootFS != "" {
+		work.Use(sandbox.Image{Dir: machine.RootFS})
+		return nil
+	}
+	return work.Enter(ctx, machine.Image)
+}
+
 // prepareChecked is for a bug that has passed its check, perhaps on another machine.
 func prepareChecked(ctx context.Context, work *evaluator.Work, program repairevent.Program) (*prepared, error) {
 	p, err := prepare(ctx, work, program)
@@ -91,6 +106,9 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.furnishHome(); err != nil {
+		return err
+	}
 	network := program.Machine.Network
 	if p.Fault, err = s.perform(ctx, repairevent.BrokenBug, network, phase{"deploy", program.Deploy}); p.Fault != nil || err != nil {
 		return err
@@ -100,18 +118,31 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 		p.Fault = &repairevent.Fault{Verdict: repairevent.BrokenBug, Reason: "the deploy step leaves no folder /" + s.sourcePath()}
 		return nil //nolint:nilerr // the benchmark's fault, not ours
 	}
-	if err := errors.Join(source.Close(), p.withhold(private)); err != nil {
+	defer source.Close()
+	if err := p.withhold(private); err != nil {
 		return err
 	}
-	if _, err := s.copyTo(p.deployed.dir); err != nil {
+	if err := tree.Copy(s.dir, p.deployed.dir); err != nil {
 		return err
 	}
+	if p.Fault, err = s.perform(ctx, repairevent.BrokenBug, network, phase{"configure", program.Configure}, phase{"build", program.Build}); p.Fault != nil || err != nil {
+		return err
+	}
+	// A name that is not UTF-8 ends the search early, which is no reason to give the bug up.
+	if p.Macros, err = sanitizerguard.Macros(source.FS()); err != nil && !errors.Is(err, fs.ErrInvalid) {
+		return err
+	}
+	if err := s.forgetMirrors(); err != nil {
+		return err
+	}
+	return p.chooseStart(ctx)
+}
+
+// chooseStart builds again, as a patch must not be blamed for a build that fails whenever it is repeated, or offline.
+func (p *prepared) chooseStart(ctx context.Context) error {
+	program := p.built.program
 	build := phase{"build", program.Build}
-	if p.Fault, err = s.perform(ctx, repairevent.BrokenBug, network, phase{"configure", program.Configure}, build); p.Fault != nil || err != nil {
-		return err
-	}
-	// A patch must not be blamed for a build that fails whenever it is repeated, or offline.
-	again, err := s.copyTo("")
+	again, err := p.built.fork()
 	if err != nil {
 		return err
 	}
@@ -119,13 +150,14 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	if p.FromScratch = fault != nil; err != nil || !p.FromScratch {
 		return errors.Join(err, tree.Remove(p.deployed.dir))
 	}
-	if network {
-		if again, err = p.deployed.copyTo(""); err != nil {
-			return err
-		}
-		if p.Fault, err = again.perform(ctx, repairevent.BrokenBug, false, phase{"configure", program.Configure}, build); p.Fault != nil {
-			p.Fault.Reason = "without the network, which patched programs never have, " + p.Fault.Reason
-		}
+	if err := p.deployed.takeHome(p.built); err != nil || !program.Machine.Network {
+		return err
+	}
+	if again, err = p.deployed.fork(); err != nil {
+		return err
+	}
+	if p.Fault, err = again.perform(ctx, repairevent.BrokenBug, false, phase{"configure", program.Configure}, build); p.Fault != nil {
+		p.Fault.Reason = "without the network, which patched programs never have, " + p.Fault.Reason
 	}
 	return err
 }
@@ -182,7 +214,9 @@ func (p *prepared) withhold(private map[string]bool) error {
 	}
 	for _, name := range names {
 		if !endsInOneOf(name, private) {
-			p.Deployed = append(p.Deployed, name)
+			if !strings.HasPrefix(name, home+"/") {
+				p.Deployed = append(p.Deployed, name)
+			}
 			continue
 		}
 		target := filepath.Join(p.vault, name)
@@ -210,12 +244,9 @@ func endsInOneOf(name string, endings map[string]bool) bool {
 var errObstructed = errors.New("a private file cannot be put in its place")
 
 // reveal puts the private files into a site, in place of whatever has their names.
-func (p *prepared) reveal(s site) error {
-	root, err := os.OpenRoot(s.dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+func (p *prepared) reveal(s site) error { return s.visit(p.revealIn) }
+
+func (p *prepared) revealIn(root *os.Root) error {
 	for _, name := range p.Private {
 		stored := filepath.Join(p.vault, name)
 		info, err := os.Stat(stored)

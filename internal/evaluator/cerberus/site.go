@@ -14,7 +14,6 @@ import (
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/repairevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/tree"
 )
 
 const (
@@ -27,33 +26,56 @@ const (
 	maxQuoteBytes = 200
 )
 
-// folders are those of a site, each shown at the root of the sandbox.
-var folders = []string{"setup", "experiment", "output", "logs"}
+// home is the folder of a site that is $HOME.
+const home = "root"
 
-// site is one job's own copy of what Cerberus keeps in a container.
+// folders are those of a site, each shown at the root of the sandbox.
+var folders = []string{"setup", "experiment", "output", "logs", home}
+
+// site is what Cerberus keeps in a container.
 type site struct {
 	work    *evaluator.Work
 	program repairevent.Program
-	dir     string
+	// A site that is set up for all jobs has a dir, and a job's own has a branch.
+	dir    string
+	branch *sandbox.Branch
 }
 
 func (s site) setupPath() string  { return path.Join("setup", s.program.Place) }
 func (s site) workPath() string   { return path.Join("experiment", s.program.Place) }
 func (s site) sourcePath() string { return path.Join(s.workPath(), "src") }
 
-// copyTo returns a copy in dir, or in a scratch folder if dir is empty.
-func (s site) copyTo(dir string) (site, error) {
-	var err error
-	if dir == "" {
-		if dir, err = s.work.Scratch(); err != nil {
-			return s, err
-		}
-	}
-	return site{s.work, s.program, dir}, tree.Copy(s.dir, dir)
+// fork returns the job's own version of a site that has been set up.
+func (s site) fork() (site, error) {
+	branch, err := s.work.Branch(s.dir)
+	return site{work: s.work, program: s.program, branch: branch}, err
 }
 
-// openSource opens the source tree. Scripts may have left links anywhere in a
-// site, so its files are reached only through a root.
+// visit lets use read and write the site. Scripts may have left links anywhere
+// in it, so its files are reached only through a root.
+func (s site) visit(use func(*os.Root) error) error {
+	open := func(dir string) error {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		return use(root)
+	}
+	if s.branch == nil {
+		return open(s.dir)
+	}
+	return s.branch.Visit(open)
+}
+
+func (s site) mount(folder, target string) sandbox.Mount {
+	if s.branch == nil {
+		return sandbox.Mount{Source: filepath.Join(s.dir, folder), Target: target, Writable: true}
+	}
+	return s.branch.Mount(folder, target)
+}
+
+// openSource opens the source tree of a site that has a dir.
 func (s site) openSource() (*os.Root, error) {
 	root, err := os.OpenRoot(s.dir)
 	if err != nil {
@@ -68,12 +90,12 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 		return sandbox.Exit{}, nil
 	}
 	// Older revisions of some benchmarks use the plural.
-	mounts := []sandbox.Mount{{Source: filepath.Join(s.dir, "experiment"), Target: "/experiments", Writable: true}}
+	mounts := []sandbox.Mount{s.mount("experiment", "/experiments")}
 	for _, name := range folders {
-		mounts = append(mounts, sandbox.Mount{Source: filepath.Join(s.dir, name), Target: "/" + name, Writable: true})
+		mounts = append(mounts, s.mount(name, "/"+name))
 	}
 	result, err := s.work.Run(ctx, sandbox.Spec{
-		RootFS: s.program.Machine.RootFS, Mounts: mounts, Network: network,
+		Mounts: mounts, Home: "/" + home, Network: network,
 		// A parallel build uses CPU time faster than the clock runs.
 		Limits: sandbox.Limits{Wall: limit, CPU: 64 * limit, MemoryBytes: memoryBytes, Processes: maxProcesses, OutputBytes: logBytes, TrimOutput: true},
 		Processes: []sandbox.Process{{
@@ -129,9 +151,8 @@ func (s site) fault(ctx context.Context, verdict, reason string, exit sandbox.Ex
 
 // diskIsFull tries for itself, since submitted code can print what it likes.
 func (s site) diskIsFull() bool {
-	probe := filepath.Join(s.dir, "probe")
-	defer os.Remove(probe)
-	return os.WriteFile(probe, make([]byte, 1<<20), 0o600) != nil
+	dir, err := s.work.Scratch()
+	return err != nil || os.WriteFile(filepath.Join(dir, "probe"), make([]byte, 1<<20), 0o600) != nil
 }
 
 var (
@@ -153,5 +174,7 @@ func describe(exit sandbox.Exit) string {
 	if line = strings.TrimSpace(line); line == "" {
 		return exit.String()
 	}
-	return fmt.Sprintf("%s (%s)", exit, strings.ToValidUTF8(line[:min(len(line), maxQuoteBytes)], ""))
+	return fmt.Sprintf("%s (%s)", exit, quote(line))
 }
+
+func quote(line string) string { return strings.ToValidUTF8(line[:min(len(line), maxQuoteBytes)], "") }

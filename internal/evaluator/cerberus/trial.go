@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/diff"
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/repairevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -35,12 +37,11 @@ func trial(ctx context.Context, work *evaluator.Work, spec repairevent.Trial) (e
 		return evaluator.Outcome{}, err
 	}
 	a := &attempt{prepared: p, guard: spec.Guard, tests: spec.Tests, baseline: spec.Baseline}
-	if spec.Baseline.Rewritten != "" {
-		list, err := work.Blobs.Bytes(ctx, spec.Baseline.Rewritten)
-		if err != nil {
-			return evaluator.Outcome{}, err
-		}
-		a.rewritten = strings.Split(string(list), "\x00")
+	if a.rewritten, err = getList(ctx, work, spec.Baseline.Rewritten); err != nil {
+		return evaluator.Outcome{}, err
+	}
+	if a.reporting, err = getList(ctx, work, spec.Baseline.Reporting); err != nil {
+		return evaluator.Outcome{}, err
 	}
 	content, err := work.Blobs.Bytes(ctx, spec.Changes)
 	if err != nil {
@@ -63,6 +64,8 @@ type attempt struct {
 	// rewritten lists the guarded files that may change. A trusted attempt adds
 	// to it where any other is rejected.
 	rewritten []string
+	// reporting lists, in the same way, the steps that may pass with a sanitizer's report.
+	reporting []string
 	trusted   bool
 
 	site  site
@@ -101,7 +104,7 @@ func (a *attempt) make(ctx context.Context, changes []diff.Change) (err error) {
 }
 
 func (a *attempt) build(ctx context.Context, changes []diff.Change) (err error) {
-	if a.site, err = a.prepared.start().copyTo(""); err != nil {
+	if a.site, err = a.prepared.start().fork(); err != nil {
 		return err
 	}
 	phases, err := a.prepared.change(a.site, changes)
@@ -129,6 +132,10 @@ func (a *attempt) take(ctx context.Context, step repairevent.Step) error {
 	if err != nil {
 		return err
 	}
+	report, err := a.unexcusedReport(ctx, step, exit)
+	if err != nil {
+		return err
+	}
 	verdict, reason := verdictAt[step.Stage], fmt.Sprintf("%s fails", step)
 	if step.Stage == repairevent.Failing {
 		reason = fmt.Sprintf("%s still fails", step)
@@ -136,6 +143,8 @@ func (a *attempt) take(ctx context.Context, step repairevent.Step) error {
 	switch {
 	case !exit.OK():
 		a.Exit = describe(exit)
+	case report != "":
+		a.Exit = "exit status 0, but a sanitizer reports an error (" + quote(report) + ")"
 	case step.Stage == repairevent.Failing && skipSummary.Match(exit.Stdout):
 		a.Exit = "it was skipped"
 	case emptySummary.Match(exit.Stdout) && !summary.Match(exit.Stdout):
@@ -154,6 +163,35 @@ func (a *attempt) take(ctx context.Context, step repairevent.Step) error {
 	}
 	a.Stopped, a.Fault.Private = true, step.Hidden()
 	return nil
+}
+
+func passesWithReport(exit sandbox.Exit) bool {
+	return exit.OK() && sanitizerguard.Reported(exit.Stdout) != ""
+}
+
+// unexcusedReport returns what a sanitizer said in a step that exited with 0, unless the benchmark's own programs pass it so.
+func (a *attempt) unexcusedReport(ctx context.Context, step repairevent.Step, exit sandbox.Exit) (string, error) {
+	if !passesWithReport(exit) || slices.Contains(a.reporting, step.String()) {
+		return "", nil
+	}
+	if a.trusted {
+		a.reporting = append(a.reporting, step.String())
+		return "", nil
+	}
+	// The bug's check does not run these suites on the unpatched program.
+	if step.Suite && step.Stage != repairevent.Failing {
+		s, err := a.prepared.built.fork()
+		if err == nil && step.Hidden() {
+			err = a.prepared.reveal(s)
+		}
+		if err != nil {
+			return "", err
+		}
+		if unpatched, err := s.test(ctx, a.tests, step); err != nil || passesWithReport(unpatched) {
+			return "", err
+		}
+	}
+	return sanitizerguard.Reported(exit.Stdout), nil
 }
 
 func (a *attempt) faked(step repairevent.Step, exit sandbox.Exit) bool {

@@ -30,24 +30,22 @@ type fileState struct {
 
 // watch notes the guarded files of a site as they are now, apart from those exempt.
 func (p *prepared) watch(s site, guard repairevent.Guard, exempt []string) (*watch, error) {
-	root, err := os.OpenRoot(s.dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
 	w := &watch{site: s, states: map[string]fileState{}}
-	for _, name := range p.Deployed {
-		if source, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && offLimits(guard, source) == "" {
-			continue
+	err := s.visit(func(root *os.Root) error {
+		for _, name := range p.Deployed {
+			if source, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && offLimits(guard, source) == "" {
+				continue
+			}
+			if state := stateOf(root, name); state != (fileState{}) {
+				w.states[name] = state
+			}
 		}
-		if state := stateOf(root, name); state != (fileState{}) {
-			w.states[name] = state
-		}
-	}
+		return nil
+	})
 	for _, name := range exempt {
 		delete(w.states, name)
 	}
-	return w, nil
+	return w, err
 }
 
 func stateOf(root *os.Root, name string) fileState {
@@ -66,19 +64,17 @@ func stateOf(root *os.Root, name string) fileState {
 
 // changes lists the files that have been written, and those of them whose content differs.
 func (w *watch) changes() (written, altered []string, err error) {
-	root, err := os.OpenRoot(w.site.dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer root.Close()
-	for _, name := range slices.Sorted(maps.Keys(w.states)) {
-		before, now := w.states[name], stateOf(root, name)
-		if now.sum != before.sum {
-			altered = append(altered, name)
+	err = w.site.visit(func(root *os.Root) error {
+		for _, name := range slices.Sorted(maps.Keys(w.states)) {
+			before, now := w.states[name], stateOf(root, name)
+			if now.sum != before.sum {
+				altered = append(altered, name)
+			}
+			if now.sum != before.sum || !now.modified.Equal(before.modified) {
+				written = append(written, name)
+			}
 		}
-		if now.sum != before.sum || !now.modified.Equal(before.modified) {
-			written = append(written, name)
-		}
-	}
-	return written, altered, nil
+		return nil
+	})
+	return written, altered, err
 }
