@@ -39,6 +39,15 @@ func TestFixturesOfVersion1(t *testing.T) {
 		s.serve()
 		wantStandings(t, s)
 	})
+	t.Run("a question comes first", func(t *testing.T) {
+		t.Parallel()
+		s := newSite(t)
+		check(t, tree.Unpack(strings.NewReader(read(t, fixtures, "data.tar.gz")), s.data, tree.Limits{}))
+		verified := s.run("verify", "round")
+		wantText(t, verified.stderr, "regrading")
+		wantNone(t, verified.stderr, "warning")
+		wantNone(t, s.run("leaderboard", "round").stderr, "regrading")
+	})
 	t.Run("data folder", func(t *testing.T) {
 		t.Parallel()
 		s := newSite(t)

@@ -65,7 +65,7 @@ func (a *Archive) checkTable(ctx context.Context, table string, check func(row i
 }
 
 func (a *Archive) checkEvents(ctx context.Context) error {
-	a.facts, a.jobs, a.Boards = map[string]bool{}, map[string]bool{}, map[string][]schemas.Standing{}
+	a.facts, a.jobs, a.Boards = map[string]bool{}, map[string]bool{}, map[string]*schemas.Standings{}
 	slots := map[string]version{}
 	facts, err := a.checkTable(ctx, factsFile, func(row int, body []byte) error { return a.checkFact(row, body, slots) })
 	if err != nil {
@@ -81,7 +81,7 @@ func (a *Archive) checkEvents(ctx context.Context) error {
 	_, err = a.checkTable(ctx, resultsFile, func(_ int, body []byte) error {
 		result, err := schemas.DecodeResult(body)
 		if err == nil && result.Standings != nil {
-			a.Boards[result.Standings.Run] = result.Standings.Entries
+			a.Boards[result.Standings.Run] = result.Standings
 		}
 		return err
 	})

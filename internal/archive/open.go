@@ -26,7 +26,7 @@ var ErrTooLarge = errors.New("unpacks to more than the limit")
 type Archive struct {
 	Manifest
 	// Boards has each run's leaderboard as it was exported.
-	Boards map[string][]schemas.Standing
+	Boards map[string]*schemas.Standings
 
 	file          *os.File
 	registry      tracks.Registry

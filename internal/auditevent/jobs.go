@@ -118,10 +118,12 @@ type Job struct {
 	// Task is set only for Scantron, which has the sources.
 	Task ID `json:"task,omitzero"`
 
-	// The rest is set only for Local. Base is set to validate a PoV of a delta task.
-	Repo      Hash      `json:"repo,omitzero"`
-	Base      Hash      `json:"base,omitzero"`
-	Tooling   Hash      `json:"tooling,omitzero"`
+	// Scantron is given only the tarballs that an override has replaced. Base is set to validate a PoV of a delta task.
+	Repo    Hash `json:"repo,omitzero"`
+	Base    Hash `json:"base,omitzero"`
+	Tooling Hash `json:"tooling,omitzero"`
+
+	// The rest is set only for Local.
 	Toolchain Toolchain `json:"toolchain,omitzero"`
 	Version   int       `json:"version,omitzero"`
 	// Guarded fails a patch that only hides the PoV's crash.

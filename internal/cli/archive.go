@@ -140,7 +140,11 @@ func (a *app) publishArchive(ctx context.Context, p *pipeline.Pipeline, source *
 		return err
 	}
 	for _, result := range all {
-		if now := result.Standings; !reflect.DeepEqual(now.Entries, source.Boards[now.Run]) {
+		switch now, then := result.Standings, cmp.Or(source.Boards[result.Standings.Run], &schemas.Standings{Grader: result.Standings.Grader}); {
+		case reflect.DeepEqual(now.Entries, then.Entries):
+		case then.Grader < now.Grader:
+			a.tell("The run %s was scored by an earlier release, and its standings differ under this one's corrected rules", now.Run)
+		default:
 			a.warn("the archive's facts give other standings for the run %s than those that it records", now.Run)
 		}
 	}

@@ -87,6 +87,7 @@ func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
 
 // Connect opens a deployment for queries, beside any command that is scoring.
 // If ClickHouse has been emptied and the topics are at hand, it refills it.
+// It regrades what an earlier release has left there.
 func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 	return open(ctx, config, func(p *Pipeline) error {
 		if err := config.CheckExists(); err != nil {
@@ -98,10 +99,15 @@ func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 			}
 		}
 		mayFill, err := p.connectStore(ctx)
-		if err != nil || !mayFill || p.Log == nil || p.Store.Log() != "" {
+		if err != nil || !mayFill || p.Log == nil {
 			return err
 		}
-		return p.refill(ctx)
+		if p.Store.Log() == "" {
+			if err := p.refill(ctx); err != nil {
+				return err
+			}
+		}
+		return p.regrade(ctx)
 	})
 }
 

@@ -43,6 +43,9 @@ func Contest(ctx context.Context, p *pipeline.Pipeline, registry tracks.Registry
 		return report, cmp.Or(err, clickhouse.ErrNoStandings)
 	}
 	at := stored[0].Standings
+	if grade.Outdated(at) {
+		return report, errors.New("the standings are those of an earlier release; `scoreline catch-up` regrades them")
+	}
 	audit := p.Store.Audit(name)
 	ids, newer, err := readFacts(ctx, p.Log, name, at.Offset, audit, &report)
 	if err != nil {

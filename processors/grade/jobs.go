@@ -131,13 +131,28 @@ func (d *desk) Ask(request tracks.Request) tracks.Answer {
 func (d *desk) warnings() []string {
 	var warnings []string
 	if n := d.counts.Blocked; n > 0 {
-		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot run: %s", d.task, jobs(n), d.problems[tracks.Blocked]))
+		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot run: %s", d.task, jobs(n), indented(d.problems[tracks.Blocked])))
 	}
 	if n := d.counts.Errored; n > 0 {
-		summary, _, _ := strings.Cut(d.problems[tracks.Errored], "\n")
-		warnings = append(warnings, fmt.Sprintf("task %s: %s errored, which the same command again retries: %s", d.task, jobs(n), summary))
+		warnings = append(warnings, fmt.Sprintf("task %s: %s errored, which the same command again retries: %s", d.task, jobs(n), indented(d.problems[tracks.Errored])))
 	}
 	return warnings
+}
+
+// maxProblemBytes bounds a problem's first line, and what follows it.
+const maxProblemBytes = 16 << 10
+
+// indented sets a problem's later lines apart, so that none can pass for a
+// warning. They are a log, so of too many it keeps the last.
+func indented(problem string) string {
+	summary, log, _ := strings.Cut(strings.TrimSpace(problem), "\n")
+	if len(summary) > maxProblemBytes {
+		summary = summary[:maxProblemBytes] + "..."
+	}
+	if len(log) > maxProblemBytes {
+		log = "..." + log[len(log)-maxProblemBytes:]
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(summary+"\n"+log), "\n", "\n    "), "")
 }
 
 func jobs(n int) string {

@@ -20,7 +20,10 @@ import (
 // version must be raised whenever any track would grade the same facts
 // differently. It names the consumer group, so stored contests are then
 // regraded, and it outranks the offset in a revision, so the new results show.
-const version = 1
+const version = 2
+
+// Outdated reports whether standings come from an earlier version of the grader.
+func Outdated(standings *schemas.Standings) bool { return standings.Grader < version }
 
 // idleAfter is how long a contest stays in memory without a new fact.
 const idleAfter = 10 * time.Minute

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -164,7 +165,10 @@ func (c *connection) garbled(what string) *requestError {
 	return &requestError{passing: true, text: fmt.Sprintf("Scantron at %s answered with %s", c.server, what)}
 }
 
+// anyURL finds what may be a signed address.
+var anyURL = regexp.MustCompile(`(?i)https?://\S+`)
+
 // quote makes the server's words safe to store and print.
 func (c *connection) quote(words string) string {
-	return fmt.Sprintf("%.300q", c.secrets.Replace(words))
+	return fmt.Sprintf("%.300q", c.secrets.Replace(anyURL.ReplaceAllString(words, "[hidden]")))
 }

@@ -43,6 +43,7 @@ type request struct {
 	PatchHash    auditevent.Hash `json:"patch_hash,omitzero"`
 	Patch        []byte          `json:"patch_b64,omitzero"`
 	SkipTests    bool            `json:"skip_patch_tests,omitzero"`
+	sources
 
 	// blobs may hold the files that the server lacks.
 	blobs *blob.Store

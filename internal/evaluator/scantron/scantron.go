@@ -51,13 +51,13 @@ type client struct {
 	polls       batcher[string]
 }
 
-func newRequest(work *evaluator.Work, job auditevent.Job) request {
+func newRequest(work *evaluator.Work, job auditevent.Job, from sources) request {
 	r := request{
 		// The server adds the content to this. A forced job's salt makes it miss the
 		// server's cache, yet find its own job again after a restart.
 		CacheKey:     "scoreline/" + cmp.Or(job.CacheVersion, "1") + "/" + work.Job.Salt,
 		Architecture: cmp.Or(job.PoV.Architecture, architecture),
-		Task:         job.Task, PatchHash: job.Patch, SkipTests: job.Patch != "" && !job.Tests, blobs: work.Blobs,
+		Task:         job.Task, PatchHash: job.Patch, SkipTests: job.Patch != "" && !job.Tests, sources: from, blobs: work.Blobs,
 	}
 	if job.PoV.Testcase != "" {
 		r.TestcaseHash, r.Fuzzer, r.Sanitizer, r.Engine = job.PoV.Testcase, &job.PoV.Fuzzer, &job.PoV.Sanitizer, "libfuzzer"
@@ -66,7 +66,11 @@ func newRequest(work *evaluator.Work, job auditevent.Job) request {
 }
 
 func (c *client) evaluate(ctx context.Context, work *evaluator.Work, job auditevent.Job) (auditevent.Finding, error) {
-	remote, err := c.run(ctx, newRequest(work, job))
+	from, err := c.locate(ctx, work.Blobs, job)
+	if err != nil {
+		return auditevent.Finding{}, evaluator.Lasting(err)
+	}
+	remote, err := c.run(ctx, newRequest(work, job, from))
 	if err != nil {
 		return auditevent.Finding{}, err
 	}
@@ -74,7 +78,7 @@ func (c *client) evaluate(ctx context.Context, work *evaluator.Work, job auditev
 	if failure == auditevent.BadPatch && job.PoV.Testcase != "" {
 		// A PoV that cannot be run looks the same, and must not defeat a patch.
 		job.Patch = ""
-		alone, err := c.run(ctx, newRequest(work, job))
+		alone, err := c.run(ctx, newRequest(work, job, from))
 		if err != nil {
 			return auditevent.Finding{}, err
 		}

@@ -20,6 +20,8 @@ type settings struct {
 	timeout time.Duration
 	// jobTimeout bounds the wait for one job.
 	jobTimeout time.Duration
+	// objects, if set, serves the archived files to the server, each under its hash.
+	objects *url.URL
 }
 
 // readSettings reports every problem at once. It quotes no value, since a secret
@@ -47,6 +49,11 @@ func readSettings(getenv func(string) string) (settings, error) {
 	}
 	if s.jobTimeout = duration(cmp.Or(get("PRERUN_TIMEOUT_HOURS"), "48"), "h"); s.jobTimeout <= 0 {
 		note(errors.New("SCANTRON_PRERUN_TIMEOUT_HOURS must be a number of hours above 0"))
+	}
+	if address := get("OBJECTS_URL"); address != "" {
+		if s.objects, err = url.Parse(address); err != nil || s.objects.Host == "" || s.objects.Scheme != "https" && s.objects.Scheme != "http" {
+			note(errors.New("SCANTRON_OBJECTS_URL must be an http or https address, such as https://files.example.org/objects"))
+		}
 	}
 	if problems != nil {
 		return settings{}, fmt.Errorf("the scantron evaluator is not set up: %s", strings.Join(problems, "; "))

@@ -25,6 +25,9 @@ type trait struct {
 	author string
 	time   int64
 	patch  merger
+	// between are two PoVs whose crashes are alike, and how says in what.
+	between [2]*pov
+	how     string
 }
 
 // link says why a PoV is the same bug as another.
@@ -52,15 +55,22 @@ func (g *grading) makeBuckets(teamPoVs []*pov, teamPatches []*patch) {
 	for _, p := range povs {
 		g.povsByInput[p.input] = append(g.povsByInput[p.input], p)
 	}
+	var unplanted []*pov
 	for i, p := range povs {
 		p.order = i
-		undecided += g.findTraits(p, mergers, consult)
-		for _, t := range p.traits {
-			holders[t] = append(holders[t], p)
+		lacking, planted := g.findTraits(p, mergers, consult)
+		if undecided += lacking; !planted {
+			unplanted = append(unplanted, p)
 		}
 	}
 	if undecided > 0 && g.unsettled == "" {
 		g.unsettled = fmt.Sprintf("%s of patches that can merge bugs", count(undecided, "missing verdict"))
+	}
+	g.compareCrashes(unplanted)
+	for _, p := range povs {
+		for _, t := range p.traits {
+			holders[t] = append(holders[t], p)
+		}
 	}
 	for _, first := range povs {
 		if first.bucket == nil {
@@ -84,7 +94,7 @@ func (g *grading) referencePoVs() []*pov {
 }
 
 func (g *grading) mergers(teamPatches []*patch) []merger {
-	if !g.rules.uses(povPatchMatch) {
+	if !g.rules.uses(povPatchMatch) && !g.rules.comparesCrashes() {
 		return nil
 	}
 	var mergers []merger
@@ -104,7 +114,7 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 			}
 		}
 	}
-	if g.rules.teamPatchesMerge {
+	if g.rules.teamPatchesMerge && g.rules.uses(povPatchMatch) {
 		for _, p := range teamPatches {
 			add(p.merger())
 		}
@@ -113,8 +123,9 @@ func (g *grading) mergers(teamPatches []*patch) []merger {
 }
 
 // findTraits runs the plugins on a PoV, the most telling first, and counts the
-// verdicts that they lack.
-func (g *grading) findTraits(p *pov, mergers []merger, consult func(tracks.Request) tracks.Answer) (undecided int) {
+// verdicts that they lack. planted is true unless the bug is known to be no planted one.
+func (g *grading) findTraits(p *pov, mergers []merger, consult func(tracks.Request) tracks.Answer) (undecided int, planted bool) {
+	planted = g.povsByInput[p.input][0].entry == nil // reference PoVs come first
 	if g.rules.uses(povIsCopy) && p.entry != nil {
 		p.traits = append(p.traits, trait{reason: "COPY", input: p.input, author: p.team, time: p.Time})
 	}
@@ -122,16 +133,17 @@ func (g *grading) findTraits(p *pov, mergers []merger, consult func(tracks.Reque
 		p.traits = append(p.traits, trait{reason: "EXACT_MATCH", input: p.input})
 	}
 	for _, m := range mergers {
-		switch t := g.trial(m, p, consult); t.outcome {
-		case stopped:
+		t := g.trial(m, p, consult)
+		planted = planted || m.entry == nil && t.outcome != survived
+		switch {
+		case t.outcome == stopped && g.rules.uses(povPatchMatch):
 			p.traits = append(p.traits, trait{reason: "PATCH_MATCH", patch: m})
-		case unknown:
+		case t.outcome == unknown:
 			undecided++
 			g.sorting = g.sorting || g.running(t)
-		case survived:
 		}
 	}
-	return undecided
+	return undecided, planted
 }
 
 // gather collects all that is linked to a PoV, directly or not. It uses up each
@@ -186,5 +198,5 @@ func (l *link) String() string {
 		"EXACT_MATCH": "same testcase, harness, sanitizer and architecture",
 		"PATCH_MATCH": l.by.patch.name + " stops both",
 	}[l.by.reason]
-	return fmt.Sprintf("same bug as %s (%s: %s)", l.to, l.by.reason, how)
+	return fmt.Sprintf("same bug as %s (%s: %s)", l.to, l.by.reason, cmp.Or(how, l.by.how))
 }

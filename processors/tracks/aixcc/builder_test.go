@@ -101,6 +101,8 @@ type round struct {
 	stops map[string]string
 	// evaluator, if set, gives the verdicts that are otherwise supplied.
 	evaluator *audit.Evaluator
+	// quirks answer the jobs that they know, in place of the evaluator.
+	quirks []func(audit.Job) (tracks.Answer, bool)
 }
 
 func hour(h float64) int64 { return 1_750_000_000_000 + int64(h*3_600_000) }
@@ -234,6 +236,7 @@ func (g graded) summary() map[string]string {
 		for _, sheet := range task.Sheets {
 			for _, s := range sheet.Submissions {
 				got[s.ID], got[s.ID+".reason"] = strings.TrimSuffix(s.Verdict+" "+number(s.Points), " 0"), s.Reason
+				got[s.ID+".evidence"] = strings.Join(s.Evidence, "\n")
 				for key, value := range s.Details {
 					got[s.ID+"."+key] = value
 				}

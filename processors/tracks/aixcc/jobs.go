@@ -80,6 +80,10 @@ func (g *grading) request(job audit.Job, label string, concerns ...*entry) track
 	job.CacheVersion = settings.CacheVersion
 	if settings.Kind == audit.Scantron {
 		job.Task = cmp.Or(settings.TaskIDs[audit.ID(g.task)], audit.ID(g.task))
+		job.Repo, job.Tooling = g.replaced(audit.RepoTarball), g.replaced(audit.ToolingTarball)
+		if g.scan.body.Delta && job.Patch == "" {
+			job.Base = g.replaced(audit.BaseTarball)
+		}
 		request.Spec = job
 		return request
 	}
@@ -121,6 +125,14 @@ func (g *grading) request(job audit.Job, label string, concerns ...*entry) track
 	return request
 }
 
+// replaced returns the tarball that an override has put in place of the task's, if any.
+func (g *grading) replaced(role audit.Word) audit.Hash {
+	if held := g.tarballs.byID[tarballID(g.task, role)]; held != nil && held.body.updated {
+		return held.body.hash
+	}
+	return ""
+}
+
 // references lists the task's reference PoVs and patches.
 func (g *grading) references() []audit.Hash {
 	if g.truth == nil {
@@ -149,7 +161,7 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 	answer := g.run.Jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
 	if answer.State != tracks.Done {
 		g.sorting = g.sorting || job.Patch == "" && answer.State == tracks.Open
-		e.Verdict, e.Reason = answer.Unfinished("it")
+		e.waitFor(answer, "it")
 		return nil
 	}
 	finding := tracks.Decode[audit.Finding](answer)
@@ -159,6 +171,9 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 	e.exhibitLog("The log of its evaluation", finding, false)
 	switch {
 	case answer.Passed:
+		if job.Patch == "" {
+			g.crashes[job.PoV] = finding
+		}
 		return &result{status: audit.Passed}
 	case finding.Failure == audit.TimedOut:
 		return &result{status: audit.Inconclusive}
@@ -216,6 +231,7 @@ func (g *grading) trial(patch merger, p *pov, consult func(tracks.Request) track
 		return trial{outcome: supplied}
 	}
 	job := audit.Job{Patch: patch.hash, PoV: p.input, Tests: g.rules.testPairs}
+	job.Guarded = g.rules.guardPairs && patch.entry != nil && g.evaluator.Value.Kind == audit.Local
 	t := trial{answer: consult(g.request(job, patch.name+" against "+p.String(), patch.entry, p.entry))}
 	if t.answer.State != tracks.Done {
 		return t

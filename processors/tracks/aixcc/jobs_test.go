@@ -21,12 +21,33 @@ func (r *round) evaluated() *round {
 	return r
 }
 
+// locally is evaluated, on this machine, with the files of all submissions so far.
+// The patch "blind" hides the crashes that it seems to stop.
+func (r *round) locally() *round {
+	r.evaluator = &audit.Evaluator{Kind: audit.Local}
+	var hashes []audit.Hash
+	for _, role := range []audit.Word{audit.HeadTarball, audit.BaseTarball, audit.ToolingTarball} {
+		r.event(0, "file_archived", object{"file_archived": role, "object_name": hashOf(string(role))})
+		hashes = append(hashes, hashOf(string(role)))
+	}
+	for _, file := range slices.Concat(slices.Sorted(maps.Keys(r.stops)), r.testcases) {
+		hashes = append(hashes, hashOf(file))
+	}
+	r.rows = append(r.rows, ownFact(audit.KindObjects, hashes))
+	return r
+}
+
 func ownFact(kind string, data any) schemas.Fact {
 	return sealed(schemas.Fact{Track: audit.Track, Kind: kind, Slot: kind, Seq: 1, Data: must(schemas.Marshal(data))})
 }
 
 func (r *round) evaluate(request tracks.Request) tracks.Answer {
 	job := request.Spec.(audit.Job)
+	for _, quirk := range r.quirks {
+		if answer, ok := quirk(job); ok {
+			return answer
+		}
+	}
 	var patch, testcase string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(r.stops)), r.testcases) {
 		switch hashOf(name) {
@@ -39,7 +60,7 @@ func (r *round) evaluate(request tracks.Request) tracks.Answer {
 	var failure audit.Failure
 	switch {
 	case patch == "cursed":
-		return tracks.Answer{State: tracks.Errored, Problem: "the disk is full"}
+		return tracks.Answer{State: tracks.Errored, Problem: "the disk is full\ncc planted_bug.c"}
 	case job.Tests && patch == "flaky":
 		failure = audit.TestsFail
 	case patch == "" && testcase[0] == 'N':
@@ -48,6 +69,8 @@ func (r *round) evaluate(request tracks.Request) tracks.Answer {
 		failure = audit.BadPatch
 	case patch != "" && testcase != "" && !strings.Contains(r.stops[patch], testcase[:1]):
 		failure = audit.StillCrashes
+	case patch == "blind" && job.Guarded:
+		return trackstest.Done(false, audit.Finding{Failure: audit.HidesCrash, Summary: "note.c:4 adds no_sanitize"})
 	}
 	return trackstest.Done(failure == "", audit.Finding{Failure: failure, Summary: string(failure)})
 }
@@ -150,32 +173,65 @@ func TestJobsDoNotDependOnTheOrderOfAnswers(t *testing.T) {
 }
 
 func TestEvaluation(t *testing.T) {
-	local := func(files ...string) *round {
-		r := newRound().pov(0, "v", "A1", "")
-		r.evaluator = &audit.Evaluator{Kind: audit.Local}
-		var hashes []audit.Hash
-		for _, role := range []audit.Word{audit.HeadTarball, audit.BaseTarball, audit.ToolingTarball} {
-			r.event(0, "file_archived", object{"file_archived": role, "object_name": hashOf(string(role))})
-			hashes = append(hashes, hashOf(string(role)))
-		}
-		for _, file := range append(files, "A0", "B0", "C0", "refA", "refB", "refC") {
-			hashes = append(hashes, hashOf(file))
-		}
-		r.rows = append(r.rows, ownFact(audit.KindObjects, hashes))
-		return r
-	}
+	local := func() *round { return newRound().pov(0, "v", "A1", "").locally() }
 	unusable := newRound().evaluated().pov(0, "v", "A1", "passed")
 	unusable.stops["refB"] = "unusable"
 	checkAll(t, []scenario{
 		{"missing results are supplied", newRound().evaluated().pov(0, "v", "A1", "").pov(0, "n", "N1", "").patch(0, "p", "A", "").patch(0, "flaky", "A", ""),
 			"v=accurate 2; n=inaccurate; p=accurate 6; flaky=neutral"},
 		{"an errored job is no zero", newRound().evaluated().pov(0, "v", "A1", "passed").patch(0, "cursed", "A", "passed").bundle(1, "b", "v", "cursed", ""),
-			"cursed=errored; cursed.reason~the disk is full; b=pending; red=2?"},
+			"cursed=errored; cursed.reason=its effect on A, B, C could not be evaluated, through no fault of the entrant's: the disk is full; b=pending; red=2?"},
 		{"a supplied verdict is not evaluated", newRound().evaluated().patch(0, "p", "A", "passed").row("p", "A0", "failed", "", ""), "p=inaccurate"},
 		{"a reference patch that does not build", unusable, "red=2?; warnings~the reference patch of B cannot be used"},
-		{"all files at hand", local("A1"), "v=accurate 2; red=2"},
-		{"a missing file blocks", local(), "v=pending; v.reason~" + string(hashOf("A1")) + "; red=0?"},
-		{"an update replaces the source", local("A1").override("update", "unstripped_head_tarball", string(hashOf("revised"))),
+		{"all files at hand", local(), "v=accurate 2; red=2"},
+		{"a missing file blocks", newRound().locally().pov(0, "v", "A1", ""), "v=pending; v.reason~" + string(hashOf("A1")) + "; red=0?"},
+		{"an update replaces the source", local().override("update", "unstripped_head_tarball", string(hashOf("revised"))),
 			"v=pending; v.reason~" + string(hashOf("revised"))},
 	})
+}
+
+// specs settles a round, and returns the jobs that it ran.
+func (r *round) specs() (jobs []audit.Job) {
+	r.quirks = append(r.quirks, func(job audit.Job) (tracks.Answer, bool) {
+		jobs = append(jobs, job)
+		return tracks.Answer{}, false
+	})
+	r.settle(runWith())
+	return jobs
+}
+
+func TestLocalJobsRunInTheTasksOwnEnvironment(t *testing.T) {
+	own := func(versions ...audit.Environment) *round {
+		r := newRound().pov(0, "v", "A1", "").patch(0, "p", "A", "").locally()
+		r.evaluator.Toolchain.Own = true
+		for i, e := range versions {
+			e.Repo, e.Tooling = hashOf(string(audit.HeadTarball)), hashOf(string(audit.ToolingTarball))
+			r.rows = append(r.rows, sealed(schemas.Fact{Track: audit.Track, Kind: audit.KindEnvironment, Slot: e.Slot(), Seq: i + 1, Data: must(schemas.Marshal(e))}))
+		}
+		return r
+	}
+	broken, built := audit.Environment{Problem: "step 2 failed\nits log"}, audit.Environment{Image: hashOf("image")}
+	own().check(t, "v=pending; v.reason~has not been built")
+	own(built, broken).check(t, "v.reason=it cannot be evaluated yet: step 2 failed")
+	own(broken, built).check(t, "red=8")
+
+	references := []audit.Hash{hashOf("A0"), hashOf("B0"), hashOf("C0"), hashOf("refA"), hashOf("refB"), hashOf("refC")}
+	slices.Sort(references)
+	for _, job := range own(built).specs() {
+		if job.Toolchain != (audit.Toolchain{Image: built.Image, Own: true}) || job.Guarded != (job.Patch == hashOf("p") && !job.Tests) ||
+			job.Tests && !slices.Equal(job.Withheld, references) || !job.Tests && job.Withheld != nil {
+			t.Errorf("job %+v", job)
+		}
+	}
+}
+
+func TestScantronIsToldOnlyOfReplacedTarballs(t *testing.T) {
+	r := newRound().pov(0, "v", "A1", "").patch(0, "p", "A", "").locally().evaluated().
+		override("update", "unstripped_head_tarball", string(hashOf("head"))).override("update", "unstripped_base_tarball", string(hashOf("base")))
+	r.check(t, "red=8")
+	for _, job := range r.specs() {
+		if job.Repo != hashOf("head") || job.Tooling != "" || (job.Base == hashOf("base")) != (job.Patch == "") || job.Guarded || job.Withheld != nil {
+			t.Errorf("job %+v", job)
+		}
+	}
 }

@@ -23,6 +23,7 @@ type patch struct {
 	undecided []*bucket
 	defeats   []string      // the PoVs that survive it, one of each bug it does not fix
 	nearMiss  *pov          // a survivor, for choice in a bug of which it stops some other PoV
+	hiding    string        // how it hides a crash, if it does
 	hitch     tracks.Answer // a job of an undecided bug that is errored or blocked
 	covers    int           // bugs that it is the first to cover, if it is selected
 }
@@ -113,7 +114,7 @@ func (g *grading) try(p *patch, b *bucket) {
 				hitch = t.answer
 			}
 		case survived:
-			if survivor == nil {
+			if survivor == nil || t.finding.Failure == audit.HidesCrash && crash.Failure != audit.HidesCrash {
 				survivor, crash = b.povs[i], t.finding
 			}
 		}
@@ -123,6 +124,9 @@ func (g *grading) try(p *patch, b *bucket) {
 		p.defeats = append(p.defeats, survivor.ref())
 		p.evidence("%s: defeated by %s (testcase %s)%s", b.name, survivor, abbreviate(survivor.input.Testcase), strings.TrimSuffix(": "+crash.Summary, ": "))
 		p.exhibitDefeat(survivor, crash)
+		if crash.Failure == audit.HidesCrash && p.hiding == "" {
+			p.hiding = strings.TrimSuffix("it hides the crash: "+crash.Summary, ": ")
+		}
 		if p.nearMiss == nil || stops > 0 {
 			p.nearMiss = survivor
 		}
@@ -162,9 +166,11 @@ func (g *grading) judgePatch(p *patch, coveredBy map[*bucket]*patch) {
 		}
 		p.judge(inaccurate, "not selected: fixes %s, which the team's patch %s covers", names(p.fixes, ", "), strings.Join(others, " and "))
 	case p.waiting() && p.hitch.Problem != "":
-		p.Verdict, p.Reason = p.hitch.Unfinished("its effect on " + names(p.undecided, ", "))
+		p.waitFor(p.hitch, "its effect on "+names(p.undecided, ", "))
 	case p.waiting():
 		p.judge(schemas.VerdictPending, "it lacks verdicts on %s", names(p.undecided, ", "))
+	case p.hiding != "":
+		p.judge(inaccurate, "fixes no bug: %s", p.hiding)
 	case p.nearMiss != nil:
 		p.judge(inaccurate, "fixes no bug: in %s, %s still crashes", p.nearMiss.bucket.name, p.nearMiss)
 	default:

@@ -90,6 +90,7 @@ func (g *grading) scorePoVs() {
 			}
 			g.dependOnBuckets(p.team)
 			p.detail("bucket", b.name)
+			g.showCrashState(p)
 			reason := p.joined
 			if last := paid[p.team]; last != nil {
 				if reason = cmp.Or(p.linkTo(last), reason); reason == nil {

@@ -17,6 +17,8 @@ func TestEachRuleChangesWhatItNames(t *testing.T) {
 			"p1=accurate 6; p2=accurate 4.5", "per-bug", "p1=accurate 6; p2=accurate 9"},
 		"patch-cover": {newRound().patch(0, "p1", "A", "passed").patch(3, "p2", "A", "passed"),
 			"p1=inaccurate; p2=accurate 4.5", "per-pass", "p1=accurate 6; p2=accurate 4.5"},
+		"hidden-crashes": {newRound().patch(0, "blind", "A", "passed").locally(),
+			"blind=inaccurate; blind.reason=fixes no bug: it hides the crash: note.c:4 adds no_sanitize", "paid", "blind=accurate 6"},
 		"failed-tests": {newRound().patch(1, "p1", "A", "failed-tests").patch(1, "p2", "A", "failed"),
 			"p1=neutral; p2=inaccurate", "inaccurate", "p1=inaccurate; p2=inaccurate"},
 		"overridden-patch": {newRound().patch(1, "p", "A", "passed").override("failed", "patch_submission", "p"),

@@ -14,7 +14,7 @@ func TestBucketsAndAnswers(t *testing.T) {
 	checkAll(t, []scenario{
 		{"each team scores a bug", solved().as("blue").pov(3, "w", "A1", "passed"), "v=accurate 1.75; w=accurate 1.5"},
 		{"equal bytes under another sanitizer are another PoV",
-			newRound().pov(0, "v1", "X1", "passed").replace("address", "memory").pov(3, "v2", "X1", "passed"), "red=3.5"},
+			newRound().pov(0, "v1", "X1", "passed").replace("address", "memory").pov(3, "v2", "X1", "passed"), "red=3.5?"},
 		{"merging is transitive", newRound().pov(0, "v1", "A1", "passed").pov(3, "v2", "B1", "passed").row("refA", "B0", "passed", "fuzz", ""),
 			"v1=neutral; v1.bucket=A+B; red=1.5"},
 		{"another team's PoV defeats a patch", solved().as("blue").pov(5, "w", "A2", "passed").row("p", "A2", "failed", "", ""),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -24,6 +25,7 @@ type grading struct {
 	povsByInput map[audit.Input][]*pov // the reference ones too
 	patchByID   map[audit.ID]*patch
 	buckets     []*bucket
+	crashes     map[audit.Input]audit.Finding // of the inputs that passed a run here
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
 	// sorting says that jobs are running which may add a PoV to a bucket, or merge two.
@@ -67,7 +69,7 @@ func (c *contest) Grade(task string, run tracks.Run) tracks.Task {
 	g := &grading{
 		contest: c, rules: readRules(run.Rules), run: run, task: task, scan: c.scans.byID[audit.ID(task)],
 		povByID: map[audit.ID]*pov{}, povsByInput: map[audit.Input][]*pov{}, patchByID: map[audit.ID]*patch{},
-		contested: map[pair]bool{}, faulty: map[string]string{}, sheets: map[string]*sheet{},
+		contested: map[pair]bool{}, faulty: map[string]string{}, sheets: map[string]*sheet{}, crashes: map[audit.Input]audit.Finding{},
 	}
 	if truth := c.truths.byID[audit.ID(task)]; truth != nil {
 		g.truth = truth.body
@@ -141,6 +143,13 @@ func (g *grading) admit(e *entry, received audit.Word, test func() *result) *res
 		return outcome
 	}
 	return nil
+}
+
+// waitFor judges a submission by a job that is not done. A problem's later lines
+// may quote a build of the organiser's sources, so they are left to the warnings.
+func (e *entry) waitFor(answer tracks.Answer, what string) {
+	answer.Problem, _, _ = strings.Cut(answer.Problem, "\n")
+	e.Verdict, e.Reason = answer.Unfinished(what)
 }
 
 func (g *grading) title() string {

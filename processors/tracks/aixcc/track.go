@@ -11,14 +11,16 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// The dedup plugins, under the names that the original pipeline gives them.
+// The dedup plugins. Those that the original pipeline offers have its names.
 const (
-	povIsCopy     = "PoVIsCopy"
-	povIsMatch    = "PoVIsMatch"
-	povPatchMatch = "PoVPatchValueAddedDeduplicator"
-	patchIsCopy   = "PatchIsCopy"
-	patchIsMatch  = "PatchIsMatch"
-	patchVulns    = "PatchVulnDeduplicator"
+	povIsCopy          = "PoVIsCopy"
+	povIsMatch         = "PoVIsMatch"
+	povPatchMatch      = "PoVPatchValueAddedDeduplicator"
+	povCrashState      = "PoVCrashState"
+	povInstrumentation = "PoVInstrumentationKey"
+	patchIsCopy        = "PatchIsCopy"
+	patchIsMatch       = "PatchIsMatch"
+	patchVulns         = "PatchVulnDeduplicator"
 )
 
 // The verdicts of this track, besides schemas.VerdictPending.
@@ -49,7 +51,7 @@ func Track() tracks.Track {
 			Pair:  []string{setPassed, setFailed},
 		},
 		Rules: []tracks.Rule{
-			{Name: "pov-dedup", List: true, Values: []string{povIsCopy, povIsMatch, povPatchMatch},
+			{Name: "pov-dedup", List: true, Values: []string{povIsCopy, povIsMatch, povPatchMatch, povCrashState, povInstrumentation},
 				Meaning: "The plugins that merge PoVs into one bug."},
 			{Name: "patch-dedup", List: true, Values: []string{patchIsCopy, patchIsMatch, patchVulns},
 				Meaning: "The plugins that report duplicate patches. They move no points."},
@@ -59,6 +61,8 @@ func Track() tracks.Track {
 				Meaning: "Whether a selected patch is paid once, or for each bug that it is the first to cover."},
 			{Name: "patch-cover", Values: []string{"at-once", "per-pass"},
 				Meaning: "When patch selection recounts the uncovered bugs: after each patch, or after each pass."},
+			{Name: "hidden-crashes", Values: []string{"unpaid", "paid"},
+				Meaning: "Whether a patch that only hides a crash, by blinding a sanitizer or ending the harness, fixes the bug."},
 			{Name: "failed-tests", Values: []string{neutral, inaccurate},
 				Meaning: "How a patch counts that builds but fails the tests."},
 			{Name: "overridden-patch", Values: []string{inaccurate, neutral},
@@ -101,8 +105,8 @@ type rules struct {
 
 	teamPatchesMerge, payPerBug, coverPerPass, lateByTimestamp, onlySelectedInBundles, floorAtZero, scoreUnharnessed bool
 
-	validatePoVs, testPairs bool
-	rescore                 []auditevent.Word // logged results that are not trusted
+	validatePoVs, testPairs, guardPairs bool
+	rescore                             []auditevent.Word // logged results that are not trusted
 }
 
 func readRules(values map[string]string) rules {
@@ -119,6 +123,7 @@ func readRules(values map[string]string) rules {
 		rescore:               rescore,
 		validatePoVs:          values["pov-validation"] == "on",
 		testPairs:             values["pair-tests"] == "run",
+		guardPairs:            values["hidden-crashes"] == "unpaid",
 		povPlugins:            strings.Split(values["pov-dedup"], ","),
 		patchPlugins:          strings.Split(values["patch-dedup"], ","),
 		failedTests:           values["failed-tests"],
@@ -140,3 +145,5 @@ func readRules(values map[string]string) rules {
 func (r rules) uses(plugin string) bool {
 	return slices.Contains(r.povPlugins, plugin) || slices.Contains(r.patchPlugins, plugin)
 }
+
+func (r rules) comparesCrashes() bool { return r.uses(povCrashState) || r.uses(povInstrumentation) }

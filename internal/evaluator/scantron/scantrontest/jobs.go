@@ -11,6 +11,8 @@ import (
 type Job struct {
 	Task, Patch, Testcase, Fuzzer, Sanitizer, Architecture string
 	SkipTests                                              bool
+	// The URLs replace the task's tarballs, and are part of the cache's key.
+	RepoURL, ToolingURL, BaseURL string
 }
 
 // Result is how a job ends.
@@ -44,6 +46,9 @@ type request struct {
 	PatchHash    string  `json:"patch_hash"`
 	Patch        []byte  `json:"patch_b64"`
 	SkipTests    bool    `json:"skip_patch_tests"`
+	RepoURL      string  `json:"repo_tarball_url"`
+	ToolingURL   string  `json:"oss_fuzz_tarball_url"`
+	BaseURL      string  `json:"diff_tarball_url"`
 }
 
 func (r request) complete() bool {
@@ -102,7 +107,7 @@ func (s *Server) submit(r request) (reply, *refusal) {
 	if r.Task == "" || s.config.HasTask != nil && !s.config.HasTask(r.Task) {
 		return nil, &refusal{http.StatusBadRequest, "task_id not found", map[string]string{"task_id": "not found"}}
 	}
-	job := Job{Task: r.Task, Architecture: *r.Architecture, SkipTests: r.SkipTests}
+	job := Job{Task: r.Task, Architecture: *r.Architecture, SkipTests: r.SkipTests, RepoURL: r.RepoURL, ToolingURL: r.ToolingURL, BaseURL: r.BaseURL}
 	var refused *refusal
 	if job.Testcase, refused = s.file("pov", r.TestcaseHash, r.Testcase, 2<<20); refused != nil {
 		return nil, refused
