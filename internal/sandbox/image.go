@@ -36,9 +36,10 @@ func (i Image) startDir(spec Spec) string {
 	return "/tmp"
 }
 
-// overlaysImage reports whether an overlay can be laid over root.
+// overlaysImage reports whether an overlay can be laid over root. The host's own
+// gets none, as that would make the payload the owner of the host's private files.
 func (s *Sandbox) overlaysImage(root string) bool {
-	return s.overlays.passed(root, true, func() bool {
+	return root != "/" && s.overlays.passed(root, true, func() bool {
 		trusting := *s
 		trusting.overlays = &trials{assumed: true}
 		// Nothing of the image need run: the supervisor's own answer is the proof.

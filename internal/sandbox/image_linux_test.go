@@ -69,3 +69,9 @@ func TestWritableRootLastsForOneRun(t *testing.T) {
 		wantOutput(t, run(t, s, inImage(t, root, "cat /opt/a; [ ! -e /new ]")), "opt/a ")
 	})
 }
+
+func TestTheHostsRootAsAnImageIsNeverThePayloads(t *testing.T) {
+	spec := script("[ ! -O /usr ] && [ ! -w /usr ]", Limits{})
+	spec.WritableRoot = true
+	wantOutput(t, run(t, confined(t).In(Image{Dir: "/"}), spec), "")
+}
