@@ -21,9 +21,10 @@ install: build ## Copy the program, and completion for bash, zsh and fish, under
 dist: ## Write a release archive into dist/
 	@tools/dist.sh
 
-demo: build ## Score an example round, with real builds and crashes
-	@{ command -v bwrap && { command -v gcc || command -v clang; }; } >/dev/null || \
-		{ echo 'The demo needs a C compiler and bubblewrap: sudo apt-get install gcc libc6-dev bubblewrap' >&2; exit 1; }
+# The packages come first: Go cannot build with a gcc that lacks its headers.
+demo: ## Score an example round, with real builds and crashes
+	@tools/needs.sh demo
+	@$(MAKE) --no-print-directory build
 	go run ./tools/packround examples/aixcc bin/demo-round
 	$(DEMO) score audit bin/demo-round/audit.jsonl --objects bin/demo-round/objects
 	$(DEMO) sql "SELECT entrant, submission, verdict, reason FROM submission_results WHERE contest = 'demo' ORDER BY kind DESC, entrant, submission"
@@ -34,7 +35,8 @@ demo-live: build ## Play a two-minute round into the dashboard, until interrupte
 	go run ./bench generate -seed 1 -scale 0.2 bin/demo-live/round 2>/dev/null
 	@tools/demo-live.sh bin/scoreline bin/demo-live
 
-test: ## Run every test, fetching Kafka and the ClickHouse engine if need be
+test: ## Run every test, installing packages and fetching Kafka and the ClickHouse engine if need be
+	@tools/needs.sh test
 	go test -timeout 14m ./...
 
 FUZZTIME ?= 30s
