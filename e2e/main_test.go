@@ -22,7 +22,6 @@ import (
 	"github.com/scoreline/scoreline/internal/cli"
 	"github.com/scoreline/scoreline/internal/embedded"
 	"github.com/scoreline/scoreline/internal/kafkatest"
-	"github.com/scoreline/scoreline/internal/testenv"
 )
 
 // TestMain is scoreline itself whenever it is not started by `go test`.
@@ -49,7 +48,6 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Helper()
 	if _, err := embedded.Installed(); err != nil {
-		testenv.Require(t, "npm")
 		check(t, installEngine())
 	}
 	s := &site{t: t, data: filepath.Join(t.TempDir(), "data")}

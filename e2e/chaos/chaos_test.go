@@ -34,7 +34,7 @@ type trial struct {
 }
 
 func TestFaultsLoseAndChangeNothing(t *testing.T) {
-	testenv.Require(t, "java", "mvn", "npm")
+	testenv.Require(t, "java", "mvn")
 	usable := usableKinds(t)
 	plan := schedule(rand.New(rand.NewPCG(*seed, 0)), usable, cmp.Or(*faultCount, len(usable)))
 	logs := logFolder(t)

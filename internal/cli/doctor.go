@@ -65,8 +65,7 @@ func (a *app) examineClickHouse(ctx context.Context) (string, error) {
 	}
 	library, err := embedded.Installed()
 	if errors.Is(err, embedded.ErrNotFetched) {
-		_, err = program("npm", "npm")(ctx)
-		return "the first command that needs the engine fetches it with npm", err
+		return "the first command that needs the engine downloads it", nil
 	}
 	return "embedded engine at " + library, err
 }

@@ -9,11 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -54,8 +51,8 @@ func fetch(ctx context.Context, b build, path string, w io.Writer) error {
 	defer os.RemoveAll(staging)
 
 	fmt.Fprintf(w, "Fetching the ClickHouse engine (%s) into %s. This happens once.\n", b.spec(), home)
-	packed, err := download(ctx, b, staging, w)
-	if err != nil {
+	packed := filepath.Join(staging, "package.tgz")
+	if err := download(ctx, b, packed, w); err != nil {
 		return err
 	}
 	if err := verify(b, packed); err != nil {
@@ -71,56 +68,6 @@ func fetch(ctx context.Context, b build, path string, w io.Writer) error {
 	return syncDir(home)
 }
 
-// download leaves mirrors, proxies and credentials to npm's own configuration.
-// npm reports no progress, so it gets a private cache whose growth is watched.
-func download(ctx context.Context, b build, staging string, w io.Writer) (packed string, err error) {
-	cache := filepath.Join(staging, "cache")
-	var log tail
-	npm := exec.CommandContext(ctx, "npm", "pack", b.spec(),
-		"--cache", cache, "--pack-destination", staging,
-		"--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--logs-max=0")
-	npm.Dir = staging
-	npm.Stderr = &log
-	npm.SysProcAttr = diesWithUs()
-	npm.WaitDelay = time.Second
-
-	finished := make(chan error, 1)
-	go func() {
-		// The parent-death signal follows the thread, which must outlast npm.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		finished <- npm.Run()
-	}()
-	progress := meter.New(w, "Downloading", b.packedSize)
-	defer progress.Close()
-	ticker := time.NewTicker(progressInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			progress.AdvanceTo(treeSize(cache))
-		case err := <-finished:
-			if err != nil {
-				return "", fmt.Errorf("npm pack: %w\n%s", err, log.String())
-			}
-			progress.AdvanceTo(b.packedSize)
-			// Dropping npm's second copy lowers the space that unpacking needs.
-			return filepath.Join(staging, "chdb-"+b.name+"-"+libraryVersion+".tgz"), os.RemoveAll(cache)
-		}
-	}
-}
-
-// treeSize is an estimate: it skips files that move while it looks.
-func treeSize(root string) (size int64) {
-	_ = filepath.Walk(root, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && info.Mode().IsRegular() {
-			size += info.Size()
-		}
-		return nil
-	})
-	return size
-}
-
 func verify(b build, packed string) error {
 	file, err := os.Open(packed)
 	if err != nil {
@@ -132,7 +79,7 @@ func verify(b build, packed string) error {
 		return err
 	}
 	if got := "sha512-" + base64.StdEncoding.EncodeToString(hash.Sum(nil)); got != b.integrity {
-		return fmt.Errorf("refused what npm delivered for %s: its digest is %s, but should be %s", b.spec(), got, b.integrity)
+		return fmt.Errorf("refused what the registry delivered for %s: its digest is %s, but should be %s", b.spec(), got, b.integrity)
 	}
 	return nil
 }

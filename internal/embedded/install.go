@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 const (
 	libraryVariable = "CHDB_LIB_PATH"
+	scope           = "@chdb"
 	libraryFile     = "libchdb.so"
 	libraryVersion  = "26.7.3-stable.1"
 	thisPlatform    = runtime.GOOS + "/" + runtime.GOARCH
@@ -28,7 +28,7 @@ type build struct {
 	librarySize int64
 }
 
-func (b build) spec() string { return "@chdb/" + b.name + "@" + libraryVersion }
+func (b build) spec() string { return scope + "/" + b.name + "@" + libraryVersion }
 
 // builds lists the platforms with a known digest. Nothing is fetched unchecked,
 // so the others need CHDB_LIB_PATH.
@@ -62,11 +62,7 @@ func Installed() (path string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("look for the ClickHouse engine: %w\n%s", err, waysOut("make the cache folder usable"))
 	}
-	if _, err := exec.LookPath("npm"); err != nil {
-		return "", fmt.Errorf("the ClickHouse engine (%s) is missing, and so is npm, which fetches it\n%s",
-			b.spec(), waysOut("install npm, which comes with Node.js"))
-	}
-	return "", fmt.Errorf("%w: the first command that needs it downloads %d MB with npm into %s",
+	return "", fmt.Errorf("%w: the first command that needs it downloads %d MB into %s",
 		ErrNotFetched, b.packedSize/megabyte, filepath.Dir(path))
 }
 
@@ -94,7 +90,7 @@ func Install(ctx context.Context, w io.Writer) (path string, err error) {
 		return "", fmt.Errorf("fetch the ClickHouse engine: the disk is full: %w\n%s", err, waysOut(need))
 	default:
 		return "", fmt.Errorf("fetch the ClickHouse engine: %w\n%s", err,
-			waysOut("check that `npm pack "+b.spec()+"` works here, and run the command again"))
+			waysOut("run the command again, with npm_config_registry set to a registry that has "+b.spec()+" if this one cannot be reached"))
 	}
 }
 
@@ -128,7 +124,7 @@ func cachedLibrary() (build, string, error) {
 // replaceLibrary advises on a library that is of no use.
 func replaceLibrary() string {
 	if os.Getenv(libraryVariable) != "" {
-		return "unset " + libraryVariable + ", to have the library fetched with npm"
+		return "unset " + libraryVariable + ", to have the library fetched"
 	}
 	return "delete the library, to have it fetched again (it needs glibc)"
 }

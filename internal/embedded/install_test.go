@@ -8,39 +8,63 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
 const (
 	fakeLibrary = "a small library"
-	fakePacked  = "chdb-lib-test-" + libraryVersion + ".tgz"
+	fakePath    = "/@chdb/lib-test/-/lib-test-" + libraryVersion + ".tgz"
 )
 
-// emptyCache gives the test a cache folder of its own, and a PATH that holds
-// only an npm with the given script. An empty script means no npm.
-func emptyCache(t *testing.T, script string) {
+// emptyCache gives the test a home of its own, with no Node and no npm settings but a registry on loopback.
+func emptyCache(t *testing.T, registry http.HandlerFunc) (home, address string) {
 	t.Helper()
-	home, bin := t.TempDir(), t.TempDir()
-	if script != "" {
-		script = "#!/bin/sh\nPATH=/usr/bin:/bin\n" + script + "\n"
-		check(t, os.WriteFile(filepath.Join(bin, "npm"), []byte(script), 0o700))
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if lower := strings.ToLower(name); strings.HasPrefix(lower, "npm_config_") || strings.HasSuffix(lower, "_proxy") {
+			t.Setenv(name, "")
+		}
 	}
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CACHE_HOME", home)
-	t.Setenv("PATH", bin)
-	t.Setenv(libraryVariable, "")
+	server := httptest.NewServer(registry)
+	t.Cleanup(server.Close)
+	home = t.TempDir()
+	for name, value := range map[string]string{"HOME": home, "XDG_CACHE_HOME": home, "PATH": home, "PREFIX": home, libraryVariable: "", "npm_config_registry": server.URL} {
+		t.Setenv(name, value)
+	}
+	delay := firstRetryDelay
+	firstRetryDelay = time.Microsecond
+	t.Cleanup(func() { firstRetryDelay = delay })
+	return home, server.URL
 }
 
-// pinFakePackage makes a small package this platform's build, and returns its file.
-func pinFakePackage(t *testing.T) string {
+// serving is a registry that has one file.
+func serving(path string, content []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != path {
+			http.NotFound(w, r)
+			return
+		}
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	}
+}
+
+func answering(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
+}
+
+// pinFakePackage makes a small package this platform's build, and returns its content.
+func pinFakePackage(t *testing.T) []byte {
 	t.Helper()
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
@@ -51,8 +75,6 @@ func pinFakePackage(t *testing.T) string {
 		check(t, err)
 	}
 	check(t, errors.Join(archive.Close(), zipped.Close()))
-	path := filepath.Join(t.TempDir(), fakePacked)
-	check(t, os.WriteFile(path, packed.Bytes(), 0o600))
 
 	digest := sha512.Sum512(packed.Bytes())
 	pin(t, map[string]build{thisPlatform: {
@@ -61,7 +83,7 @@ func pinFakePackage(t *testing.T) string {
 		packedSize:  int64(packed.Len()),
 		librarySize: int64(len(fakeLibrary)),
 	}})
-	return path
+	return packed.Bytes()
 }
 
 func pin(t *testing.T, replacement map[string]build) {
@@ -87,8 +109,12 @@ func wantInCache(t *testing.T, want ...string) {
 }
 
 func TestConcurrentInstallsShareOneDownload(t *testing.T) {
-	// Moving the package makes a second download fail.
-	emptyCache(t, "mv '"+pinFakePackage(t)+"' .")
+	var downloads atomic.Int32
+	serve := serving(fakePath, pinFakePackage(t))
+	emptyCache(t, func(w http.ResponseWriter, r *http.Request) {
+		downloads.Add(1)
+		serve(w, r)
+	})
 	if _, err := Installed(); !errors.Is(err, ErrNotFetched) {
 		t.Fatalf("Installed = %v, want ErrNotFetched", err)
 	}
@@ -100,6 +126,9 @@ func TestConcurrentInstallsShareOneDownload(t *testing.T) {
 		})
 	}
 	check(t, group.Wait())
+	if n := downloads.Load(); n != 1 {
+		t.Errorf("%d downloads, want 1", n)
+	}
 
 	path, err := Installed()
 	check(t, err)
@@ -110,7 +139,7 @@ func TestConcurrentInstallsShareOneDownload(t *testing.T) {
 }
 
 func TestTruncatedLibraryIsFetchedAgain(t *testing.T) {
-	emptyCache(t, "cp '"+pinFakePackage(t)+"' .")
+	emptyCache(t, serving(fakePath, pinFakePackage(t)))
 	path, err := Install(t.Context(), nil)
 	check(t, err)
 	check(t, os.Truncate(path, 1))
@@ -125,7 +154,7 @@ func TestTruncatedLibraryIsFetchedAgain(t *testing.T) {
 
 func TestWrongDigestIsRefused(t *testing.T) {
 	pinFakePackage(t)
-	emptyCache(t, "echo altered > "+fakePacked)
+	emptyCache(t, serving(fakePath, []byte("altered")))
 	_, err := Install(t.Context(), nil)
 	wantMention(t, err, "digest", builds[thisPlatform].integrity)
 	wantInCache(t, "fetch.lock")
@@ -133,12 +162,13 @@ func TestWrongDigestIsRefused(t *testing.T) {
 
 func TestFailuresNameTheWaysOut(t *testing.T) {
 	for name, tc := range map[string]struct {
-		npm, library, want string
-		unsupported        bool
+		library, want string
+		status        int
+		unsupported   bool
 	}{
-		"no npm":            {want: "install npm"},
-		"npm fails":         {npm: "echo 'code E404' >&2; exit 1", want: "code E404"},
-		"full disk":         {npm: "echo 'ENOSPC: no space left on device' >&2; exit 228", want: "the disk is full"},
+		"no such package":   {status: http.StatusNotFound, want: "404 Not Found"},
+		"no credentials":    {status: http.StatusUnauthorized, want: "/:_authToken"},
+		"registry is down":  {status: http.StatusBadGateway, want: "npm_config_registry"},
 		"missing library":   {library: "nowhere.so", want: "nowhere.so"},
 		"folder as library": {library: ".", want: "is not a file"},
 		"other platform":    {unsupported: true, want: thisPlatform},
@@ -148,7 +178,7 @@ func TestFailuresNameTheWaysOut(t *testing.T) {
 			if tc.unsupported {
 				pin(t, nil)
 			}
-			emptyCache(t, tc.npm)
+			emptyCache(t, answering(tc.status))
 			t.Setenv(libraryVariable, tc.library)
 			_, err := Install(t.Context(), nil)
 			wantMention(t, err, tc.want, "set CHDB_LIB_PATH", "--clickhouse")
@@ -160,20 +190,24 @@ func TestKilledFetchLeavesNothingBehind(t *testing.T) {
 	if _, ok := builds[thisPlatform]; !ok || runtime.GOOS != "linux" {
 		t.Skip("this test needs Linux, and a library to fetch for it")
 	}
-	fifo := filepath.Join(t.TempDir(), "npm-is-alive")
-	check(t, syscall.Mkfifo(fifo, 0o600))
-	emptyCache(t, "touch partial; exec tail -f /dev/null 3> '"+fifo+"'")
+	var calls atomic.Int32
+	asked, gone := make(chan struct{}), make(chan struct{})
+	emptyCache(t, func(w http.ResponseWriter, r *http.Request) {
+		if calls.Add(1) > 1 {
+			http.NotFound(w, r)
+			return
+		}
+		close(asked)
+		<-r.Context().Done()
+		close(gone)
+	})
 	o := spawnOwner(t, t.TempDir())
-	alive, err := os.Open(fifo) // returns when npm has started
-	check(t, err)
-	defer alive.Close()
+	<-asked
 	o.kill()
-	_, err = io.Copy(io.Discard, alive) // returns when npm has ended
-	check(t, err)
+	<-gone
 	wantInCache(t, "fetch.lock", "staging")
 
-	check(t, os.WriteFile(filepath.Join(os.Getenv("PATH"), "npm"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
-	_, err = Install(t.Context(), nil)
-	wantMention(t, err, "npm pack")
+	_, err := Install(t.Context(), nil)
+	wantMention(t, err, "404")
 	wantInCache(t, "fetch.lock")
 }

@@ -15,8 +15,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/cenkalti/backoff/v4"
-
-	"github.com/scoreline/scoreline/internal/testenv"
 )
 
 // ownerVariable turns the test binary into the owner of an engine on the folder it names.
@@ -88,7 +86,6 @@ func (o owner) kill() {
 func engineDir(t *testing.T) string {
 	t.Helper()
 	if _, err := Installed(); err != nil {
-		testenv.Require(t, "npm")
 		_, err = Install(t.Context(), t.Output())
 		check(t, err)
 	}

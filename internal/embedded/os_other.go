@@ -2,12 +2,6 @@
 
 package embedded
 
-import (
-	"os"
-	"syscall"
-)
+import "os"
 
 func executable() (string, error) { return os.Executable() }
-
-// diesWithUs asks for nothing: only Linux has a parent-death signal.
-func diesWithUs() *syscall.SysProcAttr { return nil }

@@ -11,7 +11,6 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
-	"github.com/scoreline/scoreline/internal/testenv"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -22,7 +21,6 @@ func TestMain(m *testing.M) {
 }
 
 func TestANewHubHasStandingsThatClickHouseStillLacks(t *testing.T) {
-	testenv.Require(t, "npm")
 	ctx := t.Context()
 	engine, err := embedded.Start(ctx, t.TempDir(), t.Output())
 	logtest.Must(t, err)
