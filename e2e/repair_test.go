@@ -1,13 +1,16 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/scoreline/scoreline/internal/image/imagetest"
 	"github.com/scoreline/scoreline/internal/testenv"
 )
 
@@ -193,4 +196,21 @@ func TestRepairTestsUseWhatMavenFetchedFromAMirror(t *testing.T) {
 		"run_test":                       `sh "$SRC_DIR/p.sh" $1 && mvn -q --offline validate`,
 	})+"]")
 	wantRows(t, s.rows("check", bench), []row{{"task": "p/1", "status": "ok"}})
+}
+
+func TestRepairHomeStartsAsTheImages(t *testing.T) {
+	s, bench, patches, root := repairSite(t), filepath.Join(t.TempDir(), "image"), t.TempDir(), t.TempDir()
+	unpack := exec.CommandContext(t.Context(), "tar", "-xC", root)
+	unpack.Stdin = bytes.NewReader(imagetest.Tools(t, imagetest.Basics()...))
+	check(t, unpack.Run())
+	write(t, root, "root/cache", "image\n")
+	check(t, os.Chmod(filepath.Join(root, "root"), 0o755))
+	write(t, bench, "meta-data.json", "["+shellBug(t, bench, "1", "", map[string]string{
+		"build_subject": "echo build >>~/cache",
+		"run_test":      `[ "$(echo $(cat ~/cache))" = "image build build" ] && sh "$SRC_DIR/p.sh" $1`,
+	})+"]")
+	write(t, patches, "tool/p/1/1", shellFix("exit 0"))
+	s.run("score", "repair", bench, patches, "--rootfs", root)
+	wantRows(t, s.rows("results", "image"), []row{{"verdict": "plausible"}})
+	wantEqual(t, "the image's file", read(t, root, "root/cache"), "image\n")
 }
