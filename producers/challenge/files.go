@@ -40,14 +40,14 @@ func readFile(root *os.Root, name string, limit uint64) ([]byte, error) {
 
 func readYAML(root *os.Root, name string, into any) error {
 	text, err := readFile(root, name, maxYAMLBytes)
-	if err == nil {
-		err = yaml.Unmarshal(text, into)
-	}
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		err = errors.New(plainly(mismatch.Errors[0]))
-	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", placeOf(root, name), err)
+	}
+	err = yaml.Unmarshal(text, into)
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return fmt.Errorf("%s: %s", placeOf(root, name), plainly(mismatch.Errors[0]))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w; it must hold only lines like `key: value`, spaced with plain spaces", placeOf(root, name), err)
 	}
 	return nil
 }
