@@ -65,9 +65,9 @@ func (s *Server) terminalFiles(ctx context.Context, claims terminal.Claims) (_ t
 	if claims.RunID != "" {
 		claims.Contest, claims.Task, claims.Student, claims.SubmissionID, err = s.autoscanSubmission(ctx, claims.RunID, claims.SubmissionID)
 		if p, ok := errors.AsType[*problem](err); ok && p.Status == http.StatusNotFound {
-			return nil, terminal.ErrNoFiles
+			return terminal.Files{}, terminal.ErrNoFiles
 		} else if err != nil {
-			return nil, err
+			return terminal.Files{}, err
 		}
 	}
 	return terminal.Find(ctx, s.Pipeline.Log, claims.Contest, claims.Task, claims.Student, claims.SubmissionID)

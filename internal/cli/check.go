@@ -26,6 +26,7 @@ func (a *app) check() *cobra.Command {
 	}
 	declareBenchmarkFlags(cmd.Flags(), &c.Options)
 	declareChallengeFlags(cmd.Flags(), &c.Tooling, &c.Diff)
+	declareEnvironment(cmd.Flags(), &c.Environment)
 	declareMemcheck(cmd.Flags(), &c.Memcheck)
 	cmd.Flags().BoolVar(&c.Strict, "strict", false, "exit with 1 if anything is wrong")
 	cmd.Flags().BoolVar(&c.Logs, "logs", false, "print the output of each step that failed")

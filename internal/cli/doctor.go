@@ -14,6 +14,7 @@ import (
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
@@ -95,7 +96,7 @@ func (a *app) examineMemcheck(ctx context.Context) (string, error) {
 	if err != nil {
 		return program("valgrind", "valgrind")(ctx)
 	}
-	checker, err := memcheck.Resolve(ctx, box, "auto", "c")
+	checker, err := memcheck.Resolve(ctx, box, sandbox.Image{}, "auto", "c")
 	return checker.Mode + ", proved on faulty programs", err
 }
 

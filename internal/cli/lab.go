@@ -28,6 +28,7 @@ or zip per student; without it, this only defines the lab.`,
 	var l scoring.Lab
 	s := a.newScorer(cmd, &l.Common, "the policy's name")
 	declareMemcheck(cmd.Flags(), &l.Memcheck)
+	declareEnvironment(cmd.Flags(), &l.Environment)
 	cmd.Flags().StringVar(&l.Roster, "roster", "", "`CSV` of the class, which maps folders to students")
 	cmd.Flags().StringVar(&l.Times, "times", "", "`CSV` of hand-in times and extensions")
 	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times, such as Europe/Madrid (default: the policy's, or UTC)")

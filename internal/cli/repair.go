@@ -13,7 +13,6 @@ import (
 func declareBenchmarkFlags(flags *pflag.FlagSet, o *benchmark.Options) {
 	flags.StringSliceVar(&o.Bugs, "bugs", nil, "take only these `bugs`: subject/bug_id, a subject, an id or a range of ids, separated by commas")
 	flags.StringVar(&o.Driver, "driver", "", "YAML `file` of commands (deploy, configure, build, test, verify, clean) to use in place of the scripts")
-	flags.StringVar(&o.Machine.RootFS, "rootfs", "", "run inside this unpacked file system `folder`, not with the host's tools")
 	flags.BoolVar(&o.Machine.Network, "setup-network", false, "open the network while the unpatched program is set up")
 	flags.Float64Var(&o.TestSeconds, "test-timeout", 0, "`seconds` for each test, in place of the metadata's test_timeout")
 }
@@ -31,6 +30,7 @@ given in its place. Without patches, this only defines the tasks.`,
 	var r scoring.Repair
 	s := a.newScorer(cmd, &r.Common, "the benchmark folder's name")
 	declareBenchmarkFlags(cmd.Flags(), &r.Options)
+	declareEnvironment(cmd.Flags(), &r.Environment)
 	cmd.Flags().IntVar(&r.Top, "top", 0, "count only each tool's first `N` patches for a bug (default: all)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if cmd.Flags().Changed("top") && r.Top < 1 {

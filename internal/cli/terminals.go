@@ -63,5 +63,6 @@ func (s *serving) openTerminals(p *pipeline.Pipeline) (*terminal.Desk, error) {
 	}
 	return terminal.New(terminal.Config{
 		Settings: s.terminals.Settings, Sandbox: box, Blobs: p.Blobs, Dir: filepath.Join(s.config.Data, "terminals"), Logger: s.config.Logger,
+		Image: p.Image,
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,11 @@ import (
 	"testing"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/image"
+	"github.com/scoreline/scoreline/internal/image/imagetest"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -141,5 +146,41 @@ func TestTheShelfDropsLeftoversAndOldBuildsButNothingInUse(t *testing.T) {
 	s.sweep()
 	if left, _ := filepath.Glob(dir + "/*"); fmt.Sprint(left) != fmt.Sprint([]string{dir + "/new", dir + "/used"}) {
 		t.Errorf("the shelf holds %v", left)
+	}
+}
+
+func TestAnImageIsUnpackedOnceEvenIfItOutgrowsTheShelf(t *testing.T) {
+	blobs, err := blob.Open(t.Context(), t.TempDir(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ref := imagetest.Image{Layers: [][]byte{imagetest.Layer(t, imagetest.File("bin/sh", strings.Repeat("x", 100)))}}.Layout(t)
+	id, err := (&image.Store{Blobs: blobs, Dir: t.TempDir(), Progress: io.Discard}).Fetch(t.Context(), ref)
+	if err != nil {
+		t.Fatal(err)
+	}
+	builds, dir := 0, t.TempDir()
+	pool := newPool(dir, 1, func(ctx context.Context, work *Work, id string) (Outcome, error) {
+		if err := work.Enter(ctx, id); err != nil {
+			return Outcome{}, err
+		}
+		_, err := work.Shared(ctx, "key", func(string) error { builds++; return nil })
+		return Outcome{Passed: id == "" || image.Has(work.Image().Dir, "bin/sh")}, err
+	})
+	core, logs := observer.New(zap.InfoLevel)
+	pool.config.Blobs, pool.config.Logger = blobs, zap.New(core)
+	for _, spec := range []string{"", id, id} {
+		evaluate(t, pool, spec, 0)
+	}
+	if builds != 2 {
+		t.Errorf("%d builds, want one on the host and one in the image", builds)
+	}
+	pool.shelf.limit = 10
+	pool.shelf.sweep()
+	if verdict := evaluate(t, pool, id, 0); verdict.Status != schemas.Passed || logs.FilterMessage("unpacking an image").Len() != 2 {
+		t.Errorf("want one unpacking before the sweep and one after; verdict = %+v, log = %v", verdict, logs.All())
+	}
+	if verdict := evaluate(t, pool, strings.Repeat("0", 64), 0); verdict.Status != schemas.Errored || !strings.Contains(verdict.Error, "again") {
+		t.Errorf("verdict = %+v", verdict)
 	}
 }

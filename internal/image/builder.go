@@ -55,6 +55,9 @@ func newBuilder(ctx context.Context, program, dir string) (*builder, error) {
 	if err := errors.Join(b.removeDir(ctx), os.Mkdir(dir, 0o700)); err != nil { // one that was killed leaves it behind
 		return nil, err
 	}
+	if err := os.WriteFile(b.noCredentials(), []byte("{}"), 0o600); err != nil {
+		return nil, err
+	}
 	if program == buildah {
 		storage := func(driver string) []string {
 			return []string{"--root", filepath.Join(dir, driver), "--runroot", filepath.Join(dir, driver+"-run"), "--storage-driver", driver}
@@ -65,6 +68,9 @@ func newBuilder(ctx context.Context, program, dir string) (*builder, error) {
 	}
 	return b, nil
 }
+
+// noCredentials stands for the user's, which the builder has no use for, and stops at if their file is missing.
+func (b *builder) noCredentials() string { return filepath.Join(b.dir, "auth.json") }
 
 func (b *builder) load(ctx context.Context, archive, tag string) error {
 	b.tags = append(b.tags, tag)
@@ -118,7 +124,7 @@ func (b *builder) run(ctx context.Context, args ...string) error {
 	}
 	defer log.Close()
 	cmd := exec.CommandContext(ctx, b.program, slices.Concat(b.options, args)...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, append(os.Environ(), "TMPDIR="+b.dir)
+	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, append(os.Environ(), "TMPDIR="+b.dir, "REGISTRY_AUTH_FILE="+b.noCredentials())
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
 	if err = cmd.Run(); err == nil || ctx.Err() != nil {
 		return ctx.Err()

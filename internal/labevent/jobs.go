@@ -47,6 +47,8 @@ type Recipe struct {
 	// SkipPlainBuild leaves all building to the tests, for work that has no main of its own.
 	SkipPlainBuild bool    `json:"skip_plain_build,omitzero"`
 	CompileSeconds float64 `json:"compile_seconds,omitzero"`
+	// Image is the id of the one that everything runs in. Without one, the host's tools are used.
+	Image string `json:"image,omitzero"`
 	// Unconfined records --no-sandbox.
 	Unconfined bool `json:"unconfined,omitzero"`
 }

@@ -120,6 +120,11 @@ func (c Config) OpenImages(ctx context.Context) (ImagePlaces, error) {
 	return ImagePlaces{Blobs: p.Blobs, Notes: filepath.Join(c.Data, "images"), Builds: c.buildsDir()}, nil
 }
 
+// Image unpacks a stored image into the build cache, and keeps it there until release is called.
+func (p *Pipeline) Image(ctx context.Context, id string) (unpacked sandbox.Image, release func(), err error) {
+	return p.newPool().Image(ctx, id, io.Discard)
+}
+
 // WorkerDir is where an HTTP worker keeps its copies of blobs, and its builds.
 func (c Config) WorkerDir() string { return filepath.Join(c.Data, "worker") }
 

@@ -17,10 +17,12 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Check asks what is wrong with a lab, a benchmark or a challenge. It publishes nothing, and leaves the data folder alone.
+// Check asks what is wrong with a lab, a benchmark or a challenge. It publishes nothing,
+// and uses the data folder only for images and what is built in them.
 type Check struct {
 	benchmark.Options
 	Path, Memcheck string
+	Environment    Environment
 	// Tooling and Diff are for a challenge.
 	Tooling, Diff string
 	// Strict makes a warning an error, and Logs tells of the output of each step that failed.
@@ -32,13 +34,19 @@ type Check struct {
 type checking struct {
 	Host
 	Check
+	env   *environment
 	blobs *blob.Store
 	pool  *evaluator.Pool
 }
 
 // Check runs the reference solutions of a lab, the unpatched programs of a benchmark, or a challenge's own PoVs and patches.
 func (h Host) Check(ctx context.Context, check Check) error {
-	c := &checking{Host: h, Check: check}
+	env, err := h.openEnvironment(ctx, check.Environment)
+	if err != nil {
+		return err
+	}
+	defer env.close()
+	c := &checking{Host: h, Check: check, env: env}
 	return c.withPool(ctx, func() error {
 		if c.Tooling != "" || challenge.Recognises(c.Path) {
 			return c.challenge(ctx)
@@ -50,16 +58,23 @@ func (h Host) Check(ctx context.Context, check Check) error {
 	})
 }
 
-// withPool provides blobs and workers that last as long as the call.
+// withPool provides blobs and workers. On the host's tools, they last only as long as the call.
 func (c *checking) withPool(ctx context.Context, call func() error) error {
+	use := func(blobs *blob.Store, builds string) error {
+		c.blobs, c.pool = blobs, evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
+			Dir: builds, Blobs: blobs, Sandbox: c.Config.Sandbox, Logger: c.Config.Logger})
+		return call()
+	}
+	if !c.env.onHost() {
+		return use(c.env.places.Blobs, c.env.places.Builds)
+	}
 	dir, err := os.MkdirTemp("", "scoreline-check-")
 	if err != nil {
 		return err
 	}
-	if c.blobs, err = blob.Open(ctx, filepath.Join(dir, "blobs"), ""); err == nil {
-		c.pool = evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
-			Dir: filepath.Join(dir, "builds"), Blobs: c.blobs, Sandbox: c.Config.Sandbox, Logger: c.Config.Logger})
-		err = call()
+	blobs, err := blob.Open(ctx, filepath.Join(dir, "blobs"), "")
+	if err == nil {
+		err = use(blobs, filepath.Join(dir, "builds"))
 	}
 	return errors.Join(err, tree.Remove(dir))
 }

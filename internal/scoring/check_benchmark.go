@@ -12,11 +12,11 @@ import (
 )
 
 func (c *checking) benchmark(ctx context.Context, dir string) error {
-	b, err := c.readBenchmark(dir, c.Options)
+	b, err := c.readBenchmark(dir, c.Options, c.Environment)
 	if err != nil {
 		return err
 	}
-	tasks, err := b.Pack(ctx, c.blobs)
+	tasks, err := packBenchmark(ctx, b, c.blobs, c.env)
 	if err != nil {
 		return err
 	}

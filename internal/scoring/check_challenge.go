@@ -34,7 +34,7 @@ type challengeStep struct {
 
 func (c *checking) challenge(ctx context.Context) (err error) {
 	paths := challenge.Paths{Source: c.Path, Tooling: c.Tooling, Diff: c.Diff}
-	ch, settings, err := c.readChallenge(ctx, Challenge{Paths: paths, RootFS: c.Machine.RootFS})
+	ch, settings, err := c.readChallenge(ctx, Challenge{Paths: paths, RootFS: c.Environment.RootFS})
 	if err != nil {
 		return err
 	}

@@ -135,7 +135,10 @@ func (c *checking) lab(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	assignment, err := c.packPolicy(ctx, policy, c.blobs, c.Memcheck)
+	if err := c.env.enterLab(ctx, path); err != nil {
+		return err
+	}
+	assignment, err := c.packPolicy(ctx, policy, c.blobs, c.Memcheck, c.env)
 	if err == nil && policy.TimeMultiplier > 0 {
 		err = c.calibrate(ctx, policy, &assignment, nil)
 	}

@@ -96,11 +96,12 @@ func (h Host) openEnvironment(ctx context.Context, e Environment) (*environment,
 	return env, nil
 }
 
+// close lets the cache drop the images that were held.
 func (e *environment) close() {
 	for _, release := range e.releases {
 		release()
 	}
-	e.releases = nil
+	e.releases, e.held = nil, map[string]sandbox.Image{"": {}}
 }
 
 // unpacked returns the files of a stored image, which stay until close. No id gives the zero Image.

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	labeval "github.com/scoreline/scoreline/internal/evaluator/lab"
 	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
+	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/labpolicy"
@@ -27,12 +30,16 @@ type Lab struct {
 	Memcheck string
 	// Roster and Times are paths of tables, and Zone that of the times.
 	Roster, Times, Zone string
+	Environment         Environment
 }
 
 // Lab reads a policy. The submissions are read as they are published.
 func (h Host) Lab(l Lab) (*Input, error) {
 	in, err := h.newInput(labevent.Track, l.Common, nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.checkEnvironment(l.Environment); err != nil {
 		return nil, err
 	}
 	policy, err := h.readPolicy(l.Policy)
@@ -44,11 +51,19 @@ func (h Host) Lab(l Lab) (*Input, error) {
 		return nil, err
 	}
 	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
-		assignment, err := h.packPolicy(ctx, policy, p.Blobs, l.Memcheck)
+		env, err := h.openEnvironment(ctx, l.Environment)
 		if err != nil {
 			return err
 		}
-		define := func() error { return h.defineLab(ctx, contest, policy, assignment, tables...) }
+		defer env.close()
+		if err := env.enterLab(ctx, l.Policy); err != nil {
+			return err
+		}
+		assignment, err := h.packPolicy(ctx, policy, p.Blobs, l.Memcheck, env)
+		if err != nil {
+			return err
+		}
+		define := func() error { return h.defineLab(ctx, contest, policy, assignment, env, tables...) }
 		if l.Submissions == "" {
 			return define()
 		}
@@ -72,11 +87,16 @@ func (h Host) Lab(l Lab) (*Input, error) {
 
 // DefineLab publishes a policy that has been read, and leaves the contest's rules alone.
 func (h Host) DefineLab(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, policy *labpolicy.Policy) error {
-	assignment, err := h.packPolicy(ctx, policy, blobs, "")
+	env, err := h.openEnvironment(ctx, Environment{})
 	if err != nil {
 		return err
 	}
-	return h.defineLab(ctx, contest, policy, assignment)
+	defer env.close()
+	assignment, err := h.packPolicy(ctx, policy, blobs, "", env)
+	if err != nil {
+		return err
+	}
+	return h.defineLab(ctx, contest, policy, assignment, env)
 }
 
 func (h Host) readPolicy(path string) (*labpolicy.Policy, error) {
@@ -90,18 +110,39 @@ func (h Host) readPolicy(path string) (*labpolicy.Policy, error) {
 	return policy, nil
 }
 
-// packPolicy stores a policy's files, and records this machine's tools in it.
-func (h Host) packPolicy(ctx context.Context, policy *labpolicy.Policy, blobs *blob.Store, mode string) (labevent.Assignment, error) {
+// enterLab makes the image of the Dockerfile beside a policy the environment's, if each task has its own.
+func (e *environment) enterLab(ctx context.Context, policy string) (err error) {
+	if !e.Own {
+		return nil
+	}
+	dir := policy
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "Dockerfile")); err != nil {
+		return fmt.Errorf("--environment own needs a Dockerfile beside the policy; add one, or use --image: %w", err)
+	}
+	if e.image, err = e.build(ctx, dir, image.Defaults{}); err == nil {
+		_, err = e.unpacked(ctx, e.image)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	return nil
+}
+
+// packPolicy stores a policy's files, and records the environment and its tools in it.
+func (h Host) packPolicy(ctx context.Context, policy *labpolicy.Policy, blobs *blob.Store, mode string, env *environment) (labevent.Assignment, error) {
 	assignment, err := policy.Pack(ctx, blobs)
 	if err != nil {
 		return assignment, err
 	}
-	box, err := h.Config.Sandbox()
+	box, err := env.sandbox()
 	if err != nil {
 		return assignment, err
 	}
 	recipe, family := &assignment.Recipe, ""
-	recipe.Unconfined = h.NoSandbox
+	recipe.Image, recipe.Unconfined = env.image, h.NoSandbox
 	for i, language := range recipe.Languages {
 		recipe.Languages[i].Toolchain = labeval.Toolchain(ctx, box, language)
 		if language.Family == "c++" || language.Family == "c" && family == "" {
@@ -109,18 +150,22 @@ func (h Host) packPolicy(ctx context.Context, policy *labpolicy.Policy, blobs *b
 		}
 	}
 	if language := recipe.Languages[0]; len(recipe.Languages) == 1 && language.Toolchain == "" {
-		return assignment, fmt.Errorf("%s needs %s, which this machine lacks", policy.Name, slices.Concat(language.Compile, language.Run)[0])
+		where := "this machine"
+		if env.image != "" {
+			where = "the image"
+		}
+		return assignment, fmt.Errorf("%s needs %s, which %s lacks", policy.Name, slices.Concat(language.Compile, language.Run)[0], where)
 	}
-	assignment.Checker, err = memcheck.Resolve(ctx, box, cmp.Or(mode, policy.Memcheck, "auto"), family)
+	assignment.Checker, err = memcheck.Resolve(ctx, box, env.held[env.image], cmp.Or(mode, policy.Memcheck, "auto"), family)
 	return assignment, err
 }
 
 // defineLab publishes an assignment, with any facts that go with it.
-func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *labpolicy.Policy, assignment labevent.Assignment, more ...schemas.Fact) error {
+func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *labpolicy.Policy, assignment labevent.Assignment, env *environment, more ...schemas.Fact) error {
 	slot := labevent.AssignmentSlot(policy.Name)
 	held, err := inputs.Value[labevent.Assignment](contest, slot)
 	if err == nil && policy.TimeMultiplier > 0 {
-		c := &checking{Host: h}
+		c := &checking{Host: h, env: env}
 		err = c.withPool(ctx, func() error { return c.calibrate(ctx, policy, &assignment, held.Calibration) })
 	}
 	if err != nil {

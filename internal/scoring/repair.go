@@ -2,12 +2,13 @@ package scoring
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/evaluator/cerberus"
+	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/repairevent"
@@ -18,6 +19,7 @@ import (
 type Repair struct {
 	Common
 	benchmark.Options
+	Environment Environment
 	// Benchmark and Patches are paths. Without the second, this only defines the tasks.
 	Benchmark, Patches string
 	// Top, unless 0, counts only so many of a tool's patches for a bug.
@@ -30,7 +32,7 @@ func (h Host) Repair(r Repair) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := h.readBenchmark(r.Benchmark, r.Options)
+	b, err := h.readBenchmark(r.Benchmark, r.Options, r.Environment)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,12 @@ func (h Host) Repair(r Repair) (*Input, error) {
 		in.Problems.Merge(patches.Problems)
 	}
 	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
-		tasks, err := b.Pack(ctx, p.Blobs)
+		env, err := h.openEnvironment(ctx, r.Environment)
+		if err != nil {
+			return err
+		}
+		defer env.close()
+		tasks, err := packBenchmark(ctx, b, p.Blobs, env)
 		if err != nil {
 			return err
 		}
@@ -59,27 +66,16 @@ func (h Host) Repair(r Repair) (*Input, error) {
 	return in.named(b.Name)
 }
 
-func (h Host) readBenchmark(dir string, options benchmark.Options) (*benchmark.Benchmark, error) {
-	machine := &options.Machine
+func (h Host) readBenchmark(dir string, options benchmark.Options, e Environment) (*benchmark.Benchmark, error) {
 	if options.TestSeconds < 0 {
 		return nil, inputs.Usagef("--test-timeout cannot be negative")
 	}
-	if machine.RootFS != "" {
-		if h.NoSandbox {
-			return nil, inputs.Usagef("--rootfs needs the sandbox, so it cannot go with --no-sandbox")
-		}
-		var err error
-		if machine.RootFS, err = filepath.Abs(machine.RootFS); err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc([]string{"bin/bash", "usr/bin/bash", "usr/local/bin/bash"}, func(name string) bool {
-			_, err := os.Lstat(filepath.Join(machine.RootFS, name))
-			return err == nil
-		}) {
-			return nil, fmt.Errorf("--rootfs %s is not an unpacked file system with bash in it", machine.RootFS)
-		}
+	if err := h.checkEnvironment(e); err != nil {
+		return nil, err
 	}
-	machine.Toolchain, machine.Unconfined = cerberus.Toolchain(machine.RootFS), h.NoSandbox
+	if e.onHost() { // an image's id stands for its tools
+		options.Machine.Toolchain, options.Machine.Unconfined = cerberus.Toolchain(""), h.NoSandbox
+	}
 	b, err := benchmark.Read(dir, options)
 	if err != nil {
 		return nil, err
@@ -88,6 +84,37 @@ func (h Host) readBenchmark(dir string, options benchmark.Options) (*benchmark.B
 		h.warn("%s", warning)
 	}
 	return b, nil
+}
+
+// packBenchmark stores the bugs, each with the image that it runs in.
+func packBenchmark(ctx context.Context, b *benchmark.Benchmark, blobs *blob.Store, env *environment) ([]benchmark.Task, error) {
+	needBash := func(id string) error {
+		files, err := env.unpacked(ctx, id)
+		if err == nil && !slices.ContainsFunc([]string{"/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"}, func(path string) bool { return image.Has(files.Dir, path) }) {
+			err = errors.New("the image has no bash, which runs a benchmark's scripts; install it there")
+		}
+		return err
+	}
+	switch {
+	case env.Own:
+		b.RunIn("", func(ctx context.Context, dir string) (string, error) {
+			id, err := env.build(ctx, dir, image.Defaults{})
+			if err == nil {
+				err = needBash(id)
+				env.close() // all bugs' images together may not fit the cache
+			}
+			if err != nil {
+				return "", fmt.Errorf("%s: %w", dir, err)
+			}
+			return id, nil
+		})
+	case env.image != "":
+		if err := needBash(env.image); err != nil {
+			return nil, err
+		}
+		b.RunIn(env.image, nil)
+	}
+	return b.Pack(ctx, blobs)
 }
 
 func (h Host) describe(tasks []benchmark.Task, patches *benchmark.Patches) {

@@ -37,6 +37,8 @@ type Config struct {
 	Settings
 	Sandbox *sandbox.Sandbox
 	Blobs   *blob.Store
+	// Image unpacks a stored image, and keeps it until release is called.
+	Image func(ctx context.Context, id string) (unpacked sandbox.Image, release func(), err error)
 	// Dir is for the copies. Servers may share it.
 	Dir    string
 	Logger *zap.Logger
@@ -177,8 +179,17 @@ func (d *Desk) run(s *session, claims Claims, find Finder) (err error) {
 	if err != nil {
 		return err
 	}
+	box := d.Sandbox
+	if files.Image != "" {
+		image, release, err := d.Image(s.ctx, files.Image)
+		if err != nil {
+			return err
+		}
+		defer release()
+		box = box.In(image)
+	}
 	const inside = "/lab"
-	s.shells, err = d.Sandbox.Shells(s.ctx, sandbox.Spec{
+	s.shells, err = box.Shells(s.ctx, sandbox.Spec{
 		Mounts: []sandbox.Mount{{Source: work, Target: inside, Writable: true}},
 		Limits: sandbox.Limits{Wall: d.Life},
 		Processes: []sandbox.Process{{Args: []string{"bash", "--norc"}, Dir: inside, Env: []string{

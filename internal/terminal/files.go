@@ -26,8 +26,13 @@ import (
 // ErrNoFiles means that there is nothing to open a terminal on.
 var ErrNoFiles = errors.New("there is no such lab submission, or it has no files")
 
-// Files are the hashes of the folders that make a terminal's working folder, each laid over the one before.
-type Files []string
+// Files are what a terminal shows.
+type Files struct {
+	// Folders are the hashes of those that make the working folder, each laid over the one before.
+	Folders []string
+	// Image is the lab's, or empty if it uses the host's tools.
+	Image string
+}
 
 // Find returns the Files of a version of a student's work, or with "" of the latest.
 // They hold no expected output and no validator.
@@ -45,27 +50,27 @@ func Find(ctx context.Context, log stream.Scanner, contest, task, student, versi
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return Files{}, err
 	}
 	if assigned.Data == nil || handed.Data == nil {
-		return nil, ErrNoFiles
+		return Files{}, ErrNoFiles
 	}
 	var lab labevent.Assignment
 	var work labevent.HandIn
 	if err := errors.Join(schemas.Unmarshal(assigned.Data, &lab), schemas.Unmarshal(handed.Data, &work)); err != nil {
-		return nil, fmt.Errorf("read %s of %s: %w", handInSlot, contest, err)
+		return Files{}, fmt.Errorf("read %s of %s: %w", handInSlot, contest, err)
 	}
 	if work.Source == "" {
-		return nil, ErrNoFiles
+		return Files{}, ErrNoFiles
 	}
-	files := Files{work.Source}
+	files := Files{Folders: []string{work.Source}, Image: lab.Recipe.Image}
 	folders := []string{included(lab.Recipe, work), lab.Recipe.Libraries}
 	for _, test := range lab.Tests {
 		folders = append(folders, test.Case.Data)
 	}
 	for _, hash := range folders {
-		if hash != "" && !slices.Contains(files, hash) {
-			files = append(files, hash)
+		if hash != "" && !slices.Contains(files.Folders, hash) {
+			files.Folders = append(files.Folders, hash)
 		}
 	}
 	return files, nil
@@ -89,7 +94,7 @@ func (files Files) layOut(ctx context.Context, blobs *blob.Store, room string) (
 	if err := os.Mkdir(work, 0o755); err != nil {
 		return "", err
 	}
-	for i, hash := range files {
+	for i, hash := range files.Folders {
 		layer := filepath.Join(room, strconv.Itoa(i))
 		if err := blobs.Unpack(ctx, hash, layer); err != nil {
 			return "", err

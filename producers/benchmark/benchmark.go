@@ -44,6 +44,13 @@ type Benchmark struct {
 	options         Options
 	driver          driver
 	entries, picked []*entry
+	build           func(ctx context.Context, dir string) (string, error)
+}
+
+// RunIn makes Pack put every bug in an image. If build is set, each gets its own instead:
+// build returns the id of the one that a folder's Dockerfile makes.
+func (b *Benchmark) RunIn(image string, build func(ctx context.Context, dir string) (string, error)) {
+	b.options.Machine.Image, b.build = image, build
 }
 
 // Read reads the metadata of the benchmark in dir.
@@ -108,7 +115,7 @@ type Task struct {
 
 // Pack stores the files of the picked bugs, and defines each.
 func (b *Benchmark) Pack(ctx context.Context, blobs *blob.Store) ([]Task, error) {
-	packer := &packer{blobs: blobs, trees: map[string]string{}}
+	packer := &packer{blobs: blobs, trees: map[string]string{}, images: map[string]string{}}
 	var tasks []Task
 	for _, e := range b.picked {
 		d := &definition{entry: e, benchmark: b, dir: filepath.Join(b.dir, e.folder())}
@@ -122,13 +129,33 @@ func (b *Benchmark) Pack(ctx context.Context, blobs *blob.Store) ([]Task, error)
 	return tasks, nil
 }
 
-// packer packs a folder once, however many bugs share it.
+// packer packs or builds a folder once, however many bugs share it.
 type packer struct {
-	blobs *blob.Store
-	trees map[string]string
+	blobs         *blob.Store
+	trees, images map[string]string
+}
+
+// build gives a bug the image of the Dockerfile that is nearest to it.
+func (p *packer) build(ctx context.Context, d *definition) (err error) {
+	for _, dir := range []string{d.dir, filepath.Join(d.benchmark.dir, d.subject), d.benchmark.dir} {
+		if _, err := os.Stat(filepath.Join(dir, "Dockerfile")); err != nil {
+			continue
+		}
+		if p.images[dir] == "" {
+			p.images[dir], err = d.benchmark.build(ctx, dir)
+		}
+		d.bug.Program.Machine.Image = p.images[dir]
+		return err
+	}
+	return fmt.Errorf("--environment own needs a Dockerfile in %s, or in its subject's or the benchmark's folder; add one, or use --image", d.dir)
 }
 
 func (p *packer) pack(ctx context.Context, d *definition) (err error) {
+	if d.benchmark.build != nil {
+		if err := p.build(ctx, d); err != nil {
+			return err
+		}
+	}
 	if d.bug.Program.Files, err = p.tree(ctx, d.dir, d.belongs); err != nil {
 		return err
 	}

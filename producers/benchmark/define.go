@@ -136,8 +136,8 @@ func (d *definition) findScripts() error {
 			d.note("%s has CRLF line endings, which bash misreads", d.scripts[step.name])
 		}
 	}
-	if at := slices.IndexFunc([]string{"install_deps", "deps.sh"}, d.has); at >= 0 && d.bug.Program.Machine.RootFS == "" {
-		d.note("its script that installs packages is not run; install them, or pass --rootfs")
+	if d.bug.Program.Machine.Image == "" && d.benchmark.build == nil && slices.ContainsFunc([]string{"install_deps", "deps.sh"}, d.has) {
+		d.note("its script that installs packages is not run; install them, or pass --image")
 	}
 	return nil
 }

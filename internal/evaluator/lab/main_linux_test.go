@@ -82,7 +82,7 @@ func recipe(language string, programs ...string) labevent.Recipe {
 }
 
 func checker(t *testing.T, mode string) labevent.Checker {
-	return must(memcheck.Resolve(t.Context(), must(confined()), mode, plainC))
+	return must(memcheck.Resolve(t.Context(), must(confined()), sandbox.Image{}, mode, plainC))
 }
 
 // prints is a test that expects an output for an input.

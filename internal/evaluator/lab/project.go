@@ -46,6 +46,9 @@ func openProject(ctx context.Context, work *evaluator.Work, source string, recip
 	if len(recipe.Languages) == 0 {
 		return nil, evaluator.Lasting(errors.New("the assignment allows no language"))
 	}
+	if err := work.Enter(ctx, recipe.Image); err != nil {
+		return nil, err
+	}
 	p := &project{work: work, source: source, recipe: recipe, texts: labcheck.Files{}, own: labcheck.Files{}}
 	if p.handedIn, err = openFolder(ctx, work, source); err != nil {
 		return nil, err

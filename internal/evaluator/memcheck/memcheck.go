@@ -40,12 +40,14 @@ type check struct {
 	twin    *observation
 }
 
+func (c check) machine() machine { return machine{c.work.Run, c.work.Image().Dir} }
+
 func (c check) with(ctx context.Context, t tool, look func(session, context.Context) ([]Finding, error)) ([]Finding, error) {
 	compiler := c.subject.Compiler
 	if t == msan {
 		compiler = msanCompiler
 	}
-	k, err := proved(ctx, c.work.Run, t, compiler)
+	k, err := c.machine().proved(ctx, t, compiler)
 	if err != nil {
 		return nil, err
 	}

@@ -162,11 +162,11 @@ func TestSanitizersAloneWithClangAndWithoutASandbox(t *testing.T) {
 func TestResolve(t *testing.T) {
 	box := newBox(t)
 	for _, c := range [][3]string{{"auto", "c", "sanitizers"}, {"auto", "c++", "valgrind"}, {"auto", "java", "off"}, {"sanitizers", "c++"}, {"valgrind", "c"}, {"off", "c"}} {
-		if checker, err := Resolve(t.Context(), box, c[0], c[1]); err != nil || checker.Mode != cmp.Or(c[2], c[0]) {
+		if checker, err := Resolve(t.Context(), box, sandbox.Image{}, c[0], c[1]); err != nil || checker.Mode != cmp.Or(c[2], c[0]) {
 			t.Errorf("%v: got %v, %v", c, checker, err)
 		}
 	}
-	if _, err := Resolve(t.Context(), box, "drmemory", "c"); err == nil {
+	if _, err := Resolve(t.Context(), box, sandbox.Image{}, "drmemory", "c"); err == nil {
 		t.Error("an unknown checker was accepted")
 	}
 }
@@ -177,7 +177,7 @@ func TestABlindCheckerFailsItsProof(t *testing.T) {
 		spec.Processes[0].Args = slices.DeleteFunc(spec.Processes[0].Args, func(arg string) bool { return arg == "-fsanitize=address" })
 		return box.Run(ctx, spec)
 	}
-	if _, err := proved(t.Context(), blind, asan, "/usr/bin/gcc"); err == nil || !strings.Contains(err.Error(), "misses a known fault") || !strings.Contains(err.Error(), "apt-get install") {
+	if _, err := (machine{run: blind}).proved(t.Context(), asan, "/usr/bin/gcc"); err == nil || !strings.Contains(err.Error(), "misses a known fault") || !strings.Contains(err.Error(), "apt-get install") {
 		t.Errorf("got %v", err)
 	}
 }

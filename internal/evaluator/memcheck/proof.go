@@ -31,18 +31,24 @@ var packages = map[tool]string{
 // errUnusable is wrapped by the error of a tool that is absent or fails its proof.
 var errUnusable = errors.New("does not work here")
 
+// machine is where tools run. image is the folder of its image, and empty on the host.
+type machine struct {
+	run   runner
+	image string
+}
+
 type proof struct {
 	sync.Mutex
 	kit *kit
 	err error
 }
 
-// proofs has a *proof for each tool and compiler that this process has asked for.
+// proofs has a *proof for each image, tool and compiler that this process has asked for.
 var proofs sync.Map
 
 // proved returns a kit that has found known faults, and none in a sound program.
-func proved(ctx context.Context, run runner, t tool, compiler string) (*kit, error) {
-	entry, _ := proofs.LoadOrStore([2]string{string(t), compiler}, &proof{})
+func (m machine) proved(ctx context.Context, t tool, compiler string) (*kit, error) {
+	entry, _ := proofs.LoadOrStore([3]string{m.image, string(t), compiler}, &proof{})
 	p := entry.(*proof) //nolint:forcetypeassert // Nothing else is stored.
 	p.Lock()
 	defer p.Unlock()
@@ -54,12 +60,16 @@ func proved(ctx context.Context, run runner, t tool, compiler string) (*kit, err
 		return nil, err
 	}
 	defer func() { _ = tree.Remove(dir) }()
-	k, err := prove(ctx, run, dir, t, compiler)
+	k, err := prove(ctx, m.run, dir, t, compiler)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		p.err = fmt.Errorf("%s with %s %w (%s): install it with `apt-get install %s`)", t, compiler, errUnusable, strings.TrimSpace(err.Error()), packages[t])
+		install := "install it"
+		if m.image != "" {
+			install += " in the image"
+		}
+		p.err = fmt.Errorf("%s with %s %w (%s): %s with `apt-get install %s`)", t, compiler, errUnusable, strings.TrimSpace(err.Error()), install, packages[t])
 	default:
 		p.kit = k
 	}

@@ -31,7 +31,7 @@ func leavesNothing(program string) bool {
 func (c check) addresses(ctx context.Context) ([]Finding, error) {
 	if c.subject.suitsMSan() && leavesNothing(c.subject.Plain) {
 		both := c
-		both.partner, _ = proved(ctx, c.work.Run, msan, msanCompiler) // MSan's own turn reports a failure
+		both.partner, _ = c.machine().proved(ctx, msan, msanCompiler) // MSan's own turn reports a failure
 		findings, err := both.with(ctx, asan, session.examine)
 		if both.partner == nil || !errors.Is(err, errInconclusive) {
 			return findings, err
