@@ -71,12 +71,12 @@ func TestABenchmarkIsCheckedInItsOwnImage(t *testing.T) {
 	check(t, os.CopyFS(dir, os.DirFS(tinybench)))
 	bare := imagetest.Image{Layers: [][]byte{imagetest.Tools(t)}}.Layout(t)
 	wantText(t, s.exits(1, "check", dir, "--image", bare).stderr, "no bash")
-	base := "localhost/tools=" + imagetest.Image{Layers: [][]byte{imagetest.Tools(t, append(imagetest.Basics(), "gcc", "make")...)}}.Layout(t)
-	own := []string{"check", dir, "--bugs", "spans", "--environment", "own", "--offline", "--base", base}
+	base := "localhost/tools=" + imagetest.Image{Layers: [][]byte{imagetest.Tools(t, append(imagetest.Basics(), "gcc")...)}}.Layout(t)
+	own := []string{"check", dir, "--bugs", "recfmt", "--environment", "own", "--offline", "--base", base}
 	wantText(t, s.exits(1, own...).stderr, "needs a Dockerfile")
 	write(t, dir, "Dockerfile", "FROM localhost/tools\n")
 	wantRows(t, s.rows(own...), []row{{"status": "ok"}})
-	write(t, dir, "spans/Dockerfile", "FROM localhost/tools\nRUN rm $(command -v make)\n")
+	write(t, dir, "recfmt/Dockerfile", "FROM localhost/tools\nRUN rm $(command -v gcc)\n")
 	wantRows(t, s.rows(own...), []row{{"status": "broken_bug"}})
 }
 

@@ -83,10 +83,10 @@ func (b *builder) load(ctx context.Context, archive, tag string) error {
 // build builds file, and writes the image as a docker-archive.
 func (b *builder) build(ctx context.Context, file, contextDir, tag, archive string) error {
 	b.tags = append(b.tags, tag)
-	build, save := []string{"build", "--force-rm"}, []string{"save", "--output", archive, tag}
+	build, save := []string{"build", "--no-cache", "--force-rm"}, []string{"save", "--output", archive, tag}
 	switch b.program {
 	case buildah:
-		build = []string{"bud", "--force-rm", "--pull=never", "--format", "docker", "--isolation", "chroot"}
+		build = []string{"bud", "--pull=never", "--format", "docker", "--isolation", "chroot"}
 		save = []string{"push", "--quiet", tag, archivePrefix + archive}
 	case podman:
 		build = append(build, "--pull=never", "--format", "docker", "--layers=false")
