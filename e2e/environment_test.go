@@ -32,7 +32,7 @@ func TestALabRunsInOneImageFromEverySource(t *testing.T) {
 
 	wantText(t, s.exits(1, "check", policy, "--image", name, "--offline").stderr, name, "--offline")
 	wantText(t, s.exits(1, "check", policy, "--image", name, "--memcheck", "valgrind").stderr, "install it in the image")
-	wantText(t, s.exits(1, "contests").stderr, "nothing has been scored")
+	wantText(t, s.run("contests").stderr, "nothing has been scored")
 
 	for _, flags := range [][]string{{name, "--offline"}, {name}, {image.Layout(t)}, {registry.Host + "/absent:2", "--base", registry.Host + "/absent=" + image.Archive(t)}} {
 		wantRows(t, s.rows(append([]string{"score", "lab", policy, class, "--image"}, flags...)...), imageScores())
@@ -69,6 +69,7 @@ func TestABenchmarkIsCheckedInItsOwnImage(t *testing.T) {
 	s, dir := repairSite(t), filepath.Join(t.TempDir(), "tinybench")
 	testenv.Require(t, "buildah")
 	check(t, os.CopyFS(dir, os.DirFS(tinybench)))
+	check(t, os.Remove(filepath.Join(dir, "Dockerfile")))
 	bare := imagetest.Image{Layers: [][]byte{imagetest.Tools(t)}}.Layout(t)
 	wantText(t, s.exits(1, "check", dir, "--image", bare).stderr, "no bash")
 	base := "localhost/tools=" + imagetest.Image{Layers: [][]byte{imagetest.Tools(t, append(imagetest.Basics(), "gcc")...)}}.Layout(t)
@@ -86,7 +87,7 @@ func TestEnvironmentFlagsThatContradictAreRefused(t *testing.T) {
 	policy, _ := smallLab(t)
 	for _, flags := range []string{
 		"--image oci:x --rootfs x", "--image oci:x --environment own", "--environment host --image oci:x", "--image oci:x --no-sandbox",
-		"--environment other", "--base aa=oci:x", "--environment own --base aa",
+		"--environment other", "--environment own --base aa",
 	} {
 		s.exits(2, append([]string{"score", "lab", policy}, strings.Fields(flags)...)...)
 	}

@@ -36,8 +36,6 @@ func (h Host) checkEnvironment(e Environment) error {
 		return inputs.Usagef("--environment own cannot go with --image or --rootfs; to replace a task's base, use --base NAME=REF")
 	case h.NoSandbox && (!e.onHost() || e.RootFS != ""):
 		return inputs.Usagef("--image, --rootfs and --environment own need the sandbox, so they cannot go with --no-sandbox")
-	case len(e.Bases) > 0 && !e.Own && e.Image == "":
-		return inputs.Usagef("--base has no effect without --environment own or --image")
 	}
 	if _, err := image.ParseBases(e.Bases); err != nil {
 		return inputs.Usagef("--base: %w", err)
@@ -68,7 +66,11 @@ func (h Host) openEnvironment(ctx context.Context, e Environment) (*environment,
 	env := &environment{Environment: e, host: h, held: map[string]sandbox.Image{"": {}}}
 	if err := h.checkEnvironment(e); err != nil {
 		return nil, err
-	} else if e.onHost() {
+	}
+	if len(e.Bases) > 0 && !e.Own && e.Image == "" {
+		h.warn("--base has no effect without --environment own or --image")
+	}
+	if e.onHost() {
 		return env, nil
 	}
 	bases, err := image.ParseBases(e.Bases)
