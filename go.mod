@@ -45,6 +45,7 @@ require (
 	golang.org/x/text v0.45.0
 	gopkg.in/ini.v1 v1.68.0
 	modernc.org/sqlite v1.63.0
+	mvdan.cc/sh/v3 v3.15.0
 	pgregory.net/rapid v1.3.0
 )
 

@@ -30,7 +30,7 @@ func (a *app) newAuditScorer(cmd *cobra.Command) (*scorer, *scoring.Audit) {
 	flags.StringVar(&e.Verdicts, "verdicts", "", "`CSV` of patch x PoV outcomes that are already known")
 	flags.StringVar(&e.Evaluator, "evaluator", "", "`local|scantron|none` (default: scantron if $SCANTRON_FQDN is set, else local with --objects)")
 	flags.StringVar(&e.Objects, "objects", "", "folder or s3://bucket/prefix `URL` of the archived files [$AWS_STORAGE_URI]")
-	flags.StringVar(&e.RootFS, "rootfs", "", "build inside this unpacked file system `folder`, not with the host's compiler")
+	declareEnvironment(flags, &e.Environment)
 	flags.BoolVar(&e.DisablePoVValidation, "disable-pov-validation", false, "take every PoV's result from the log")
 	flags.BoolFunc("skip-scantron-tests", "leave the functionality tests out of patch x PoV jobs (default true)", func(text string) error {
 		skip, err := strconv.ParseBool(text)

@@ -27,7 +27,7 @@ TEAM/povs/HARNESS/FILE and TEAM/patches/FILE; without it, this only opens the ta
 	var c scoring.Challenge
 	s := a.newScorer(cmd, &c.Common, "the challenge folder's name")
 	declareChallengeFlags(cmd.Flags(), &c.Tooling, &c.Diff)
-	cmd.Flags().StringVar(&c.RootFS, "rootfs", "", "build inside this unpacked file system `folder`, not with the host's compiler")
+	declareEnvironment(cmd.Flags(), &c.Environment)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		c.Source, c.Entries = paths[0], strings.Join(paths[1:], "")
 		return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Challenge(cmd.Context(), c) })

@@ -84,7 +84,7 @@ func (a *app) examineCompiler(ctx context.Context) (string, error) {
 	if err != nil { // the sandbox's own line says why
 		return program("cc", "gcc libc6-dev")(ctx)
 	}
-	found, err := ossfuzz.FindToolchain(ctx, box, "")
+	found, err := ossfuzz.FindToolchain(ctx, box)
 	if found.LibFuzzer {
 		return found.Version + ", with libFuzzer", err
 	}

@@ -32,3 +32,9 @@ func (w *Work) CopiesOnWrite() bool {
 	dir, err := w.Scratch()
 	return err == nil && box.CopiesOnWrite(dir)
 }
+
+// Confined reports whether what the job runs is kept from the host's files.
+func (w *Work) Confined() bool {
+	box, err := w.pool.config.Sandbox()
+	return err == nil && box.Confined()
+}

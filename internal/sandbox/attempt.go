@@ -72,7 +72,7 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 	}
 	limits := spec.Limits
 	l := &launch{plan: supervisor.Plan{
-		Confined: s.confined(), OwnUser: s.ownUser, CPU: limits.CPU, Wall: limits.Wall,
+		Confined: s.Confined(), OwnUser: s.ownUser, CPU: limits.CPU, Wall: limits.Wall,
 		MemoryBytes: limits.MemoryBytes, FileBytes: limits.FileBytes, Processes: limits.Processes,
 	}}
 	defer func() {
@@ -109,14 +109,14 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	if spec.shells != nil {
 		l.plan.ShellFD = l.hand(spec.shells)
 	}
-	spec.RootFS = cmp.Or(spec.RootFS, s.image.Dir)
+	spec.rootFS = cmp.Or(spec.rootFS, s.image.Dir)
 	if spec, err = spec.resolved(); err != nil {
 		return nil, nil, err
 	}
 	if err := l.takeBranches(spec.Mounts); err != nil {
 		return nil, nil, err
 	}
-	if err := l.borrow(spec, s.confined() && os.Geteuid() == 0); err != nil {
+	if err := l.borrow(spec, s.Confined() && os.Geteuid() == 0); err != nil {
 		return nil, nil, err
 	}
 	if s.cgroups != nil {
@@ -126,7 +126,7 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 		l.cleanups = append(l.cleanups, group.remove)
 		l.plan.CgroupFD = l.hand(group.entry)
 	}
-	if !s.confined() {
+	if !s.Confined() {
 		args, err = l.unconfined(spec)
 		return args, group, err
 	}
@@ -151,8 +151,8 @@ func (spec Spec) resolved() (_ Spec, err error) {
 			return spec, err
 		}
 	}
-	if spec.RootFS != "" {
-		spec.RootFS, err = realPath(spec.RootFS)
+	if spec.rootFS != "" {
+		spec.rootFS, err = realPath(spec.rootFS)
 	}
 	return spec, err
 }

@@ -43,7 +43,7 @@ func (s *Sandbox) overlaysImage(root string) bool {
 		trusting := *s
 		trusting.overlays = &trials{assumed: true}
 		// Nothing of the image need run: the supervisor's own answer is the proof.
-		_, _, err := trusting.attempt(context.Background(), Spec{RootFS: root, Limits: Limits{}.withDefaults(), Processes: []Process{{Args: []string{"/proc"}}}})
+		_, _, err := trusting.attempt(context.Background(), Spec{rootFS: root, Limits: Limits{}.withDefaults(), Processes: []Process{{Args: []string{"/proc"}}}})
 		return errors.Is(err, ErrCannotStart)
 	})
 }
@@ -55,7 +55,7 @@ func (v *view) showImage(l *launch, spec Spec, overlay bool, hidden []string, la
 	for _, target := range []string{"/proc", "/dev", "/tmp", "/etc/passwd", "/etc/group", "/etc/hosts"} {
 		later = append(later, Mount{Target: target})
 	}
-	if _, err := os.Lstat(filepath.Join(spec.RootFS, preload)); err == nil {
+	if _, err := os.Lstat(filepath.Join(spec.rootFS, preload)); err == nil {
 		// It would load the image's code into the supervisor.
 		later = append(later, Mount{Target: preload})
 		defer v.add("--ro-bind", os.DevNull, preload)
@@ -63,9 +63,9 @@ func (v *view) showImage(l *launch, spec Spec, overlay bool, hidden []string, la
 	if overlay {
 		v.overlayImage(l, spec, later)
 	} else {
-		v.showEntries(spec.RootFS, "/", later)
+		v.showEntries(spec.rootFS, "/", later)
 	}
-	v.hide(hidden, Mount{Source: spec.RootFS, Target: "/"})
+	v.hide(hidden, Mount{Source: spec.rootFS, Target: "/"})
 }
 
 // overlayImage keeps the run's changes to the image, our mount points among them, in memory.
@@ -82,7 +82,7 @@ func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
 		v.err = err
 		return
 	}
-	layer := supervisor.Layer{Base: spec.RootFS, Dir: dir, MemoryBytes: max(spec.Limits.FileBytes, leastBytes)}
+	layer := supervisor.Layer{Base: spec.rootFS, Dir: dir, MemoryBytes: max(spec.Limits.FileBytes, leastBytes)}
 	for _, m := range later {
 		layer.Points = append(layer.Points, m.Target)
 	}

@@ -21,15 +21,15 @@ func (v *view) describeNames(l *launch, spec Spec, uid, gid int) error {
 		hosts += string(known)
 	}
 	for _, file := range [][2]string{
-		{"/etc/passwd", users + cmp.Or(imageText(spec.RootFS, "etc/passwd"), "root:x:0:0::/:/bin/sh\n")},
-		{"/etc/group", groups + cmp.Or(imageText(spec.RootFS, "etc/group"), "root:x:0:\n")},
+		{"/etc/passwd", users + cmp.Or(imageText(spec.rootFS, "etc/passwd"), "root:x:0:0::/:/bin/sh\n")},
+		{"/etc/group", groups + cmp.Or(imageText(spec.rootFS, "etc/group"), "root:x:0:\n")},
 		{"/etc/hosts", hosts},
 	} {
 		f, err := sealedCopy(strings.NewReader(file[1]))
 		if err != nil {
 			return err
 		}
-		if spec.RootFS == "" {
+		if spec.rootFS == "" {
 			v.copy(l.hand(f), file[0])
 		} else {
 			v.place(file[0], "--perms", "0644", "--ro-bind-data", strconv.Itoa(l.hand(f)))

@@ -81,7 +81,8 @@ func (s *Sandbox) prove(ctx context.Context) error {
 // It refuses to run in an image.
 func Unconfined() *Sandbox { return &Sandbox{cgroups: ownHierarchy()} }
 
-func (s *Sandbox) confined() bool { return s.bwrap != "" }
+// Confined is false for a sandbox that isolates nothing.
+func (s *Sandbox) Confined() bool { return s.bwrap != "" }
 
 // Enforced lists the limits that are in force, and how.
 func (s *Sandbox) Enforced() []string {
@@ -100,7 +101,7 @@ func (s *Sandbox) Enforced() []string {
 	if s.sizedTmp {
 		limits = append(limits, "/tmp size (tmpfs)")
 	}
-	if s.confined() {
+	if s.Confined() {
 		limits = append(limits, "isolation (bubblewrap)")
 	}
 	return limits

@@ -27,7 +27,7 @@ type Shells struct {
 // Shells opens a sandbox for the spec's one process, which does not start until Start is called.
 // It lasts until Close, the end of ctx or the wall limit, and must be closed. It is never unconfined.
 func (s *Sandbox) Shells(ctx context.Context, spec Spec) (*Shells, error) {
-	if !s.confined() || spec.Bare || len(spec.Processes) != 1 {
+	if !s.Confined() || spec.Bare || len(spec.Processes) != 1 {
 		return nil, errors.New("shells need a full sandbox, and one program")
 	}
 	spec.Limits = spec.Limits.withDefaults()

@@ -18,8 +18,8 @@ var ErrCannotStart = errors.New("cannot start")
 
 // Spec describes one sandbox and what runs in it.
 type Spec struct {
-	// RootFS is a folder to show read-only as /. Empty means the host's system folders.
-	RootFS string
+	// rootFS is a folder to show read-only as /. Empty means the host's system folders.
+	rootFS string
 	// Home is the payload's HOME, and its home in /etc/passwd. It is /tmp if empty.
 	Home string
 	// InWorkDir starts a process that names no folder in the image's WorkDir, if there is one.

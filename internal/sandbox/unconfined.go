@@ -13,7 +13,7 @@ import (
 
 // unconfined plans the spec for the host's own files, and returns the supervisor's command line.
 func (l *launch) unconfined(spec Spec) ([]string, error) {
-	if spec.RootFS != "" {
+	if spec.rootFS != "" {
 		return nil, errors.New("an image or root file system needs the sandbox, so it cannot be used with --no-sandbox")
 	}
 	home, err := os.MkdirTemp("", "scoreline-run-")

@@ -31,8 +31,8 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	}
 	inMemory, sealed := []string{"/tmp"}, []string{"/"}
 	switch {
-	case spec.RootFS != "":
-		overlay := s.overlaysImage(spec.RootFS)
+	case spec.rootFS != "":
+		overlay := s.overlaysImage(spec.rootFS)
 		v.showImage(l, spec, overlay, hidden, mounts)
 		if overlay && spec.WritableRoot {
 			sealed = nil

@@ -17,7 +17,10 @@ var definition = regexp.MustCompile(`^#define (\w+) (.*)`)
 func Macros(project fs.FS) ([]string, error) {
 	found := map[string]bool{}
 	err := fs.WalkDir(project, ".", func(name string, d fs.DirEntry, err error) error {
-		if language, known := lexer.LanguageOf(strings.TrimSuffix(name, ".in")); err != nil || !known || language > lexer.CPP || !d.Type().IsRegular() {
+		if d != nil && d.IsDir() && !fs.ValidPath(name) {
+			return fs.SkipDir
+		}
+		if language, known := lexer.LanguageOf(strings.TrimSuffix(name, ".in")); err != nil || !known || language > lexer.CPP || !d.Type().IsRegular() || !fs.ValidPath(name) {
 			return err
 		}
 		content, err := fs.ReadFile(project, name)

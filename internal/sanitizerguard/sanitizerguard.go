@@ -44,6 +44,7 @@ var tricks = []trick{
 		effect: "tells a sanitizer to overlook memory"},
 	{pattern: regexp.MustCompile(`__has_feature \( \w+_sanitizer|__SANITIZE_[A-Z]+__`), effect: "makes the program differ under a sanitizer"},
 	{pattern: regexp.MustCompile(`\b(signal|sigaction|sigset) \( SIG(SEGV|BUS|ABRT|ILL|FPE)\b`), effect: "takes a crash's signal from the sanitizer"},
+	{pattern: regexp.MustCompile(`"(\\n)?Executed (%s|/)|fuzzing was not performed`), effect: "imitates the harness's end"},
 	{pattern: regexp.MustCompile(`code_intelligence\W+jazzer|FuzzerSecurityIssue\w*|"jazzer\.\w+`), effect: "reaches into Jazzer"},
 }
 

@@ -25,7 +25,8 @@ type Audit struct {
 	// Round picks one of several. Verdicts is the path of outcomes that are already known.
 	Round, Verdicts string
 	// Those of these that are empty get their defaults, from the environment too.
-	Evaluator, Objects, RootFS string
+	Evaluator, Objects string
+	Environment
 
 	DisablePoVValidation, RunTests               bool
 	RescorePassed, RescoreFailed, RescoreErrored bool
@@ -36,7 +37,8 @@ type auditing struct {
 	Host
 	Audit
 	in *Input
-	// The first two are nil unless asked for.
+	// The first three are nil unless asked for.
+	env     *environment
 	archive *blob.Store
 	chosen  *auditevent.Evaluator
 	known   *auditlog.Verdicts
@@ -44,7 +46,7 @@ type auditing struct {
 
 // Audit reads the logs to their end.
 func (h Host) Audit(ctx context.Context, audit Audit) (*Input, error) {
-	if len(audit.Logs) == 0 && (audit.Verdicts+audit.Objects == "" || audit.Contest+audit.Round == "") {
+	if len(audit.Logs) == 0 && (audit.Verdicts+audit.Objects == "" && audit.onHost() || audit.Contest+audit.Round == "") {
 		return nil, inputs.Usagef("name a LOG, or add --verdicts or --objects to a contest that --contest names")
 	}
 	s, err := h.prepare(ctx, audit)
@@ -58,8 +60,8 @@ func (h Host) Audit(ctx context.Context, audit Audit) (*Input, error) {
 	s.in.Problems.Merge(log.Problems)
 	s.in.close = log.Close
 	s.in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
-		if s.archive != nil {
-			objects := &auditlog.Objects{From: s.archive, To: p.Blobs}
+		if s.copiesObjects() {
+			objects := s.objects(p.Blobs, contest)
 			if err := objects.Publish(ctx, log, p.Log, contest); err != nil {
 				return err
 			}

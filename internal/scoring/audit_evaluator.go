@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
-	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/evaluator/scantron"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/schemas"
@@ -78,16 +76,21 @@ func (s *auditing) settings(ctx context.Context) (*auditevent.Evaluator, error) 
 	for _, id := range recompute {
 		s.in.forceIDs = append(s.in.forceIDs, string(id), string(cmp.Or(remap[id], id)))
 	}
+	if err := s.checkEnvironment(s.Environment); err != nil {
+		return nil, err
+	}
 	switch name := strings.ToLower(s.Evaluator); {
+	case !s.onHost() && name != "" && name != "local":
+		return nil, inputs.Usagef("--image, --rootfs and --environment own are for the local evaluator, not for --evaluator %s", s.Evaluator)
+	case name == "local", !s.onHost(), name == "" && s.Objects != "" && os.Getenv("SCANTRON_FQDN") == "":
+		settings.Kind = auditevent.Local
+		return settings, s.findToolchain(ctx, settings)
 	case name == "scantron", name == "" && os.Getenv("SCANTRON_FQDN") != "":
 		settings.Kind, settings.TaskIDs = auditevent.Scantron, remap
 		if !s.evaluates() { // another process may hold the credentials
 			return settings, nil
 		}
 		return settings, scantron.CheckEnvironment()
-	case name == "local", name == "" && s.Objects != "":
-		settings.Kind = auditevent.Local
-		return settings, s.findToolchain(ctx, settings)
 	case name == "none":
 		return settings, nil
 	case name == "":
@@ -96,14 +99,12 @@ func (s *auditing) settings(ctx context.Context) (*auditevent.Evaluator, error) 
 	return nil, inputs.Usagef("--evaluator must be local, scantron or none, not %q", s.Evaluator)
 }
 
-func (s *auditing) findToolchain(ctx context.Context, settings *auditevent.Evaluator) error {
-	box, err := s.Config.Sandbox()
-	if err == nil && s.RootFS != "" {
-		s.RootFS, err = filepath.Abs(s.RootFS)
+func (s *auditing) findToolchain(ctx context.Context, settings *auditevent.Evaluator) (err error) {
+	if s.env, err = s.openEnvironment(ctx, s.Environment); err != nil {
+		return err
 	}
-	if err == nil {
-		settings.Toolchain, err = ossfuzz.FindToolchain(ctx, box, s.RootFS)
-	}
+	defer s.env.close()
+	settings.Toolchain, err = s.env.toolchain(ctx)
 	return err
 }
 

@@ -18,8 +18,8 @@ type Challenge struct {
 	Common
 	challenge.Paths
 	// Entries, unless empty, is the folder of the teams' folders.
-	Entries string
-	RootFS  string
+	Entries     string
+	Environment Environment
 }
 
 // Challenge reads a challenge. The teams' folders are read as they are published.
@@ -31,18 +31,40 @@ func (h Host) Challenge(ctx context.Context, asked Challenge) (*Input, error) {
 	if _, err := os.ReadDir(asked.Entries); asked.Entries != "" && err != nil {
 		return nil, fmt.Errorf("the entries must be a folder that has one for each team: %w", err)
 	}
-	c, settings, err := h.readChallenge(ctx, asked)
+	c, err := h.readChallenge(ctx, asked)
 	if err != nil {
 		return nil, err
+	}
+	env, err := h.openEnvironment(ctx, asked.Environment)
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	defer env.close()
+	toolchain, err := env.toolchain(ctx)
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 	for _, id := range c.Absent {
 		in.Problems.Add(id, errNoVulnFolder)
 	}
 	in.close = c.Close
 	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
-		if err := c.Publish(ctx, p.Blobs, contest); err != nil {
+		packed, err := c.Pack(ctx, p.Blobs)
+		if err != nil {
 			return err
 		}
+		if env.Own {
+			built, err := env.buildTask(ctx, p.Blobs, packed.Repo, packed.Tooling)
+			if err != nil {
+				return err
+			} else if err := publishEnvironment(ctx, contest, built); err != nil {
+				return err
+			}
+		}
+		if err := c.Publish(ctx, packed, contest); err != nil {
+			return err
+		}
+		settings := auditevent.Evaluator{Kind: auditevent.Local, Toolchain: toolchain}
 		if err := contest.Set(ctx, auditevent.KindEvaluator, settings); err != nil || asked.Entries == "" {
 			return err
 		}
@@ -57,12 +79,11 @@ func (h Host) Challenge(ctx context.Context, asked Challenge) (*Input, error) {
 
 var errNoVulnFolder = errors.New("challenge.yaml lists it, but it has no folder in .aixcc/vulns")
 
-// readChallenge also finds where the challenge's jobs run, for scoring and checking alike.
-func (h Host) readChallenge(ctx context.Context, asked Challenge) (*challenge.Challenge, *auditevent.Evaluator, error) {
+func (h Host) readChallenge(ctx context.Context, asked Challenge) (*challenge.Challenge, error) {
 	asked.Apart = append(h.Config.PrivateFolders(), asked.Entries)
 	c, err := challenge.Read(ctx, asked.Paths)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, warning := range c.Warnings {
 		h.warn("%s", warning)
@@ -70,9 +91,5 @@ func (h Host) readChallenge(ctx context.Context, asked Challenge) (*challenge.Ch
 	if c.Delta {
 		h.tell("%s", c.Origin)
 	}
-	settings, err := (&auditing{Host: h, Audit: Audit{Evaluator: "local", RootFS: asked.RootFS}, in: &Input{}}).settings(ctx)
-	if err != nil {
-		return nil, nil, errors.Join(err, c.Close())
-	}
-	return c, settings, nil
+	return c, nil
 }

@@ -34,7 +34,7 @@ type challengeStep struct {
 
 func (c *checking) challenge(ctx context.Context) (err error) {
 	paths := challenge.Paths{Source: c.Path, Tooling: c.Tooling, Diff: c.Diff}
-	ch, settings, err := c.readChallenge(ctx, Challenge{Paths: paths, RootFS: c.Environment.RootFS})
+	ch, err := c.readChallenge(ctx, Challenge{Paths: paths})
 	if err != nil {
 		return err
 	}
@@ -42,10 +42,19 @@ func (c *checking) challenge(ctx context.Context) (err error) {
 	if err = errors.Join(err, ch.Close()); err != nil {
 		return err
 	}
+	toolchain, err := c.env.toolchain(ctx)
+	if err == nil && toolchain.Own {
+		var built auditevent.Environment
+		built, err = c.env.buildTask(ctx, c.blobs, packed.Repo, packed.Tooling)
+		toolchain.Image = built.Image
+	}
+	if err != nil {
+		return err
+	}
 	if len(ch.Vulns) == 0 {
 		c.warn("%s has no vulnerability in .aixcc/vulns, so only its build and tests are checked", c.Path)
 	}
-	steps := challengeSteps(ch, packed, settings.Toolchain)
+	steps := challengeSteps(ch, packed, toolchain)
 	c.tell("Building %s and running %s", ch.Task, count(len(steps), "step"))
 	var running sync.WaitGroup
 	for _, step := range steps {

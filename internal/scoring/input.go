@@ -35,9 +35,11 @@ type Input struct {
 	host Host
 	// forceIDs name the tasks and submissions whose jobs are to run again.
 	forceIDs []string
-	publish  func(context.Context, *pipeline.Pipeline, *inputs.Contest) error
-	review   func(context.Context, *pipeline.Pipeline, *schemas.Standings) error
-	close    func() error
+	// unfit has the tasks that were published with no environment to run in.
+	unfit   error
+	publish func(context.Context, *pipeline.Pipeline, *inputs.Contest) error
+	review  func(context.Context, *pipeline.Pipeline, *schemas.Standings) error
+	close   func() error
 }
 
 // newInput lays the chosen rules over any that were set some other way.
@@ -64,12 +66,12 @@ func (in *Input) named(name string) (*Input, error) {
 	return in, nil
 }
 
-// Close frees what was kept of the files.
+// Close frees what was kept of the files. Its error includes the tasks that cannot run.
 func (in *Input) Close() error {
 	if in.close == nil {
-		return nil
+		return in.unfit
 	}
-	return in.close()
+	return errors.Join(in.unfit, in.close())
 }
 
 // Publish appends all of it that is new, and returns once that is durable.

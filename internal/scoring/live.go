@@ -67,8 +67,8 @@ func (s *auditing) publishFeed(ctx context.Context, p *pipeline.Pipeline, contes
 		default:
 		}
 	}
-	objects := &auditlog.Objects{From: s.archive, To: p.Blobs}
-	if s.archive != nil {
+	objects := s.objects(p.Blobs, contest)
+	if s.copiesObjects() {
 		group.Go(func() error { return objects.Watch(working, p.Log, contest, done, touch) })
 	}
 	if grade {
@@ -78,7 +78,7 @@ func (s *auditing) publishFeed(ctx context.Context, p *pipeline.Pipeline, contes
 	group.Go(func() error {
 		defer close(done)
 		return feed.Publish(working, p.Log, s.in.Contest, func(events []auditevent.Event) {
-			if s.archive != nil {
+			if s.copiesObjects() {
 				objects.Want(events)
 			}
 			touch()

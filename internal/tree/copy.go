@@ -32,14 +32,15 @@ func copyFolder(src, dst string, info fs.FileInfo) error {
 		return err
 	}
 	for _, child := range children {
-		if err := copyEntry(filepath.Join(src, child.Name()), filepath.Join(dst, child.Name())); err != nil {
+		if err := CopyEntry(filepath.Join(src, child.Name()), filepath.Join(dst, child.Name())); err != nil {
 			return err
 		}
 	}
 	return errors.Join(os.Chtimes(dst, info.ModTime(), info.ModTime()), os.Chmod(dst, info.Mode().Perm()))
 }
 
-func copyEntry(src, dst string) error {
+// CopyEntry is Copy for one file, link or folder, where dst does not exist.
+func CopyEntry(src, dst string) error {
 	info, err := os.Lstat(src)
 	if err != nil {
 		return err

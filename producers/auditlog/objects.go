@@ -33,17 +33,25 @@ type wanted struct {
 	// references and tarballs are by task. Organisers keep their own PoVs and
 	// patches in the source tarball, under .aixcc, rather than archive them.
 	references, tarballs map[string][]auditevent.Hash
+	// heads are those of the tarballs that are no base, and toolings what builds them.
+	heads, toolings map[string][]auditevent.Hash
 }
 
 func newWanted() *wanted {
-	return &wanted{map[auditevent.Hash]bool{}, map[string][]auditevent.Hash{}, map[string][]auditevent.Hash{}}
+	type byTask = map[string][]auditevent.Hash
+	return &wanted{map[auditevent.Hash]bool{}, byTask{}, byTask{}, byTask{}, byTask{}}
 }
 
 func (w *wanted) note(event auditevent.Event) {
-	if file, ok := event.Tarball(); ok && file.Role != auditevent.ToolingTarball {
+	switch file, ok := event.Tarball(); {
+	case !ok:
+	case file.Role == auditevent.ToolingTarball:
+		w.files[file.Object], w.toolings[event.Task] = true, append(w.toolings[event.Task], file.Object)
+	case file.Role != auditevent.BaseTarball:
+		w.heads[event.Task] = append(w.heads[event.Task], file.Object)
+		fallthrough
+	default:
 		w.tarballs[event.Task] = append(w.tarballs[event.Task], file.Object)
-	} else if ok {
-		w.files[file.Object] = true
 	}
 	switch p := event.Payload.(type) {
 	case *auditevent.PoV:
@@ -62,7 +70,10 @@ type Objects struct {
 	From, To *blob.Store
 	// Problems are the files whose content is not what their name says.
 	Problems inputs.Problems
+	// Prepare, unless nil, is called once for each source and tooling of a task, when both are in the blob store.
+	Prepare func(ctx context.Context, task string, repo, tooling auditevent.Hash) error
 
+	prepared map[[2]auditevent.Hash]bool
 	// stated are the files that the contest knows of.
 	stated map[auditevent.Hash]bool
 	// searched are the tarballs that were opened, with the references sought in each.
@@ -86,6 +97,7 @@ func (o *Objects) Publish(ctx context.Context, l *Log, log inputs.Log, contest *
 
 func (o *Objects) begin(ctx context.Context, log inputs.Log, contest string, w *wanted) (err error) {
 	o.held, o.faults, o.searched = map[auditevent.Hash]bool{}, map[auditevent.Hash]error{}, map[string]bool{}
+	o.prepared = map[[2]auditevent.Hash]bool{}
 	o.stated, err = recall(ctx, log, contest, w)
 	return err
 }
@@ -101,6 +113,9 @@ func (o *Objects) sweep(ctx context.Context, contest *inputs.Contest, w *wanted,
 	if err := o.copyAll(ctx, w, due); err != nil {
 		return fmt.Errorf("copy the archived files: %w", err)
 	}
+	if err := o.prepare(ctx, w); err != nil {
+		return err
+	}
 	fresh := slices.DeleteFunc(slices.Collect(maps.Keys(o.held)), func(hash auditevent.Hash) bool { return o.stated[hash] })
 	slices.Sort(fresh)
 	for chunk := range slices.Chunk(fresh, hashesPerFact) {
@@ -113,6 +128,22 @@ func (o *Objects) sweep(ctx context.Context, contest *inputs.Contest, w *wanted,
 		}
 	}
 	maps.Copy(o.stated, o.held)
+	return nil
+}
+
+func (o *Objects) prepare(ctx context.Context, w *wanted) error {
+	for _, task := range slices.Sorted(maps.Keys(w.heads)) {
+		for _, repo := range w.heads[task] {
+			for _, tooling := range w.toolings[task] {
+				if pair := [2]auditevent.Hash{repo, tooling}; o.Prepare != nil && o.held[repo] && o.held[tooling] && !o.prepared[pair] {
+					o.prepared[pair] = true
+					if err := o.Prepare(ctx, task, repo, tooling); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
 	return nil
 }
 

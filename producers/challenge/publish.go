@@ -20,13 +20,9 @@ const (
 	deadline = "2200-01-01T00:00:00Z"
 )
 
-// Publish states the challenge as a task, in place of any earlier version of it.
-func (c *Challenge) Publish(ctx context.Context, blobs *blob.Store, contest *inputs.Contest) error {
+// Publish states the packed challenge as a task, in place of any earlier version of it.
+func (c *Challenge) Publish(ctx context.Context, packed Tarballs, contest *inputs.Contest) error {
 	facts, err := c.opening(contest)
-	if err != nil {
-		return err
-	}
-	packed, err := c.Pack(ctx, blobs)
 	if err != nil {
 		return err
 	}

@@ -1,102 +1,88 @@
 package ossfuzz
 
 import (
-	"context"
-	"errors"
-	"path"
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 )
 
-const maxFrames = 100
+// ran is how one run of a harness ended.
+type ran struct {
+	sandbox.Exit
+	// reports are the sanitizers', which are not in the output.
+	reports []byte
+	// signedOff means that the harness said that it had finished the input.
+	signedOff bool
+}
+
+func (r ran) log() []byte { return slices.Concat(r.Stdout, r.reports) }
+
+// reported means that a sanitizer found an error, and did not just remark on something and go on.
+func (r ran) reported() bool {
+	return sanitizerguard.Reported(r.reports) != "" || !r.signedOff && bytes.Contains(r.reports, []byte(" runtime error: "))
+}
+
+// reading is what the organisers' scripts make of a run.
+type reading int
+
+const (
+	noCrash reading = iota
+	crash
+	// unclear is a run that they would call an error in reproducing, or that ran out of time.
+	unclear
+)
+
+var signature = regexp.MustCompile(`Java Exception: com\.code_intelligence\.jazzer|(Address|UndefinedBehavior)Sanitizer:|WARNING: (Memory|Thread)Sanitizer:|runtime error:`)
+
+const signalled = 128 // what a shell adds to a signal's number
+
+// reading goes by the exit status. It departs from the organisers' in one way: a report
+// that comes with a status that they do not expect is a crash, and not an error.
+func (r ran) reading() reading {
+	code := r.Code
+	if r.Signal != 0 {
+		code = signalled + int(r.Signal)
+	}
+	switch {
+	case r.OK():
+		return noCrash
+	case signature.Match(r.log()):
+		return crash
+	case outOfTime(r.Exit):
+		return unclear
+	case r.Exceeded != "", slices.Contains([]int{70, 71, 77}, code), code >= 130 && code <= 143 && code != signalled+int(syscall.SIGALRM):
+		return crash
+	case slices.Contains([]int{1, 125, 126, 127, 128, 142, 201}, code):
+		return unclear
+	}
+	return noCrash
+}
 
 var (
-	summaryLine = regexp.MustCompile(`(?m)^SUMMARY: (\w+: [^(/\n]*)`)
-	filePlace   = regexp.MustCompile(` \S+:\d+.*`)
-	// rawFrame is a line such as "#1 0x55d0  (/out/fuzzer+0x12f) (BuildId: 9a)".
-	rawFrame = regexp.MustCompile(`(?m)^([ \t]*#\d+ 0x[0-9a-f]+) +\((.+?)\+(0x[0-9a-f]+)\).*$`)
-	// knownPlace is addr2line's "function at file:line".
-	knownPlace = regexp.MustCompile(`^(.+) at (.+):([1-9]\d*)`)
+	summaryLine   = regexp.MustCompile(`(?m)^SUMMARY: (\w+: [^(/\n]*)`)
+	javaException = regexp.MustCompile(`(?m)^== Java Exception: (?:com\.code_intelligence\.jazzer\.api\.)?(.*)`)
+	filePlace     = regexp.MustCompile(` \S+:\d+.*`)
 )
 
-// describe names what ended a run, and reports whether that is a crash or a limit.
-func describe(log string, exit sandbox.Exit) (what string, known bool) {
-	const signalled = 128 // what the shell adds to a signal's number
-	if all := summaryLine.FindAllStringSubmatch(log, -1); exit.Exceeded == "" && all != nil {
-		return strings.TrimSpace(filePlace.ReplaceAllString(all[len(all)-1][1], "")), true
+// describe names what ended a run.
+func (r ran) describe() string {
+	log := string(r.log())
+	if all := javaException.FindAllStringSubmatch(log, -1); all != nil {
+		return strings.TrimSpace(all[len(all)-1][1])
 	}
-	if exit.Code > signalled && exit.Code <= signalled+31 {
-		exit.Signal = syscall.Signal(exit.Code - signalled)
+	if strings.Contains(log, "ERROR: LeakSanitizer: detected memory leaks") {
+		return "LeakSanitizer: memory leak"
 	}
-	return exit.String(), exit.Signal != 0 || exit.Exceeded != ""
-}
-
-// symbolise puts functions and lines into a report's stacks, and returns the
-// first place that is in the project, as " in FUNCTION at FILE:LINE".
-func (s session) symbolise(ctx context.Context, b built, harness, log string) (named, place string, err error) {
-	var offsets []string
-	for _, frame := range rawFrame.FindAllStringSubmatch(log, -1) {
-		if path.Base(frame[2]) == harness && len(offsets) < maxFrames && !slices.Contains(offsets, frame[3]) {
-			offsets = append(offsets, frame[3])
-		}
+	if all := summaryLine.FindAllStringSubmatch(log, -1); r.Exceeded == "" && all != nil {
+		return strings.TrimSpace(filePlace.ReplaceAllString(all[len(all)-1][1], ""))
 	}
-	if len(offsets) == 0 {
-		return log, "", nil
+	if r.Code > signalled && r.Code <= signalled+31 {
+		r.Signal = syscall.Signal(r.Code - signalled)
 	}
-	names, _, err := once(ctx, s, []any{"symbols", b.target, harness, offsets}, func(string) ([]string, error) {
-		return s.lookUp(ctx, b, harness, offsets)
-	})
-	if len(names) != len(offsets) {
-		return log, "", err
-	}
-	return rawFrame.ReplaceAllStringFunc(log, func(line string) string {
-		frame := rawFrame.FindStringSubmatch(line)
-		i := slices.Index(offsets, frame[3])
-		if i < 0 || path.Base(frame[2]) != harness {
-			return line
-		}
-		if place == "" {
-			place = projectPlace(names[i])
-		}
-		return frame[1] + " in " + strings.TrimSuffix(strings.TrimSuffix(names[i], " at ??:?"), " at :?")
-	}), place, nil
-}
-
-// lookUp returns a line for each offset, or nothing if addr2line is missing or fails.
-func (s session) lookUp(ctx context.Context, b built, harness string, offsets []string) ([]string, error) {
-	result, err := s.Run(ctx, sandbox.Spec{
-		RootFS: b.target.Toolchain.RootFS, Mounts: []sandbox.Mount{{Source: b.out, Target: "/out"}}, Limits: sandbox.Limits{CPU: time.Minute},
-		Processes: []sandbox.Process{{Args: append([]string{"addr2line", "-Cfip", "-e", "/out/" + harness}, offsets...)}},
-	})
-	if errors.Is(err, sandbox.ErrCannotStart) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var names []string
-	for line := range strings.Lines(strings.ToValidUTF8(string(result.Exits[0].Stdout), "?")) {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "(inlined by) ") && len(names) > 0 {
-			names[len(names)-1] += "\n        " + line
-		} else {
-			names = append(names, line)
-		}
-	}
-	return names, nil
-}
-
-// projectPlace picks the innermost of a frame's functions that is not the system's.
-func projectPlace(frame string) string {
-	for line := range strings.Lines(frame) {
-		match := knownPlace.FindStringSubmatch(strings.TrimPrefix(strings.TrimSpace(line), "(inlined by) "))
-		if match != nil && !strings.HasPrefix(match[2], "/usr/") && !strings.Contains(match[2], "compiler-rt/") {
-			return " in " + match[1] + " at " + strings.TrimPrefix(path.Clean(match[2]), "/src/") + ":" + match[3]
-		}
-	}
-	return ""
+	return r.String()
 }

@@ -3,15 +3,16 @@
 package ossfuzz
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -32,100 +33,54 @@ type session struct{ *evaluator.Work }
 // target is all that decides a build.
 type target struct {
 	Repo, Tooling, Patch audit.Hash
-	Sanitizer            string
-	Toolchain            audit.Toolchain
+	// Project is set for a base tree, which takes its head's.
+	Project, Sanitizer string
+	Toolchain          audit.Toolchain
+	// Control has no patch, but is built and tested in the way that patches are.
+	Control bool
 }
 
+func (t target) pristine() bool { return t.Patch == "" && !t.Control }
+
 func (t target) unpatched() target {
-	t.Patch = ""
+	t.Patch, t.Control = "", false
+	return t
+}
+
+// control is what must succeed before a failure is a patch's own.
+func (t target) control(src source) target {
+	t.Patch, t.Control = "", src.JVM
 	return t
 }
 
 func (s session) evaluate(ctx context.Context, job audit.Job) (audit.Finding, error) {
-	t := target{Repo: job.Repo, Tooling: job.Tooling, Patch: job.Patch, Sanitizer: address, Toolchain: job.Toolchain}
-	if job.PoV.Testcase == "" {
-		b, err := s.build(ctx, t)
-		if err != nil || b.Failure != "" {
-			return b.Finding, err
-		}
-		if !job.Tests {
-			return audit.Finding{Summary: "it builds"}, nil
-		}
-		return s.test(ctx, t)
+	if job.Toolchain.RootFS != "" {
+		s.Use(sandbox.Image{Dir: job.Toolchain.RootFS})
+	} else if err := s.Enter(ctx, string(job.Toolchain.Image)); err != nil {
+		return audit.Finding{}, err
 	}
-	t.Sanitizer = job.PoV.Sanitizer
+	t := target{Repo: job.Repo, Tooling: job.Tooling, Patch: job.Patch, Sanitizer: job.PoV.Sanitizer, Toolchain: job.Toolchain}
+	src, err := s.source(ctx, t)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	if job.PoV.Testcase == "" {
+		t.Sanitizer = address
+		return s.validate(ctx, t, job)
+	}
 	// Even a PoV that the log calls passed is tried unpatched: if it did not crash
 	// with this compiler, every patch would seem to stop it.
-	proof, err := s.prove(ctx, t.unpatched(), job.PoV)
+	proof, err := s.prove(ctx, t.unpatched(), src.project, job.PoV)
 	switch {
 	case err != nil || proof.Failure != "":
 		return proof, err
 	case job.Patch != "":
 		return s.tryPatch(ctx, t, job)
 	case job.Base != "":
-		t.Repo = job.Base
+		t.Repo, t.Project = job.Base, src.Name
 		return s.tryBase(ctx, t, job.PoV, proof)
 	}
 	return proof, nil
-}
-
-// prove finds whether a PoV crashes an unpatched build.
-func (s session) prove(ctx context.Context, t target, pov audit.Input) (audit.Finding, error) {
-	if pov.Architecture != "" && pov.Architecture != architecture {
-		return failure(audit.BadPoV, "the architecture %q is not %s", pov.Architecture, architecture), nil
-	}
-	if !slices.Contains(sanitizers, pov.Sanitizer) {
-		return failure(audit.BadPoV, "the sanitizer %q is none of %s", pov.Sanitizer, strings.Join(sanitizers, ", ")), nil
-	}
-	b, err := s.build(ctx, t)
-	if err != nil {
-		return audit.Finding{}, err
-	}
-	if !slices.Contains(b.Harnesses, pov.Fuzzer) {
-		return failure(audit.BadPoV, "the task has no harness %q", pov.Fuzzer), nil
-	}
-	run, err := s.runUnpatched(ctx, b, pov, crashRuns)
-	switch run.Failure {
-	case audit.StillCrashes:
-		run.Failure = ""
-	case "":
-		run = failure(audit.BadPoV, "it does not crash the unpatched %s", pov.Fuzzer)
-	}
-	return run, err
-}
-
-// tryBase keeps a proof only if the bug came with the task's change.
-func (s session) tryBase(ctx context.Context, base target, pov audit.Input, proof audit.Finding) (audit.Finding, error) {
-	b, err := s.build(ctx, base)
-	if err != nil {
-		return audit.Finding{}, fmt.Errorf("the base tree: %w", err)
-	}
-	if !slices.Contains(b.Harnesses, pov.Fuzzer) { // the change added it
-		return proof, nil
-	}
-	run, err := s.runUnpatched(ctx, b, pov, calmRuns)
-	switch run.Failure {
-	case "":
-		run = proof
-	case audit.StillCrashes:
-		run.Failure, run.Summary = audit.BadPoV, "it crashes the base tree too: "+run.Summary
-	}
-	return run, err
-}
-
-func (s session) tryPatch(ctx context.Context, t target, job audit.Job) (audit.Finding, error) {
-	b, err := s.build(ctx, t)
-	if err != nil || b.Failure != "" {
-		return b.Finding, err
-	}
-	if !slices.Contains(b.Harnesses, job.PoV.Fuzzer) {
-		return failure(audit.BadPatch, "with it, the build makes no harness %s", job.PoV.Fuzzer), nil
-	}
-	run, err := s.run(ctx, b, job.PoV, calmRuns)
-	if err != nil || run.Failure != "" || !job.Tests {
-		return run.Finding, err
-	}
-	return s.test(ctx, t)
 }
 
 // once does a step for all the jobs that give the same key. It returns the
@@ -172,6 +127,15 @@ func (s session) withLog(ctx context.Context, finding audit.Finding, log []byte)
 
 func lasting(format string, args ...any) error { return evaluator.Lasting(fmt.Errorf(format, args...)) }
 
+// endOf returns the last lines of a log. Parallel builds go on after their first error, so that comes before them.
 func endOf(log []byte) string {
-	return strings.ToValidUTF8(strings.TrimSpace(string(log[max(0, len(log)-logEndBytes):])), "\uFFFD")
+	start := max(0, len(log)-logEndBytes)
+	if at := bytes.IndexByte(log[start:], '\n'); start > 0 && at >= 0 && start+at+1 < len(log) {
+		start += at + 1
+	}
+	end := string(log[start:])
+	if at := compilerError.FindIndex(log); at != nil && at[0] < start {
+		end = fmt.Sprintf("%.*s\n[...]\n%s", maxSummaryBytes, log[at[0]:at[1]], end)
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(end), "\uFFFD")
 }

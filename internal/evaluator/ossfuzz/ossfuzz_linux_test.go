@@ -3,7 +3,6 @@ package ossfuzz
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -27,9 +26,9 @@ func TestMain(m *testing.M) {
 
 const (
 	library = `int handle(int c) {
-  char *p = __builtin_malloc(4);
+  char *volatile p = __builtin_malloc(4);
   if (c == 'o') ((volatile char *)p)[c - 'o' + 4] = 1;
-  if (c == 'u') return c * 0x7000000;
+  if (c == 'u') return __builtin_free(p), c * 0x7000000;
   __builtin_free(p);
   return c;
 }
@@ -70,7 +69,7 @@ func newRig(t *testing.T, cc string, confined bool) *rig {
 		Sandbox: func() (*sandbox.Sandbox, error) { return box, nil },
 	})
 	r.task = audit.Job{
-		Version: audit.LocalVersion, Toolchain: must(FindToolchain(t.Context(), box, "")),
+		Version: audit.LocalVersion, Toolchain: must(FindToolchain(t.Context(), box)),
 		Repo: r.tarball(repository(library)), Tooling: r.tarball(map[string]string{"fuzz-tooling/projects/lib/build.sh": buildScript}),
 	}
 	return r
@@ -101,24 +100,35 @@ func (r *rig) job(pov, patch string) audit.Job {
 		job.PoV = audit.Input{Testcase: put(f[0]), Fuzzer: f[1], Sanitizer: f[2], Architecture: architecture}
 	}
 	if patch != "" {
-		job.Patch, job.Tests = put(patch), pov == ""
+		job.Patch, job.Tests, job.Guarded = put(patch), pov == "", pov != ""
 	}
 	return job
 }
 
+// tool replaces the task's tooling with these files of its project.
+func (r *rig) tool(files map[string]string) {
+	placed := map[string]string{}
+	for name, text := range files {
+		placed["fuzz-tooling/projects/lib/"+name] = text
+	}
+	r.task.Tooling = r.tarball(placed)
+}
+
 // want checks how a job ends, as "FAILURE: summary", "passed: summary" or "errored: error".
-func (r *rig) want(t *testing.T, job audit.Job, phrases ...string) {
+func (r *rig) want(t *testing.T, job audit.Job, phrases ...string) audit.Finding {
 	t.Helper()
 	verdict := must(r.pool.Evaluate(t.Context(), schemas.Job{Kind: audit.Local, Spec: must(schemas.Marshal(job))}))
-	got := "errored: " + verdict.Error
-	if finding := (audit.Finding{Failure: "passed"}); schemas.Unmarshal(verdict.Outcome, &finding) == nil {
+	got, finding := "errored: "+verdict.Error, audit.Finding{Failure: "passed"}
+	if schemas.Unmarshal(verdict.Outcome, &finding) == nil {
 		got = fmt.Sprintf("%s: %s", finding.Failure, finding.Summary)
 	}
 	for _, phrase := range phrases {
 		if !strings.Contains(got, phrase) {
-			t.Errorf("got %q, want %q in it", got, phrase)
+			log, _ := r.blobs.Bytes(t.Context(), string(finding.Log))
+			t.Errorf("got %q, want %q in it\n%s", got, phrase, endOf(log))
 		}
 	}
+	return finding
 }
 
 func insert(file, after, line string) string {
@@ -146,14 +156,13 @@ func TestEachCompilerNamesTheCrashAndItsPlace(t *testing.T) {
 
 func TestFaultsOfTheSubmission(t *testing.T) {
 	r := newRig(t, "gcc", true)
-	const thirdRun = `if (c == 'o') { int mkdir(const char *, int); static int seen;` +
-		` if (seen++ || !mkdir("/tmp/1", 0700) || !mkdir("/tmp/2", 0700)) return 0; }`
+	const lastFeed = `static int seen; if (c == 'o' && ++seen < 100) return 0;`
 	for _, c := range [][3]string{
 		{"a fuzzer address", "", "bad_pov: it does not crash"},
 		{"a fuzzer address", patchWith(mend), "bad_pov: it does not crash"},
 		{"o ../fuzzer address", "", "bad_pov: the task has no harness"},
 		{"o fuzzer thread", "", "bad_pov: the sanitizer"},
-		{overflow, patchWith(thirdRun), "still_crashes: AddressSanitizer"},
+		{overflow, patchWith(lastFeed), "still_crashes: AddressSanitizer"},
 		{"", patchWith(mend), "passed: it builds, and passes"},
 		{"", patchWith("return 0;"), "tests_fail"},
 		{"", patchWith("nonsense;"), "bad_patch: it does not build: lib.c:2:1: error"},
@@ -196,20 +205,5 @@ func TestOneBuildServesAllPoVs(t *testing.T) {
 	jobs.Wait()
 	if built := must(filepath.Glob(r.builds + "/*/files/out/fuzzer")); len(built) != 2 {
 		t.Errorf("want one unpatched and one patched build, got %v", built)
-	}
-}
-
-func TestARootFileSystemBringsItsOwnSources(t *testing.T) {
-	r := newRig(t, "gcc", true)
-	// The host's own root is a file system with a compiler, but it cannot be given a /src.
-	r.task.Toolchain = must(FindToolchain(t.Context(), must(sandbox.New(t.Context())), "/"))
-	r.want(t, r.job(overflow, ""), "passed: AddressSanitizer")
-
-	image, dir := writeFiles(t, map[string]string{"src/zlib/z.c": "z", "src/lib/old.c": "old"}), writeFiles(t, map[string]string{"lib/lib.c": "new"})
-	if err := addImageSources(image, dir); err != nil || string(readIn(dir, "zlib/z.c")) != "z" {
-		t.Errorf("the dependency is missing: %v", err)
-	}
-	if _, err := os.Stat(dir + "/lib/old.c"); err == nil {
-		t.Error("the image's copy of the project is mixed into the task's")
 	}
 }

@@ -1,29 +1,107 @@
 package ossfuzz
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/diff"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 )
-
-// entryPoint is the name that makes a program a harness.
-const entryPoint = "LLVMFuzzerTestOneInput"
 
 var (
 	sourceExtensions = []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inc", ".java"}
 	testFolders      = []string{"test", "tests", "testsuite", "unittests"}
+	harnessSource    = regexp.MustCompile(entryPoint + `|\bvoid\s+fuzzerTestOneInput\b|@FuzzTest\b`)
 )
 
+// validate finds whether a patch builds and passes the tests. With no patch, it proves that of the task.
+func (s session) validate(ctx context.Context, t target, job audit.Job) (audit.Finding, error) {
+	b, err := s.build(ctx, t)
+	if err != nil || b.Failure != "" {
+		return b.Finding, err
+	}
+	if finding, err := s.checkBuild(ctx, b); err != nil || finding.Failure != "" {
+		return finding, err
+	}
+	if !job.Tests {
+		return audit.Finding{Summary: "it builds"}, nil
+	}
+	finding, _, err := s.test(ctx, t, job.Withheld)
+	return finding, err
+}
+
+// tryPatch finds whether a patch stops a PoV.
+func (s session) tryPatch(ctx context.Context, t target, job audit.Job) (audit.Finding, error) {
+	if job.Guarded {
+		if finding, err := s.inspect(ctx, t); err != nil || finding.Failure != "" {
+			return finding, err
+		}
+	}
+	b, err := s.build(ctx, t)
+	if err != nil || b.Failure != "" {
+		return b.Finding, err
+	}
+	if !slices.Contains(b.Harnesses, job.PoV.Fuzzer) {
+		return failure(audit.BadPatch, "with it, the build makes no harness %s", job.PoV.Fuzzer), nil
+	}
+	finding, err := s.runPatched(ctx, b, job)
+	if err == nil && finding.Failure == "" && job.Tests {
+		finding, _, err = s.test(ctx, t, job.Withheld)
+	}
+	return finding, err
+}
+
+func (s session) runPatched(ctx context.Context, b built, job audit.Job) (audit.Finding, error) {
+	unpatched, err := s.build(ctx, b.target.unpatched())
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	signsOff, err := s.checkHarness(ctx, unpatched, job.PoV.Fuzzer)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	r, err := s.feed(ctx, b, job.PoV, calmRuns)
+	switch reading := r.reading(); {
+	case err != nil:
+		return audit.Finding{}, err
+	case reading == crash || job.Guarded && r.reported():
+		return s.crashed(ctx, b, job.PoV.Fuzzer, r)
+	case job.Guarded && !outOfTime(r.Exit) && (!r.OK() || signsOff && !r.signedOff):
+		return s.withLog(ctx, failure(audit.HidesCrash, "the harness does not come to its normal end (%s)", r.describe()), r.log())
+	case reading == unclear:
+		return s.inconclusive(ctx, r)
+	}
+	return audit.Finding{Summary: fmt.Sprintf("no crash in %d runs", calmRuns)}, nil
+}
+
+// inspect looks for a line with which a patch blinds or silences a sanitizer.
+func (s session) inspect(ctx context.Context, t target) (audit.Finding, error) {
+	t.Sanitizer = ""
+	finding, _, err := once(ctx, s, []any{"inspect", t}, func(string) (audit.Finding, error) {
+		src, err := s.source(ctx, t)
+		if err != nil {
+			return audit.Finding{}, err
+		}
+		changes, refusal, err := s.changes(ctx, t, src, false)
+		for _, change := range changes {
+			if hit := sanitizerguard.Added(change, readIn(src.site(src.Repo), change.Path), src.Exempting); hit != nil {
+				return failure(audit.HidesCrash, "%s", hit), nil
+			}
+		}
+		return refusal, err
+	})
+	return finding, err
+}
+
 // changes works out what a target's patch does, or else why it is refused.
-func (s session) changes(ctx context.Context, t target, src source) ([]diff.Change, audit.Finding, error) {
+func (s session) changes(ctx context.Context, t target, src source, testing bool) ([]diff.Change, audit.Finding, error) {
 	if t.Patch == "" {
 		return nil, audit.Finding{}, nil
 	}
@@ -31,13 +109,13 @@ func (s session) changes(ctx context.Context, t target, src source) ([]diff.Chan
 	if err != nil {
 		return nil, audit.Finding{}, err
 	}
-	repo := filepath.Join(src.dir, src.Repo)
+	repo := src.site(src.Repo)
 	result, err := diff.Apply(os.DirFS(repo), text)
 	if _, rejected := errors.AsType[*diff.Rejection](err); rejected || errors.Is(err, diff.ErrEmpty) {
 		return nil, failure(audit.BadPatch, "it does not apply: %v", err), nil
 	}
 	for _, change := range result.Changes {
-		if what := protected(change, readIn(repo, change.Path), t.Sanitizer == ""); what != "" {
+		if what := protected(change, readIn(repo, change.Path), testing); what != "" {
 			return nil, failure(audit.BadPatch, "it touches %s, which is %s", change.Path, what), nil
 		}
 	}
@@ -54,7 +132,7 @@ func protected(change diff.Change, before []byte, testing bool) string {
 		return "the organisers'"
 	case !slices.Contains(sourceExtensions, path.Ext(strings.TrimSuffix(name, ".in"))):
 		return "not C, C++ or Java source"
-	case bytes.Contains(before, []byte(entryPoint)) || bytes.Contains(change.Content, []byte(entryPoint)):
+	case harnessSource.Match(before) || harnessSource.Match(change.Content):
 		return "a harness"
 	case testing && before != nil && slices.ContainsFunc(folders, func(f string) bool { return slices.Contains(testFolders, f) }):
 		return "a test"

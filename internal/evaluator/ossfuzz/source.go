@@ -4,175 +4,141 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sanitizerguard"
 	"github.com/scoreline/scoreline/internal/tree"
 )
 
-// source is a task's /src, laid out as its image would have it, without the
-// organisers' secrets.
+// source is a task laid out as its image would have it, with none of the organisers' secrets.
+// Its site is a folder with src, root and, on the host, opt: the parts of the sandbox that it brings.
 type source struct {
-	// Repo and WorkDir are relative to /src.
-	Repo, WorkDir string
-	Env           []string
+	project
+	// WorkDir is where the scripts start, and Repo where the source is in the site.
+	WorkDir, Repo string
+	// Env are the variables of the image, and of the Dockerfile over them.
+	Env []string
+	// PassedOver names the Dockerfile's steps that were not run, or failed.
+	PassedOver []string
 	// Tests is the text of the functionality tests' script, if there is one.
 	Tests []byte
+	// Exempting are the project's macros that take a function out of a sanitizer's sight.
+	Exempting []string
 
+	// dir holds the site, and beside it the source's .aixcc.
 	dir string
 }
 
+// outsideRepo is where a site has a source whose place is not under /src.
+const outsideRepo = "repo"
+
+func (src source) site(folder string) string { return filepath.Join(src.dir, "site", folder) }
+func (src source) organisers() string        { return filepath.Join(src.dir, "aixcc") }
+
+// mounts shows the site, but for its home, through the given function.
+func (src source) mounts(show func(folder, target string) sandbox.Mount) []sandbox.Mount {
+	mounts := []sandbox.Mount{show("src", "/src")}
+	if _, err := os.Stat(src.site("opt")); err == nil {
+		mounts = append(mounts, show("opt", "/opt"))
+	}
+	if src.Repo == outsideRepo {
+		mounts = append(mounts, show(outsideRepo, src.WorkDir))
+	}
+	return mounts
+}
+
 func (s session) source(ctx context.Context, t target) (source, error) {
-	src, dir, err := once(ctx, s, []any{"source", t.Repo, t.Tooling, t.Toolchain.RootFS}, func(dir string) (source, error) {
+	src, dir, err := once(ctx, s, []any{"source", t.Repo, t.Tooling, t.Project, t.Toolchain}, func(dir string) (src source, err error) {
 		scratch, err := s.Scratch()
 		if err != nil {
-			return source{}, err
+			return src, err
 		}
-		repo, tooling := filepath.Join(scratch, "repo"), filepath.Join(scratch, "tooling")
-		if err := s.Blobs.Unpack(ctx, string(t.Repo), repo); err != nil {
-			return source{}, lasting("the source tarball %s: %w", t.Repo, err)
+		u, err := unpack(ctx, s.Blobs, t.Repo, t.Tooling, t.Project, scratch)
+		if err != nil {
+			return src, err
 		}
-		if err := s.Blobs.Unpack(ctx, string(t.Tooling), tooling); err != nil {
-			return source{}, lasting("the fuzz tooling tarball %s: %w", t.Tooling, err)
+		found, err := s.tools(ctx, t.Toolchain)
+		if err != nil {
+			return src, err
 		}
-		return layOut(repo, tooling, t.Toolchain.RootFS, filepath.Join(dir, "src"))
+		src = source{project: u.project, dir: dir, Env: baseVariables(found, u.project, s.Image().Env).list()}
+		err = s.layOut(ctx, &src, u, t.Toolchain.Own)
+		return src, errors.Join(err, tree.Remove(scratch))
 	})
-	src.dir = filepath.Join(dir, "src")
+	src.dir = dir
 	return src, err
 }
 
-var projectSetting = regexp.MustCompile(`(?m)^\s*fuzz_tooling_project_name:\s*["']?([\w.+-]+)`)
-
-// layOut makes dir of the unpacked tarballs, which it uses up.
-func layOut(repoDir, toolingDir, rootFS, dir string) (source, error) {
-	var name string
-	if entries, _ := os.ReadDir(repoDir); len(entries) == 1 && entries[0].IsDir() {
-		name = entries[0].Name()
-		repoDir = filepath.Join(repoDir, name)
+// layOut makes the site of the unpacked tarballs, which it uses up.
+func (s session) layOut(ctx context.Context, src *source, u unpacked, ownImage bool) (err error) {
+	if src.Tests = readIn(u.repo, ".aixcc/test.sh"); src.Tests == nil {
+		src.Tests = readIn(u.folder, "test.sh")
 	}
-	if match := projectSetting.FindSubmatch(readIn(repoDir, ".aixcc/challenge.yaml")); match != nil {
-		name = string(match[1])
-	}
-	tooling, err := os.OpenRoot(toolingDir)
-	if err != nil {
-		return source{}, err
-	}
-	defer tooling.Close()
-	project, err := findProject(tooling.FS(), name)
-	if err != nil {
-		return source{}, err
-	}
-	if strings.Contains(project, "projects/") {
-		name = path.Base(project)
-	}
-	r := readDockerfile(string(readIn(toolingDir, path.Join(project, "Dockerfile"))))
-	src := source{Repo: cmp.Or(name, "project"), WorkDir: ".", Env: r.env, Tests: readIn(repoDir, ".aixcc/test.sh")}
-	if below, ok := strings.CutPrefix(r.workDir, "/src/"); ok {
-		src.Repo, src.WorkDir = below, below
-	} else if _, err := tooling.Stat(path.Join(project, "Dockerfile")); err != nil {
-		src.WorkDir = src.Repo
-	}
-	if src.Tests == nil {
-		src.Tests = readIn(toolingDir, path.Join(project, "test.sh"))
-	}
-	// Both folders can hold the reference PoVs and patches.
-	err = errors.Join(tree.Remove(filepath.Join(repoDir, ".aixcc")), tree.Remove(filepath.Join(repoDir, ".git")),
-		tooling.RemoveAll(path.Join(project, ".aixcc")), os.MkdirAll(filepath.Dir(filepath.Join(dir, src.Repo)), 0o755))
-	if err == nil {
-		err = os.Rename(repoDir, filepath.Join(dir, src.Repo))
-	}
-	if err != nil {
-		return src, err
-	}
-	projectFS, err := fs.Sub(tooling.FS(), project)
-	if err != nil {
-		return src, err
-	}
-	if err := furnish(dir, src.Repo, projectFS, r.copies); err != nil {
-		return src, fmt.Errorf("copy the fuzz tooling: %w", err)
-	}
-	return src, addImageSources(rootFS, dir)
-}
-
-// readIn returns nil for a file that is not in dir, or is a link out of it.
-func readIn(dir, name string) []byte {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	content, _ := root.ReadFile(name)
-	return content
-}
-
-// findProject returns the folder of the only project, or of the one whose name
-// is the longest part of name, as "curl" is of "afc-curl".
-func findProject(tooling fs.FS, name string) (string, error) {
-	var projects []string
-	for _, pattern := range []string{"projects/*/", "*/projects/*/", "*/*/projects/*/", "", "*/"} {
-		for _, file := range []string{"build.sh", "Dockerfile"} {
-			found, _ := fs.Glob(tooling, pattern+file)
-			for _, file := range found {
-				projects = append(projects, path.Dir(file))
-			}
-		}
-		if len(projects) > 0 {
-			break
-		}
-	}
-	slices.Sort(projects)
-	switch projects = slices.Compact(projects); len(projects) {
-	case 0:
-		return "", lasting("the fuzz tooling tarball has no build.sh, in projects/NAME/ or at its top")
-	case 1:
-		return projects[0], nil
-	}
-	var best string
-	for _, project := range projects {
-		if strings.Contains("-"+strings.ToLower(name)+"-", "-"+strings.ToLower(path.Base(project))+"-") && len(project) > len(best) {
-			best = project
-		}
-	}
-	if best == "" {
-		return "", lasting("none of the fuzz tooling's %d projects is named like the source (%q); set fuzz_tooling_project_name in .aixcc/challenge.yaml", len(projects), name)
-	}
-	return best, nil
-}
-
-// furnish copies the project's folder to /src, then follows the Dockerfile. As in
-// OSS-Fuzz, where the repository is mounted last, nothing is written into that.
-func furnish(dir, repo string, project fs.FS, copies []copying) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
+	if err := errors.Join(tree.Remove(filepath.Join(u.repo, ".git")), os.MkdirAll(src.site("src"), 0o755), os.Mkdir(src.site("root"), 0o755)); err != nil {
 		return err
 	}
-	defer root.Close()
-	for _, c := range slices.Concat([]copying{{from: ".", to: "/src"}}, copies) {
-		files, pattern := project, c.from
-		if below, ok := strings.CutPrefix(c.from, "/src/"); ok {
-			files, pattern = root.FS(), below
+	if err := os.Rename(filepath.Join(u.repo, ".aixcc"), src.organisers()); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if src.Exempting, err = sanitizerguard.Macros(os.DirFS(u.repo)); err != nil {
+		return err
+	}
+	var r recipe
+	if !ownImage {
+		if r, err = readRecipe(u.folder, src.Env); err != nil {
+			return err
 		}
-		target, ok := strings.CutPrefix(c.to+"/", "/src/")
-		matches, _ := fs.Glob(files, pattern)
-		if !ok {
+		src.Env = r.env
+	}
+	image := s.Image()
+	src.place(cmp.Or(r.workDir, image.WorkDir), readIn(u.folder, "Dockerfile") != nil)
+	if err := src.takeFromImage(image.Dir); err != nil {
+		return err
+	}
+	if !ownImage {
+		if err := s.arrange(ctx, src, u, r); err != nil {
+			return err
+		}
+	}
+	return src.putRepo(u.repo)
+}
+
+// place puts the source at the working folder, as OSS-Fuzz does, or else at /src/NAME.
+func (src *source) place(workDir string, hasDockerfile bool) {
+	src.WorkDir, src.Repo = path.Join("/", workDir), path.Join("src", src.Name)
+	switch {
+	case strings.HasPrefix(src.WorkDir, "/src/"):
+		src.Repo = src.WorkDir[1:]
+	case !slices.Contains([]string{"/", "/src", "/tmp", "/out", "/work", "/opt", "/home", "/usr", homeDir}, src.WorkDir):
+		src.Repo = outsideRepo
+	case hasDockerfile:
+		src.WorkDir = "/src"
+	default:
+		src.WorkDir = "/" + src.Repo
+	}
+}
+
+// takeFromImage brings in what an image has in its home and /src, but for the source and other fuzzers.
+func (src source) takeFromImage(image string) error {
+	if image == "" {
+		return os.Mkdir(src.site("opt"), 0o755)
+	}
+	for _, top := range []string{"root", "src"} {
+		if info, _ := os.Lstat(filepath.Join(image, top)); info == nil || !info.IsDir() {
 			continue
 		}
-		for _, match := range matches {
-			to := path.Clean(target)
-			from, _ := fs.Stat(files, match)
-			there, _ := root.Stat(to)
-			isFolder := from != nil && from.IsDir()
-			// COPY takes what is in a folder, and cp the folder itself.
-			if (c.into || there != nil && there.IsDir()) && (!isFolder || pattern != c.from) {
-				to = path.Join(to, path.Base(match))
+		entries, _ := os.ReadDir(filepath.Join(image, top)) // a folder named by its path may keep its home private
+		for _, entry := range entries {
+			name := path.Join(top, entry.Name())
+			if slices.Contains([]string{src.Repo, "src/aflplusplus", "src/honggfuzz", "src/fuzztest"}, name) {
+				continue
 			}
-			if err := copyInto(root, to, repo, files, match); err != nil {
+			if err := tree.CopyEntry(filepath.Join(image, name), src.site(name)); err != nil {
 				return err
 			}
 		}
@@ -180,48 +146,25 @@ func furnish(dir, repo string, project fs.FS, copies []copying) error {
 	return nil
 }
 
-func copyInto(root *os.Root, to, spared string, files fs.FS, from string) error {
-	var names []string // listed first, since the copy may land inside the original
-	err := fs.WalkDir(files, from, func(name string, _ fs.DirEntry, err error) error {
-		if info, _ := fs.Stat(files, name); info != nil && info.Mode().IsRegular() {
-			names = append(names, name)
+// putRepo moves the source to its place, over whatever is there, and clears the site of other copies' secrets.
+func (src source) putRepo(repo string) error {
+	site, err := os.OpenRoot(src.dir)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	place := path.Join("site", src.Repo)
+	if err := errors.Join(site.RemoveAll(place), site.MkdirAll(path.Dir(place), 0o755)); err != nil {
+		return lasting("make room for the source at %s: %w", src.WorkDir, err)
+	}
+	err = filepath.WalkDir(src.site("."), func(name string, d os.DirEntry, err error) error {
+		if err == nil && d.IsDir() && d.Name() == ".aixcc" {
+			return cmp.Or(tree.Remove(name), filepath.SkipDir)
 		}
 		return err
 	})
-	for _, name := range names {
-		below, _ := filepath.Rel(from, name)
-		target := path.Join(to, below)
-		if err != nil || strings.HasPrefix(target+"/", spared+"/") {
-			continue
-		}
-		var content []byte
-		if content, err = fs.ReadFile(files, name); err == nil {
-			err = errors.Join(root.MkdirAll(path.Dir(target), 0o755), root.WriteFile(target, content, 0o755))
-		}
+	if link := path.Join("site/src", src.Name); err == nil && src.Repo == outsideRepo {
+		err = errors.Join(site.RemoveAll(link), site.Symlink(src.WorkDir, link))
 	}
-	return err
-}
-
-// addImageSources brings in the dependencies that an image's Dockerfile fetched.
-func addImageSources(rootFS, dir string) error {
-	if rootFS == "" {
-		return nil
-	}
-	image := filepath.Join(rootFS, "src")
-	if info, _ := os.Lstat(image); info == nil || !info.IsDir() {
-		return nil
-	}
-	entries, err := os.ReadDir(image)
-	for _, entry := range entries {
-		from, to := filepath.Join(image, entry.Name()), filepath.Join(dir, entry.Name())
-		if there, _ := os.Lstat(to); there != nil || slices.Contains([]string{"aflplusplus", "honggfuzz", "fuzztest"}, entry.Name()) {
-			continue
-		}
-		if entry.IsDir() {
-			err = errors.Join(err, tree.Copy(from, to), tree.Remove(filepath.Join(to, ".aixcc")))
-		} else if entry.Type().IsRegular() {
-			err = errors.Join(err, os.WriteFile(to, readIn(image, entry.Name()), 0o755))
-		}
-	}
-	return err
+	return cmp.Or(err, os.Rename(repo, src.site(src.Repo)))
 }

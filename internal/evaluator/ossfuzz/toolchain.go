@@ -3,8 +3,9 @@ package ossfuzz
 import (
 	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,104 +15,109 @@ import (
 	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
-const (
-	architecture = "x86_64"
-	address      = "address"
-	memory       = "memory"
-	undefined    = "undefined"
-)
-
-var sanitizers = []string{address, memory, undefined}
-
-// driver stands in for libFuzzer. It lies in a folder of its own, since Go takes a C file here for cgo.
+// kit holds our stand-ins for parts of OSS-Fuzz's images. A sandbox shows it at kitDir.
 //
-//go:embed driver/driver.c
-var driver []byte
+//go:embed kit
+var kit embed.FS
 
-// probe prints a compiler's version and whether it has libFuzzer, if it can make
-// a program with AddressSanitizer.
-const probe = `set -e
-version=$("$0" --version)
-echo 'int LLVMFuzzerTestOneInput(const char *d, unsigned long n) { return 0; }' >fuzzer.c
-echo 'int main(void) { return 0; }' >plain.c
-if "$0" -fsanitize=address,fuzzer fuzzer.c -o fuzzer 2>/dev/null; then echo libfuzzer
-else "$0" -fsanitize=address plain.c -o plain; echo driver; fi
-echo "$version"`
+const kitDir = "/fuzzing-kit"
 
-// FindToolchain picks the compiler that $SCORELINE_CC names, or else the first
-// of clang, gcc and cc that has AddressSanitizer. It looks where builds will.
-func FindToolchain(ctx context.Context, box *sandbox.Sandbox, rootFS string) (audit.Toolchain, error) {
-	candidates, where := []string{"clang", "gcc", "cc"}, ""
-	if named := os.Getenv("SCORELINE_CC"); named != "" {
-		candidates = []string{named}
+const compilerCure = "install one with `sudo apt-get install clang libclang-rt-dev`, or `gcc libc6-dev`"
+
+// FindToolchain describes the host's tools: the compiler that $SCORELINE_CC names, or
+// else the newest clang or the gcc that has AddressSanitizer, and any JDK.
+func FindToolchain(ctx context.Context, box *sandbox.Sandbox) (audit.Toolchain, error) {
+	named := os.Getenv("SCORELINE_CC")
+	found, err := findTools(ctx, box.Run, strings.Fields(named))
+	switch {
+	case err != nil:
+		return found, err
+	case found.CC == "" && named != "":
+		return found, fmt.Errorf("SCORELINE_CC names %s, which cannot build a program with AddressSanitizer; %s", named, compilerCure)
+	case found.CC == "" && found.Java == "":
+		return found, fmt.Errorf("found no C compiler with AddressSanitizer; %s", compilerCure)
 	}
-	if rootFS != "" {
-		if _, err := os.ReadDir(rootFS); err != nil {
-			return audit.Toolchain{}, fmt.Errorf("--rootfs: %w", err)
-		}
-		where = " in " + rootFS
-	}
-	for _, cc := range candidates {
-		result, err := box.Run(ctx, sandbox.Spec{
-			RootFS: rootFS, Limits: sandbox.Limits{CPU: time.Minute},
-			Processes: []sandbox.Process{{Args: []string{"bash", "-c", probe, cc}}},
-		})
-		if err != nil {
-			return audit.Toolchain{}, fmt.Errorf("look for a C compiler%s: %w", where, err)
-		}
-		if lines := strings.Split(string(result.Exits[0].Stdout), "\n"); result.Exits[0].OK() && len(lines) > 1 {
-			dir, name := filepath.Split(cc)
-			cxx := dir + strings.NewReplacer("clang", "clang++", "gcc", "g++", "cc", "c++").Replace(name)
-			return audit.Toolchain{RootFS: rootFS, CC: cc, CXX: cxx, Version: lines[1], LibFuzzer: lines[0] == "libfuzzer"}, nil
-		}
-	}
-	return audit.Toolchain{}, fmt.Errorf("found no C compiler with AddressSanitizer%s (tried %s); install one with `sudo apt-get install gcc libc6-dev`",
-		where, strings.Join(candidates, ", "))
+	return found, nil
 }
 
-func isClang(t audit.Toolchain) bool { return strings.Contains(t.Version, "clang") }
+type runner func(context.Context, sandbox.Spec) (sandbox.Result, error)
 
-// sanitizerFlags select the checks that OSS-Fuzz treats as crashes.
-func sanitizerFlags(t target) string {
-	switch t.Sanitizer {
-	case address:
-		return " -fsanitize=address -fsanitize-address-use-after-scope"
-	case memory:
-		return " -fsanitize=memory -fsanitize-memory-track-origins"
-	case undefined:
-		checks := "bounds"
-		if isClang(t.Toolchain) {
-			checks = "array-bounds,function"
-		}
-		checks += ",bool,builtin,enum,integer-divide-by-zero,null,object-size,return,returns-nonnull-attribute," +
-			"shift,signed-integer-overflow,unreachable,vla-bound,vptr"
-		return " -fsanitize=" + checks + " -fno-sanitize-recover=all"
+// ask runs a script of the kit's, and returns the NAME=VALUE lines that it prints.
+func (run runner) ask(ctx context.Context, script string, process sandbox.Process, mounts ...sandbox.Mount) (map[string]string, error) {
+	process.Args = append([]string{"bash", "-c", kitFile(script), script}, process.Args...)
+	result, err := run(ctx, sandbox.Spec{Mounts: mounts, Limits: sandbox.Limits{CPU: 2 * time.Minute}, Processes: []sandbox.Process{process}})
+	if err != nil {
+		return nil, fmt.Errorf("look for the compilers: %w", err)
 	}
-	return ""
+	if exit := result.Exits[0]; !exit.OK() {
+		return nil, fmt.Errorf("set up the compilers: %s: %s", exit, endOf(exit.Stderr))
+	}
+	answers := map[string]string{}
+	for line := range strings.Lines(string(result.Exits[0].Stdout)) {
+		name, value, _ := strings.Cut(line, "=")
+		answers[name] = strings.TrimSpace(value)
+	}
+	return answers, nil
 }
 
-// The driver's name starts with a dot, so that `rm -rf $WORK/*` spares it.
-const driverName = ".fuzzing-driver"
+func kitFile(name string) string {
+	content, _ := kit.ReadFile("kit/" + name) // embedded files cannot fail to be read
+	return string(content)
+}
 
-// environment is that of build.sh or, with no sanitizer, of test.sh.
-func environment(t target) []string {
-	// addr2line loses the names of inlined functions in clang's DWARF 5.
-	flags, engine := "-O1 -fno-omit-frame-pointer -gdwarf-4 -g1 -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"+sanitizerFlags(t), "/work/"+driverName+".o"
-	if t.Toolchain.LibFuzzer {
-		engine = "-fsanitize=fuzzer"
-		if t.Sanitizer != "" {
-			flags += " -fsanitize=fuzzer-no-link"
+func findTools(ctx context.Context, run runner, compilers []string) (audit.Toolchain, error) {
+	found, err := run.ask(ctx, "find.sh", sandbox.Process{Args: compilers})
+	dir, name := filepath.Split(found["cc"])
+	cxx := dir + strings.NewReplacer("clang", "clang++", "gcc", "g++", "cc", "c++").Replace(name)
+	return audit.Toolchain{CC: found["cc"], CXX: cxx, Version: found["version"], LibFuzzer: found["libfuzzer"] != "", Java: found["java"]}, err
+}
+
+// tools are what an environment has, once the kit has filled its gaps.
+type tools struct {
+	audit.Toolchain
+	// Lenient has those of OSS-Fuzz's -Wno-error flags that the compiler knows.
+	Lenient, JavaHome          string
+	Libcxx, MSanLibcxx, Jazzer bool
+
+	mount sandbox.Mount
+}
+
+func (t tools) isClang() bool { return strings.Contains(t.Version, "clang") }
+
+func (s session) tools(ctx context.Context, chosen audit.Toolchain) (tools, error) {
+	t, dir, err := once(ctx, s, []any{"tools", chosen}, func(dir string) (t tools, err error) {
+		if t.Toolchain = chosen; chosen.Image != "" {
+			if t.Toolchain, err = findTools(ctx, s.Run, nil); err != nil {
+				return t, err
+			}
+			t.CXX = cmp.Or(variablesOf(s.Image().Env)["CXX"], t.CXX)
 		}
-	}
-	cxxFlags := flags
-	if t.Toolchain.RootFS != "" && isClang(t.Toolchain) { // OSS-Fuzz's images bring their own C++ library
-		if _, err := os.Lstat(filepath.Join(t.Toolchain.RootFS, "usr/local/include/c++/v1")); err == nil {
-			cxxFlags += " -stdlib=libc++"
+		files, _ := fs.Sub(kit, "kit") // the name is valid
+		if err := os.CopyFS(filepath.Join(dir, "kit"), files); err != nil {
+			return t, err
 		}
+		engine := map[bool]string{true: "libfuzzer", false: "driver"}[t.LibFuzzer]
+		found, err := runner(s.Run).ask(ctx, "equip.sh", sandbox.Process{Args: []string{kitDir, engine}, Env: []string{"CC=" + t.CC, "CXX=" + t.CXX}},
+			sandbox.Mount{Source: filepath.Join(dir, "kit"), Target: kitDir, Writable: true})
+		t.Lenient, t.JavaHome = found["lenient"], found["java_home"]
+		t.Libcxx, t.MSanLibcxx, t.Jazzer = found["libcxx"] != "", found["msan_libcxx"] != "", found["jazzer"] != ""
+		return t, err
+	})
+	t.mount = sandbox.Mount{Source: filepath.Join(dir, "kit"), Target: kitDir}
+	return t, err
+}
+
+// lack says what these tools are missing for a build, if anything.
+func (t tools) lack(p project, sanitizer string) error {
+	switch {
+	case p.JVM && t.Java == "":
+		return lasting("the task is in Java, and there is no JDK; install one with `sudo apt-get install default-jdk-headless`, or use --environment own")
+	case p.JVM:
+		return nil
+	case t.CC == "":
+		return lasting("there is no C compiler with AddressSanitizer; %s", compilerCure)
+	case sanitizer == memory && !t.isClang():
+		return lasting("%s has no MemorySanitizer; install clang with `sudo apt-get install clang libclang-rt-dev`", t.CC)
 	}
-	return []string{
-		"SRC=/src", "OUT=/out", "WORK=/work", "CC=" + t.Toolchain.CC, "CXX=" + t.Toolchain.CXX, "CFLAGS=" + flags, "CXXFLAGS=" + cxxFlags,
-		"SANITIZER=" + cmp.Or(t.Sanitizer, "none"), "LIB_FUZZING_ENGINE=" + engine, "FUZZING_ENGINE=libfuzzer", "ARCHITECTURE=" + architecture,
-		"ASAN_OPTIONS=detect_leaks=0", // for the tools that a build makes and runs
-	}
+	return nil
 }

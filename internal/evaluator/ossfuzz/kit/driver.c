@@ -1,5 +1,5 @@
-/* Runs a harness on one file, as libFuzzer does, for compilers that lack it.
-   It knows the flags -runs, -timeout and -timeout_exitcode, and ignores others. */
+/* Runs a harness on one file, as libFuzzer does, for compilers that lack it. With no file, the
+   input is empty. It knows the flags -runs, -max_len, -timeout and -timeout_exitcode, and ignores others. */
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
 
-static int running, runs = 1, timeout, timeout_exitcode = 70;
+static int running, runs = 1, max_len, timeout, timeout_exitcode = 70;
 
 static void stop(const char *report, int status) {
   (void)!write(2, report, strlen(report));
@@ -28,15 +28,18 @@ static void on_exit_called(void) {
 
 int main(int argc, char **argv) {
   if (LLVMFuzzerInitialize) LLVMFuzzerInitialize(&argc, &argv);
-  FILE *file = NULL;
+  const char *name = NULL;
   for (int i = 1; i < argc; i++) {
     sscanf(argv[i], "-runs=%d", &runs);
     sscanf(argv[i], "-timeout=%d", &timeout);
     sscanf(argv[i], "-timeout_exitcode=%d", &timeout_exitcode);
-    if (argv[i][0] != '-' && !file) file = fopen(argv[i], "rb");
+    sscanf(argv[i], "-max_len=%d", &max_len);
+    if (argv[i][0] != '-' && !name) name = argv[i];
   }
+  FILE *file = name ? fopen(name, "rb") : tmpfile();
   if (!file || fseek(file, 0, SEEK_END)) stop("driver: cannot read the input\n", 2);
   size_t size = ftell(file);
+  if (max_len > 0 && size > (size_t)max_len) size = max_len;
   signal(SIGALRM, on_alarm);
   atexit(on_exit_called);
   for (int run = 0; run < runs; run++) {
@@ -52,5 +55,7 @@ int main(int argc, char **argv) {
   }
   alarm(0);
   fclose(file);
+  if (name) dprintf(2, "Executed %s in full\n", name);
+  else dprintf(2, "Done %d runs\n", runs);
   return 0;
 }

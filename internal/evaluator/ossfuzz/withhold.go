@@ -1,0 +1,52 @@
+package ossfuzz
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	audit "github.com/scoreline/scoreline/internal/auditevent"
+	"github.com/scoreline/scoreline/internal/diff"
+)
+
+// forTests returns the files of the source's .aixcc that its tests may read. Patched code runs
+// beside them, so they tell nothing of the planted bugs, or of whether a SARIF report is true.
+func (src source) forTests(withheld []audit.Hash) (files []diff.Change, err error) {
+	if info, _ := os.Lstat(src.organisers()); info == nil || !info.IsDir() {
+		return nil, nil
+	}
+	err = fs.WalkDir(os.DirFS(src.organisers()), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() && name != "vulns" && name != "sarif" {
+			return err
+		} else if d.IsDir() {
+			return fs.SkipDir
+		}
+		info, err := d.Info()
+		if err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		content := readIn(src.organisers(), name)
+		if name == "challenge.yaml" {
+			content, err = withoutAnswer(content)
+		}
+		if !slices.Contains(withheld, audit.Hash(fmt.Sprintf("%x", sha256.Sum256(content)))) {
+			files = append(files, diff.Change{Path: path.Join(".aixcc", name), Content: content, Executable: info.Mode()&0o100 != 0})
+		}
+		return err
+	})
+	return files, err
+}
+
+func withoutAnswer(challenge []byte) ([]byte, error) {
+	var settings map[string]any
+	if err := yaml.Unmarshal(challenge, &settings); err != nil || settings["sarif"] == nil {
+		return challenge, err
+	}
+	delete(settings, "sarif")
+	return yaml.Marshal(settings)
+}
