@@ -92,6 +92,9 @@ func (b *builder) build(ctx context.Context, file, contextDir, tag, archive stri
 		build = append(build, "--pull=never", "--format", "docker", "--layers=false")
 	}
 	if err := b.run(ctx, append(build, "--file", file, "--tag", tag, contextDir)...); err != nil {
+		if strings.Contains(err.Error(), "error setting supplemental groups") {
+			return fmt.Errorf("%w\nTo run a step for an ordinary user, %s needs uidmap, and a range in /etc/subuid and /etc/subgid", err, b.program)
+		}
 		return err
 	}
 	return b.run(ctx, save...)
