@@ -100,7 +100,7 @@ func (g *gatherer) compiler() {
 	args := []string{"gcc", "-M", "-D_GNU_SOURCE", "-O1", "-x", "c", os.DevNull}
 	for header := range strings.FieldsSeq(`assert ctype dirent dlfcn errno execinfo fcntl inttypes limits link malloc math poll pthread setjmp signal stdarg stdbool
 		stddef stdint stdio stdlib string strings time unistd sys/mman sys/personality sys/prctl sys/resource sys/stat sys/syscall sys/types sys/wait
-		sys/auxv sys/socket sys/ioctl sanitizer/asan_interface sanitizer/lsan_interface`) {
+		printf unwind sanitizer/asan_interface sanitizer/lsan_interface`) {
 		args = append(args, "-include", header+".h")
 	}
 	g.named(args...)
