@@ -47,7 +47,7 @@ func TestALabRunsInOneImageFromEverySource(t *testing.T) {
 
 func TestAnHTTPWorkerGetsTheImageThatADockerfileMade(t *testing.T) {
 	t.Parallel()
-	testenv.Require(t, "buildah")
+	testenv.RequireBuildah(t)
 	policy, class, image := imageLab(t)
 	s, base := newSite(t), image.Layout(t)
 	own := []string{"score", "lab", policy, class, "--environment", "own", "--offline", "--no-wait"}
@@ -67,7 +67,7 @@ func TestAnHTTPWorkerGetsTheImageThatADockerfileMade(t *testing.T) {
 
 func TestABenchmarkIsCheckedInItsOwnImage(t *testing.T) {
 	s, dir := repairSite(t), filepath.Join(t.TempDir(), "tinybench")
-	testenv.Require(t, "buildah")
+	testenv.RequireBuildah(t)
 	check(t, os.CopyFS(dir, os.DirFS(tinybench)))
 	check(t, os.Remove(filepath.Join(dir, "Dockerfile")))
 	bare := imagetest.Image{Layers: [][]byte{imagetest.Tools(t)}}.Layout(t)

@@ -18,7 +18,8 @@ import (
 type npmConfig map[string]string
 
 // readNPMConfig takes each setting from the first to have it of the environment and
-// the project's, the user's, the global and npm's own file, as npm does.
+// the user's, the global and npm's own file, as npm does. It reads none in the working
+// folder, which may be an entrant's, and could have a secret sent to a registry of theirs.
 func readNPMConfig() (npmConfig, error) {
 	config, builtin := npmConfig{}, npmConfig{}
 	for _, entry := range os.Environ() {
@@ -35,7 +36,7 @@ func readNPMConfig() (npmConfig, error) {
 	}
 	// Each file may say where the next is.
 	own := beside("npm", "npmrc")
-	err := errors.Join(builtin.add(own), config.add(filepath.Join(projectFolder(), ".npmrc")))
+	err := builtin.add(own)
 	err = errors.Join(err, config.add(cmp.Or(config["userconfig"], builtin["userconfig"], "~/.npmrc")))
 	global := cmp.Or(config["globalconfig"], builtin["globalconfig"])
 	if prefix := cmp.Or(config["prefix"], builtin["prefix"], os.Getenv("PREFIX"), beside("node", ".")); global == "" && prefix != "" {
@@ -98,18 +99,6 @@ func atHome(path string) string {
 		return filepath.Join(os.Getenv("HOME"), below)
 	}
 	return path
-}
-
-// projectFolder is the nearest that holds a Node project, or else the working folder.
-func projectFolder() string {
-	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, mark := range []string{"package.json", "node_modules"} {
-			if _, err := os.Stat(filepath.Join(dir, mark)); err == nil {
-				return dir
-			}
-		}
-	}
-	return "."
 }
 
 // beside names a file next to the bin folder of a program, or is "" if that is not installed.

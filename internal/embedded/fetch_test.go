@@ -29,7 +29,6 @@ func install(t *testing.T) {
 func TestRegistryIsChosenAsNPMChoosesIt(t *testing.T) {
 	home, _ := emptyCache(t, nil)
 	t.Setenv("npm_config_registry", "")
-	put(t, home, "project/package.json", "{}")
 	put(t, home, "project/below/.npmrc", "registry=http://unread.test")
 	t.Chdir(home + "/project/below")
 	want := func(address string) {
@@ -49,8 +48,6 @@ func TestRegistryIsChosenAsNPMChoosesIt(t *testing.T) {
 	t.Setenv("MIRROR", "other")
 	t.Setenv("NPM_CONFIG_USERCONFIG", "~/other")
 	want("http://other.test")
-	put(t, home, "project/.npmrc", "registry=http://project.test")
-	want("http://project.test")
 	t.Setenv("Npm_Config_Registry", "http://variable.test")
 	want("http://variable.test")
 	put(t, home, "etc/npmrc", "@chdb:registry=http://scope.test\n@other:registry=http://unread.test")

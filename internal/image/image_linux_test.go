@@ -262,7 +262,7 @@ func TestTheClosestStandInIsFound(t *testing.T) {
 }
 
 func TestADockerfileIsBuiltOnce(t *testing.T) {
-	testenv.Require(t, "buildah")
+	testenv.RequireBuildah(t)
 	s, dir, registry := newStore(t), t.TempDir(), imagetest.NewRegistry(t, "")
 	s.Bases = must(ParseBases([]string{registry.Host + "/base=" + imagetest.Image{Layers: [][]byte{imagetest.Tools(t)}}.Layout(t)}))
 	extra := registry.Push(t, "extra:1", layers(t, []imagetest.Entry{file("extra", "")}).V1(t))

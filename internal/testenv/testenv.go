@@ -18,12 +18,24 @@ func Require(tb testing.TB, tools ...string) {
 			missing = append(missing, tool)
 		}
 	}
-	if len(missing) == 0 {
-		return
+	if len(missing) > 0 {
+		stop(tb, "this test needs "+strings.Join(missing, " and ")+" on PATH")
 	}
-	stop := tb.Skipf
+}
+
+// RequireBuildah is Require for buildah, whose RUN steps need an ordinary user to have a range of user ids.
+func RequireBuildah(tb testing.TB) {
+	tb.Helper()
+	Require(tb, "buildah")
+	if os.Geteuid() != 0 && exec.CommandContext(tb.Context(), "buildah", "unshare", "awk", "END { exit NR < 2 }", "/proc/self/uid_map").Run() != nil {
+		stop(tb, "this test needs a range for this user in /etc/subuid")
+	}
+}
+
+func stop(tb testing.TB, reason string) {
+	tb.Helper()
 	if os.Getenv("CI") != "" {
-		stop = tb.Fatalf
+		tb.Fatal(reason)
 	}
-	stop("this test needs %s on PATH", strings.Join(missing, " and "))
+	tb.Skip(reason)
 }
