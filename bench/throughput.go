@@ -17,6 +17,8 @@ import (
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 	"github.com/scoreline/scoreline/producers/auditlog"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -126,7 +128,7 @@ func (b *throughput) load(ctx context.Context, log stream.Log) error {
 		return err
 	}
 	facts, err := verdicts.Facts()
-	contest, openErr := inputs.Open(ctx, log, auditgen.RoundID, auditevent.Track)
+	contest, openErr := inputs.Open(ctx, log, tracks.Registry{aixcc.Track()}, auditgen.RoundID, auditevent.Track)
 	if err := errors.Join(err, openErr); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 // set of its contest's facts.
 type Fact struct {
 	V int `json:"v"`
-	// ID hashes everything below except Source, so a fact stated twice is one.
+	// ID hashes everything below except Source and Received, so a fact stated twice is one.
 	ID      string `json:"id"`
 	Contest string `json:"contest"`
 	Track   string `json:"track"`
@@ -35,9 +35,15 @@ type Fact struct {
 	Slot string `json:"slot,omitempty,omitzero"`
 	Seq  int    `json:"seq,omitempty,omitzero"`
 	// Source says where the fact was first read, as "file:line".
-	Source string          `json:"source,omitempty,omitzero"`
-	Data   json.RawMessage `json:"data"`
+	Source string `json:"source,omitempty,omitzero"`
+	// Received is when a fact with no Slot reached us, if that is known. A
+	// slot's version is received at its Time.
+	Received int64           `json:"received,omitempty,omitzero"`
+	Data     json.RawMessage `json:"data"`
 }
+
+// AnyTrack is the Track of Settings that were made before their contest had one.
+const AnyTrack = "any"
 
 // MaxNameBytes bounds the name of a contest, task, entrant or submission.
 const MaxNameBytes = 256

@@ -143,8 +143,14 @@ type Standings struct {
 	// Retired says that there is no longer such a board.
 	Retired bool `json:"retired,omitzero"`
 	// Independent means that no entrant's results depend on another's work.
-	Independent bool     `json:"independent,omitzero"`
-	Settings    Settings `json:"settings,omitzero"`
+	Independent bool `json:"independent,omitzero"`
+	// Personal results, such as grades, are published only by Settings.Public.
+	Personal bool     `json:"personal,omitzero"`
+	Settings Settings `json:"settings,omitzero"`
+	// Aliases lead from the other names of entrants, in lower case, to their ids. They are not for the public.
+	Aliases map[string]string `json:"aliases,omitempty"`
+	// OpenUntil has the tasks on which what one entrant found would help another, each with its deadline.
+	OpenUntil map[string]int64 `json:"open_until,omitempty"`
 	// Weights say how much of each task's score goes into a score, if not all.
 	Weights map[string]float64 `json:"weights,omitempty"`
 	// Grader is the version of the scoring code.

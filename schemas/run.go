@@ -77,7 +77,9 @@ type Settings struct {
 	Rules map[string]string `json:"rules,omitempty"`
 	// Private hides the contest from all but its entrants and organisers.
 	Private bool `json:"private,omitzero"`
-	// FreezeAt keeps from the public what entrants do after it, in Unix milliseconds.
+	// Public opens the board of a contest whose results are Personal.
+	Public bool `json:"public,omitzero"`
+	// FreezeAt keeps from the public all that is received after it, in Unix milliseconds.
 	FreezeAt int64 `json:"freeze_at,omitzero"`
 	// Promoted lists the runs that were made the shown one, the current one last.
 	Promoted []string `json:"promoted,omitempty"`
@@ -96,6 +98,9 @@ func (s Settings) Shown() string {
 // BoardName is the Run of a run's Standings on one split. The contest's first
 // split, for which split is "", goes by the run's own name.
 func BoardName(run, split string) string { return strings.TrimSuffix(run+"/"+split, "/") }
+
+// Confidential reports whether each entrant may see only their own results, and the public nothing.
+func (s *Standings) Confidential() bool { return s.Personal && !s.Settings.Public }
 
 // RunName is the run that the standings belong to, whatever their split.
 func (s *Standings) RunName() string {

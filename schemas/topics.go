@@ -43,6 +43,8 @@ const (
 	HeaderContest = "contest"
 	// HeaderSource says where a record was read, as "file:line".
 	HeaderSource = "source"
+	// HeaderReceived says when an audit line reached us, in Unix milliseconds.
+	HeaderReceived = "received"
 	// HeaderID repeats the id of a Fact or Result, so that a reader can learn
 	// what a topic holds without decoding it.
 	HeaderID = "id"

@@ -11,7 +11,6 @@ import (
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/intake"
-	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/producers/auditlog"
 	"github.com/scoreline/scoreline/schemas"
@@ -43,7 +42,7 @@ func (s *Server) uploadRoutes() []route {
 // publish gives use a contest to itself, so that versions get their numbers in turn.
 func (s *Server) publish(ctx context.Context, name, track string, use func(*inputs.Contest) error) error {
 	defer s.lock(name)()
-	contest, err := inputs.Open(ctx, s.Pipeline.Log, name, track)
+	contest, err := s.Pipeline.Contest(ctx, name, track)
 	if err != nil {
 		return err
 	}
@@ -78,25 +77,25 @@ func (s *Server) submit(c *call) error {
 	})
 }
 
-// checkRound refuses audit lines for a name that cannot be a round's.
-func (s *Server) checkRound(c *call, name string) error {
+func (s *Server) appendAudit(c *call) error {
+	name := c.request.PathValue("contest")
 	if err := schemas.CheckName(name); err != nil {
 		return inputs.Refusef("the round's name %w", err)
 	}
-	if sight, err := s.hub.See(c.caller, live.Query{Contest: name}); err == nil && sight.Standings().Track != auditevent.Track {
-		return inputs.Refusef("%s belongs to the %s track, which takes no audit lines", name, sight.Standings().Track)
-	}
-	return nil
-}
-
-func (s *Server) appendAudit(c *call) error {
-	name := c.request.PathValue("contest")
-	if err := cmp.Or(s.checkRound(c, name), s.beginUpload(c, maxLogBytes)); err != nil {
+	var known bool
+	err := s.publish(c.ctx, name, auditevent.Track, func(contest *inputs.Contest) error {
+		_, known = contest.Current(schemas.RunSlot(schemas.MainRun))
+		return nil
+	})
+	if err := cmp.Or(err, s.beginUpload(c, maxLogBytes)); err != nil {
 		return err
 	}
 	lines, problems, err := auditlog.Append(c.ctx, s.Pipeline.Log, name, "request", c.request.Body)
 	if err == nil && lines == 0 {
 		return inputs.Refusef("found no usable audit line%s", problems)
+	}
+	if err == nil && !known { // lines that are still on their way to the grader would not keep another track out
+		err = s.publish(c.ctx, name, auditevent.Track, func(contest *inputs.Contest) error { return contest.SetRules(c.ctx, nil) })
 	}
 	return c.json(appended{lines, problems.Count, strings.TrimSpace(problems.String())}, err)
 }

@@ -107,7 +107,7 @@ func (a *Archive) checkFact(row int, body []byte, slots map[string]version) erro
 	if err := checkID(fact); err != nil {
 		return err
 	}
-	if err := checkUse(a.registry, fact); err != nil {
+	if err := a.registry.Check(fact); err != nil {
 		return err
 	}
 	a.facts[fact.ID], a.turns = true, append(a.turns, lastTurn)

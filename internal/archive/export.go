@@ -107,7 +107,7 @@ func (e *exporter) facts(ctx context.Context) error {
 			if errors.Is(err, schemas.ErrNewerFormat) {
 				return err
 			}
-			if err != nil || seen[f.ID] || f.Contest != record.Key || checkUse(e.Tracks, f) != nil {
+			if err != nil || seen[f.ID] || f.Contest != record.Key || e.Tracks.Check(f) != nil {
 				return nil //nolint:nilerr // a repeat or a dead letter, which counts in no score
 			}
 			if err := checkID(f); err != nil {

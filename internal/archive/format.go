@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -72,17 +71,6 @@ func checkID(fact schemas.Fact) error {
 		return err
 	}
 	return errors.New("the fact's id is not the hash of its content")
-}
-
-// checkUse says why no contest could use a fact. As in the dedup stage, a
-// track's panic is not the fact's fault.
-func checkUse(registry tracks.Registry, fact schemas.Fact) error {
-	defer func() { _ = recover() }()
-	track, err := registry.Find(fact.Track)
-	if err != nil {
-		return err
-	}
-	return track.Check(fact)
 }
 
 // answeredJob returns the key that an answer names, or "" for any other fact.

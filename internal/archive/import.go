@@ -59,7 +59,7 @@ func (a *Archive) Import(ctx context.Context, log stream.Log, blobs *blob.Store)
 func (a *Archive) heldFacts(ctx context.Context, log stream.Log) (map[string]bool, error) {
 	held, others := map[string]bool{}, 0
 	err := inputs.EachFact(ctx, log, schemas.TopicFacts, a.Contest, func(fact schemas.Fact) error {
-		if !held[fact.ID] && !a.facts[fact.ID] && fact.Kind != schemas.KindAnswer && checkUse(a.registry, fact) == nil {
+		if !held[fact.ID] && !a.facts[fact.ID] && fact.Kind != schemas.KindAnswer && a.registry.Check(fact) == nil {
 			others++
 		}
 		held[fact.ID] = true

@@ -81,7 +81,7 @@ func (s *Service) Grade(ctx context.Context, zip string, progress Progress) (*Gr
 // publish also asks again for any job that errored.
 func (g *grading) publish(ctx context.Context, zip string) error {
 	defer g.Lock(g.Lab.Contest)()
-	contest, err := inputs.Open(ctx, g.Pipeline.Log, g.Lab.Contest, labevent.Track)
+	contest, err := g.Pipeline.Contest(ctx, g.Lab.Contest, labevent.Track)
 	if err != nil {
 		return err
 	}

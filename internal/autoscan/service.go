@@ -103,7 +103,7 @@ func (s *Service) activate(ctx context.Context, lab Lab, in *scoring.Input) erro
 	}
 	defer done()
 	defer s.Lock(lab.Contest)()
-	contest, err := inputs.Open(ctx, s.Pipeline.Log, lab.Contest, labevent.Track)
+	contest, err := s.Pipeline.Contest(ctx, lab.Contest, labevent.Track)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ var firstSettings = schemas.Settings{Private: true, Rules: map[string]string{"co
 // publish gives use the contest to itself, and then asks again for any jobs that errored.
 func (s *Service) publish(ctx context.Context, name string, use func(*inputs.Contest) (*Reply, error)) (*Reply, error) {
 	defer s.Lock(name)()
-	contest, err := inputs.Open(ctx, s.Pipeline.Log, name, labevent.Track)
+	contest, err := s.Pipeline.Contest(ctx, name, labevent.Track)
 	if err != nil {
 		return nil, err
 	}
@@ -130,13 +130,9 @@ func deletion(id int64) string { return fmt.Sprintf("program %d was deleted", id
 
 // restore undoes the deletion of a program that has been added again. It leaves an organiser's own overrides.
 func restore(ctx context.Context, contest *inputs.Contest, id int64) error {
-	for slot := range contest.Overrides() {
-		override, err := inputs.Value[schemas.Override](contest, slot)
-		if err != nil {
-			return err
-		}
-		if override.By == author && override.Reason == deletion(id) && override.Withdrawn == nil {
-			fact, _ := contest.Current(slot)
+	for versions := range contest.View.OverrideVersions() {
+		last := versions[len(versions)-1]
+		if fact, override := last.Fact, last.Value; override.By == author && override.Reason == deletion(id) && override.Withdrawn == nil {
 			override.Withdrawn = &schemas.Withdrawal{By: author, Reason: "it was added again"}
 			return contest.Put(ctx, fact, override)
 		}

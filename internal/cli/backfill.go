@@ -153,7 +153,7 @@ func (b *backfilling) preview(ctx context.Context, p *pipeline.Pipeline, run sch
 	if err := p.NeedLog(); err != nil {
 		return err
 	}
-	contest, err := inputs.Open(ctx, p.Log, b.contest, "")
+	contest, err := p.Contest(ctx, b.contest, "")
 	if err != nil {
 		return err
 	}

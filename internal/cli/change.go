@@ -15,7 +15,7 @@ func (a *app) change(ctx context.Context, name string, publish publisher, after 
 	}
 	return a.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error {
 		err := a.process(ctx, p, pipeline.Errand{Contest: name, Publish: func(ctx context.Context) error {
-			contest, err := inputs.Open(ctx, p.Log, name, "")
+			contest, err := p.Contest(ctx, name, "")
 			if err != nil {
 				return err
 			}

@@ -139,10 +139,7 @@ func (o *overriding) decide(*inputs.Contest) (d tracks.Override, err error) {
 
 // withdraw finds the one override in force that the flags describe. An exact aim beats a narrower one.
 func (o *overriding) withdraw(contest *inputs.Contest) (tracks.Override, error) {
-	all, err := overridesOf(contest)
-	if err != nil {
-		return tracks.Override{}, err
-	}
+	all := overridesOf(contest)
 	wanted := []string{o.task, o.entrant, o.submission, o.pov, o.test}
 	var exact, loose []tracks.Override
 	for _, d := range all {

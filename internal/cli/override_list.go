@@ -12,23 +12,16 @@ import (
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/processors/tracks"
-	"github.com/scoreline/scoreline/schemas"
 )
 
 // overridesOf returns the newest version of each override, oldest first.
-func overridesOf(contest *inputs.Contest) ([]tracks.Override, error) {
+func overridesOf(contest *inputs.Contest) []tracks.Override {
 	var all []tracks.Override
-	for _, facts := range contest.Overrides() {
-		var versions tracks.History[schemas.Override]
-		for _, fact := range facts {
-			if err := versions.Offer(fact); err != nil {
-				return nil, err
-			}
-		}
+	for versions := range contest.View.OverrideVersions() {
 		all = append(all, tracks.OverrideOf(versions))
 	}
 	slices.SortFunc(all, func(a, b tracks.Override) int { return cmp.Compare(a.Time, b.Time) })
-	return all, nil
+	return all
 }
 
 func (a *app) overrides() *cobra.Command {
@@ -36,16 +29,12 @@ func (a *app) overrides() *cobra.Command {
 		if err := p.NeedLog(); err != nil {
 			return err
 		}
-		contest, err := inputs.Open(ctx, p.Log, args[0], "")
-		if err != nil {
-			return err
-		}
-		all, err := overridesOf(contest)
+		contest, err := p.Contest(ctx, args[0], "")
 		if err != nil {
 			return err
 		}
 		table := report.Table{Columns: []string{"id", "time", "by", "task", "entrant", "test", "effect", "reason", "withdrawn"}}
-		for _, o := range all {
+		for _, o := range overridesOf(contest) {
 			withdrawn := ""
 			if o.Withdrawn != nil {
 				withdrawn = "by " + o.Withdrawn.By + ": " + o.Withdrawn.Reason

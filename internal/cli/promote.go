@@ -57,10 +57,7 @@ func demote(settings *schemas.Settings, named []string) error {
 }
 
 func editSettings(ctx context.Context, contest *inputs.Contest, edit func(*schemas.Settings) error) error {
-	settings, err := inputs.Value[schemas.Settings](contest, schemas.KindSettings)
-	if err != nil {
-		return err
-	}
+	settings := contest.View.Settings()
 	if err := edit(&settings); err != nil {
 		return err
 	}
@@ -79,7 +76,7 @@ func (a *app) contestsHide(removed bool) *cobra.Command {
 		}
 		return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
 			err := a.process(cmd.Context(), p, pipeline.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
-				contest, err := inputs.OpenAny(ctx, p.Log, args[0], "")
+				contest, err := inputs.OpenAny(ctx, p.Log, a.config.Tracks, args[0], "")
 				if err != nil {
 					return err
 				}

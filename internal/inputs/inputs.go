@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -23,55 +25,81 @@ type Log interface {
 	Append(ctx context.Context, records []stream.Record) error
 }
 
-// Contest publishes one contest's facts to the submissions topic.
+// Contest is the view of one contest, and publishes its facts to the submissions topic.
 type Contest struct {
-	log         Log
-	name, track string
-	stated      map[string]bool           // by id
-	slots       map[string]schemas.Fact   // the current version of each
-	overrides   map[string][]schemas.Fact // every version, by slot
+	// View has all that producers have stated, and after Load the audit lines and verdicts too.
+	View     *view.View
+	log      Log
+	registry tracks.Registry
+	name     string
+	stated   map[string]bool         // by id
+	slots    map[string]schemas.Fact // the current version of each
 }
 
 // Open reads what has been stated about a contest so far. It refuses a contest
-// that belongs to another track, or was removed. With the track "", the contest must exist.
-func Open(ctx context.Context, log Log, name, track string) (*Contest, error) {
-	c, err := OpenAny(ctx, log, name, track)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := Value[schemas.Settings](c, schemas.KindSettings)
-	if settings.Removed {
+// that belongs to another track, or was removed. With the track "", the contest
+// must exist. With schemas.AnyTrack, it may be of any track or of none yet.
+func Open(ctx context.Context, log Log, registry tracks.Registry, name, track string) (*Contest, error) {
+	c, err := OpenAny(ctx, log, registry, name, track)
+	if err == nil && c.View.Settings().Removed {
 		return nil, fmt.Errorf("%w %q: it was removed. `scoreline contests restore` brings it back", ErrNoContest, name)
 	}
 	return c, err
 }
 
 // OpenAny is Open, for a contest that may have been removed.
-func OpenAny(ctx context.Context, log Log, name, track string) (*Contest, error) {
-	c := &Contest{log: log, name: name, track: track, stated: map[string]bool{}, slots: map[string]schemas.Fact{}, overrides: map[string][]schemas.Fact{}}
-	err := EachFact(ctx, log, schemas.TopicSubmissions, name, func(fact schemas.Fact) error {
-		if fact.Seal() != nil {
-			return nil //nolint:nilerr // the dedup stage makes a dead letter of it
+func OpenAny(ctx context.Context, log Log, registry tracks.Registry, name, track string) (*Contest, error) {
+	c := &Contest{View: view.New(name, registry), log: log, registry: registry, name: name, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
+	// The grader goes by the first fact, which may be another program's audit line.
+	found := errors.New("found")
+	err := EachFact(ctx, log, schemas.TopicFacts, name, func(fact schemas.Fact) error {
+		if c.View.Adopt(fact.Track) == nil && fact.Track != schemas.AnyTrack {
+			return found
 		}
-		if c.track = cmp.Or(c.track, fact.Track); len(c.stated) == 0 && fact.Track != c.track {
-			return fmt.Errorf("the contest %q belongs to the %s track; choose another with --contest", name, fact.Track)
-		}
-		c.note(fact)
 		return nil
 	})
-	if err != nil || c.track != "" {
-		return c, err
+	if err == nil || errors.Is(err, found) {
+		err = c.read(ctx, schemas.TopicSubmissions)
 	}
-	// Another program may have started it with audit lines alone.
-	found := errors.New("found")
-	err = EachFact(ctx, log, schemas.TopicFacts, name, func(fact schemas.Fact) error {
-		c.track = fact.Track
-		return found
-	})
-	if errors.Is(err, found) {
+	switch {
+	case err != nil:
+		return nil, err
+	case track == "" && c.Track() == "":
+		return nil, fmt.Errorf("%w %q", ErrNoContest, name)
+	case track == "":
 		return c, nil
 	}
-	return nil, cmp.Or(err, fmt.Errorf("%w %q", ErrNoContest, name))
+	if err := c.View.Adopt(track); err != nil {
+		return nil, Refusef("%w; choose another with --contest", err)
+	}
+	return c, nil
+}
+
+// Load adds to the View what no producer of ours stated: audit lines and the verdicts of jobs.
+func (c *Contest) Load(ctx context.Context) error { return c.read(ctx, schemas.TopicFacts) }
+
+func (c *Contest) read(ctx context.Context, topic string) error {
+	return EachFact(ctx, c.log, topic, c.name, func(fact schemas.Fact) error {
+		// A stage makes a dead letter of what is refused here.
+		if topic == schemas.TopicFacts || fact.Seal() == nil && (c.Track() != "" || c.registry.Check(fact) == nil) {
+			c.note(fact)
+		}
+		return nil
+	})
+}
+
+// note takes in a fact that the log has.
+func (c *Contest) note(fact schemas.Fact) {
+	defer func() { _ = recover() }() // the grader reports a track's panic
+	if c.stated[fact.ID] {
+		return
+	} else if _, err := c.View.Add(fact); err != nil {
+		return
+	}
+	c.stated[fact.ID] = true
+	if held := c.slots[fact.Slot]; fact.Slot != "" && fact.Replaces(&held) {
+		c.slots[fact.Slot] = fact
+	}
 }
 
 // ErrNoContest is returned by Open for a contest that must exist and does not.
@@ -89,8 +117,8 @@ type UsageError struct{ error }
 // Usagef returns a UsageError.
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// Track is the contest's.
-func (c *Contest) Track() string { return c.track }
+// Track names the contest's, if it has one yet.
+func (c *Contest) Track() string { return c.View.Track().Name }
 
 // EachFact visits a contest's facts in one topic. It passes over what will not
 // decode, of which a stage makes a dead letter.
@@ -111,6 +139,14 @@ func (c *Contest) Set(ctx context.Context, kind string, data any) error {
 	return c.Put(ctx, schemas.Fact{Kind: kind, Slot: kind}, data)
 }
 
+// SetRules changes some of the main run's rules. The others stay as they are.
+func (c *Contest) SetRules(ctx context.Context, changes map[string]string) error {
+	rules := map[string]string{}
+	maps.Copy(rules, c.View.RunBefore(schemas.MainRun, view.Now).Rules)
+	maps.Copy(rules, changes)
+	return c.Put(ctx, schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(schemas.MainRun)}, schemas.Run{Name: schemas.MainRun, Rules: rules})
+}
+
 // Put publishes one fact, with data as its content.
 func (c *Contest) Put(ctx context.Context, fact schemas.Fact, data any) (err error) {
 	if fact.Data, err = schemas.Marshal(data); err != nil {
@@ -118,19 +154,6 @@ func (c *Contest) Put(ctx context.Context, fact schemas.Fact, data any) (err err
 	}
 	return c.Publish(ctx, fact)
 }
-
-func (c *Contest) note(fact schemas.Fact) {
-	if fact.Kind == schemas.KindOverride && !c.stated[fact.ID] {
-		c.overrides[fact.Slot] = append(c.overrides[fact.Slot], fact)
-	}
-	c.stated[fact.ID] = true
-	if held := c.slots[fact.Slot]; fact.Slot != "" && fact.Replaces(&held) {
-		c.slots[fact.Slot] = fact
-	}
-}
-
-// Overrides returns every version of each override that there was at Open.
-func (c *Contest) Overrides() map[string][]schemas.Fact { return c.overrides }
 
 // Current returns the version of a slot that is in force.
 func (c *Contest) Current(slot string) (schemas.Fact, bool) {
@@ -164,8 +187,10 @@ func (c *Contest) Tasks(kind string) []string {
 // new. A fact with a Slot is new if it differs from the slot's current version;
 // it then takes the next number and the time of publishing. So stating A, then
 // B, then A again leaves A in force. A call that failed can be repeated.
+// If the pipeline would refuse one of them, none is published.
 func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	var records []stream.Record
+	var fresh []schemas.Fact
 	// Nothing counts as stated until the log has it.
 	stated, slots := map[string]bool{}, map[string]schemas.Fact{}
 	for _, fact := range facts {
@@ -180,11 +205,14 @@ func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 		if c.stated[fact.ID] || stated[fact.ID] || fact.ID == held.ID {
 			continue
 		}
+		if err := c.registry.Check(fact); err != nil {
+			return Refusef("%w", err)
+		}
 		record, err := stream.Event(schemas.TopicSubmissions, c.name, fact.ID, &fact)
 		if err != nil {
 			return err
 		}
-		records, stated[fact.ID] = append(records, record), true
+		records, fresh, stated[fact.ID] = append(records, record), append(fresh, fact), true
 		if fact.Slot != "" {
 			slots[fact.Slot] = fact
 		}
@@ -195,8 +223,9 @@ func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	if err := c.log.Append(ctx, records); err != nil {
 		return err
 	}
-	maps.Copy(c.stated, stated)
-	maps.Copy(c.slots, slots)
+	for _, fact := range fresh {
+		c.note(fact)
+	}
 	return nil
 }
 
@@ -206,10 +235,12 @@ func (c *Contest) Draft(fact schemas.Fact) (schemas.Fact, error) {
 }
 
 func (c *Contest) draft(fact, held schemas.Fact) (schemas.Fact, error) {
-	fact.Contest, fact.Track = c.name, c.track
+	fact.Contest, fact.Track = c.name, cmp.Or(c.Track(), schemas.AnyTrack)
 	fact.Data = bytes.Clone(fact.Data) // Seal rewrites it in place
 	if fact.Slot != "" {
 		fact.Seq, fact.Time = held.Seq+1, time.Now().UnixMilli()
+	} else {
+		fact.Received = time.Now().UnixMilli()
 	}
 	if err := fact.Seal(); err != nil || !sameContent(held, fact) {
 		return fact, err

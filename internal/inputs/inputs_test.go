@@ -12,12 +12,29 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/internal/stream/stagetest"
+	"github.com/scoreline/scoreline/processors/tracks"
 	"github.com/scoreline/scoreline/schemas"
 )
 
+// lenient takes any fact but one that says "bad".
+type lenient struct{ tracks.Contest }
+
+func (lenient) Add(fact schemas.Fact) ([]string, error) {
+	if string(fact.Data) == `"bad"` {
+		return nil, errors.New("that is bad")
+	}
+	return nil, nil
+}
+
+func track(name string) tracks.Track {
+	return tracks.Track{Name: name, Rules: []tracks.Rule{{Name: name + "-rule", Values: []string{"a", "b"}}}, NewContest: func() tracks.Contest { return lenient{} }}
+}
+
+var registry = tracks.Registry{track("lab"), track("repair")}
+
 func open(t *testing.T, log stream.Log) *inputs.Contest {
 	t.Helper()
-	contest, err := inputs.Open(t.Context(), log, "c", "lab")
+	contest, err := inputs.Open(t.Context(), log, registry, "c", "lab")
 	logtest.Must(t, err)
 	return contest
 }
@@ -88,8 +105,45 @@ func TestFailedPublishCanBeRepeated(t *testing.T) {
 func TestContestOfAnotherTrackIsRefused(t *testing.T) {
 	log := stagetest.NewLog(t)
 	logtest.Must(t, open(t, log).Publish(t.Context(), fact("", "1")))
-	if _, err := inputs.Open(t.Context(), log, "c", "repair"); err == nil || !strings.Contains(err.Error(), "the lab track") {
+	if _, err := inputs.Open(t.Context(), log, registry, "c", "repair"); err == nil || !strings.Contains(err.Error(), "the lab track") {
 		t.Errorf("Open = %v, want an error that names the lab track", err)
+	}
+}
+
+func TestTheFirstFactThatWasGradedDecidesTheTrack(t *testing.T) {
+	log := stagetest.NewLog(t)
+	logtest.Must(t, open(t, log).Publish(t.Context(), fact("s", "1")))
+	line := schemas.Fact{Contest: "c", Track: "repair", Kind: "line", Data: []byte("2")}
+	logtest.Must(t, line.Seal())
+	record, err := stream.Event(schemas.TopicFacts, "c", line.ID, &line)
+	logtest.Must(t, errors.Join(err, log.Append(t.Context(), []stream.Record{record})))
+
+	contest, err := inputs.Open(t.Context(), log, registry, "c", "")
+	logtest.Must(t, err)
+	if _, held := contest.Current("s"); contest.Track() != "repair" || held {
+		t.Errorf("the track is %q, and the other track's fact is held: %v", contest.Track(), held)
+	}
+}
+
+func TestOneRefusedFactFailsTheCallAndPublishesNothing(t *testing.T) {
+	log := stagetest.NewLog(t)
+	if err := open(t, log).Publish(t.Context(), fact("", "1"), fact("s", `"bad"`)); !errors.As(err, new(inputs.RefusedError)) {
+		t.Errorf("Publish = %v, want a refusal", err)
+	}
+	wantStated(t, log)
+}
+
+func TestSettingsFromBeforeTheFirstSubmissionHold(t *testing.T) {
+	log := stagetest.NewLog(t)
+	early, err := inputs.Open(t.Context(), log, registry, "c", schemas.AnyTrack)
+	logtest.Must(t, err)
+	logtest.Must(t, early.Set(t.Context(), schemas.KindSettings, schemas.Settings{Private: true, Rules: map[string]string{"lab-rule": "b", "repair-rule": "b"}}))
+	if _, err := inputs.Open(t.Context(), log, registry, "c", ""); !errors.Is(err, inputs.ErrNoContest) {
+		t.Errorf("settings alone made a contest: %v", err)
+	}
+	view := open(t, log).View
+	if got := fmt.Sprint(view.Settings().Private, view.Settings().Rules, view.Unheeded()); got != "true map[lab-rule:b] [repair-rule]" {
+		t.Errorf("the lab has %s", got)
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 )
 
 func TestOnlyAnOrganiserOpensATaskAndItIsOpenAtOnce(t *testing.T) {
@@ -19,7 +21,7 @@ func TestOnlyAnOrganiserOpensATaskAndItIsOpenAtOnce(t *testing.T) {
 	logtest.Must(t, err)
 	defer log.Close()
 	blobs, blobsErr := blob.Open(ctx, dir, "")
-	contest, err := inputs.Open(ctx, log, "c", auditevent.Track)
+	contest, err := inputs.Open(ctx, log, tracks.Registry{aixcc.Track()}, "c", auditevent.Track)
 	path := filepath.Join(dir, "round.jsonl")
 	scan := `{"log_context":"audit","round_id":"r","task_id":"t","event_type":"new_full_scan","timestamp":1,"event":{"deadline":2}}`
 	logtest.Must(t, errors.Join(blobsErr, err, os.WriteFile(path, []byte(scan), 0o600)))

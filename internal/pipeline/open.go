@@ -10,6 +10,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
@@ -36,6 +37,11 @@ type Pipeline struct {
 	optional []stream.Stage
 	desk     *lease.Desk
 	runner   *stream.Runner
+}
+
+// Contest opens one contest, as inputs.Open does.
+func (p *Pipeline) Contest(ctx context.Context, name, track string) (*inputs.Contest, error) {
+	return inputs.Open(ctx, p.Log, p.config.Tracks, name, track)
 }
 
 // OpenLog opens only the topics, to publish without waiting for anything.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -76,7 +76,7 @@ func (in *Input) Close() error {
 
 // Publish appends all of it that is new, and returns once that is durable.
 func (in *Input) Publish(ctx context.Context, p *pipeline.Pipeline) error {
-	contest, err := inputs.Open(ctx, p.Log, in.Contest, in.Track)
+	contest, err := p.Contest(ctx, in.Contest, in.Track)
 	if err != nil {
 		return err
 	}
@@ -100,18 +100,18 @@ func (in *Input) Review(ctx context.Context, p *pipeline.Pipeline, standings *sc
 	return in.review(ctx, p, standings)
 }
 
-// publishRules states the run's rules in full, so that the same command always
-// gives the same scores, whatever was run before it.
+// publishRules changes the rules that were given, and says so if there are scores that it changes.
 func (in *Input) publishRules(ctx context.Context, contest *inputs.Contest) error {
-	fact := schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(schemas.MainRun)}
-	before, err := inputs.Value[schemas.Run](contest, fact.Slot)
+	before, err := contest.View.Plan(schemas.MainRun)
 	if err != nil {
 		return err
 	}
-	if before.Name != "" && !maps.Equal(before.Rules, in.Rules) {
-		in.host.tell("The rules change from %s to %s; `scoreline contests set` makes a choice last", report.RuleList(before.Rules), report.RuleList(in.Rules))
+	for _, name := range slices.Sorted(maps.Keys(in.Rules)) {
+		if was := before.Rules[name]; was != in.Rules[name] && len(contest.View.Runs()) > 0 {
+			in.host.tell("The rule %s changes from %s to %s", name, was, in.Rules[name])
+		}
 	}
-	return contest.Put(ctx, fact, schemas.Run{Name: schemas.MainRun, Rules: in.Rules})
+	return contest.SetRules(ctx, in.Rules)
 }
 
 // Redo asks again for the jobs that errored, and for all jobs or those of some

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/stream"
@@ -79,6 +81,9 @@ func readAuditLine(record stream.Record) (schemas.Fact, error) {
 	}
 	fact, err := event.Fact()
 	fact.Contest, fact.Source = contest, record.Header(schemas.HeaderSource)
+	if fact.Received, _ = strconv.ParseInt(record.Header(schemas.HeaderReceived), 10, 64); fact.Received <= 0 {
+		fact.Received = time.Now().UnixMilli()
+	}
 	return fact, err
 }
 
@@ -87,16 +92,5 @@ func readSubmission(record stream.Record, registry tracks.Registry) (schemas.Fac
 	if err != nil {
 		return fact, fmt.Errorf("not a fact: %w", err)
 	}
-	track, err := registry.Find(fact.Track)
-	if err != nil {
-		return fact, err
-	}
-	return fact, check(track, fact)
-}
-
-// check lets through a fact on which its track panics. The fault is ours, not
-// the record's, and the grader reports it in that contest's standings.
-func check(track tracks.Track, fact schemas.Fact) error {
-	defer func() { _ = recover() }()
-	return track.Check(fact)
+	return fact, registry.Check(fact)
 }

@@ -66,7 +66,7 @@ func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 
 // gradeBoard grades the tasks that a board lacks, in parallel.
 func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
-	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.pasts[c.cutOff(b.plan)].tasks)), func(id string) bool { return b.retired || b.tasks[id] != nil })
+	ids := slices.DeleteFunc(c.pasts[b.cut].taskIDs(), func(id string) bool { return b.retired || b.tasks[id] != nil })
 	graded := make([]*gradedTask, len(ids))
 	batches := make([][]stream.Record, len(ids))
 	failures := make([]error, len(ids))
@@ -90,22 +90,16 @@ func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
 	return slices.Concat(batches...), nil
 }
 
-func (c *contest) facts(b *board) tracks.Contest { return c.pasts[c.cutOff(b.plan)].facts }
-
-func (c *contest) run(b *board) tracks.Run {
-	return tracks.Run{Rules: b.rules, Split: b.split, Until: b.until, Rescore: b.rescore.Rescore}
-}
-
 func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, error) {
 	var task tracks.Task
-	desk, run := c.newDesk(id, b.rescore), c.run(b)
-	overrides := c.overridesOn(b, id)
-	run.Jobs, run.Overrides = desk, tracks.InForce(overrides)
-	if err := guard(func() { task = c.facts(b).Grade(id, run) }); err != nil {
+	past, run := c.pasts[b.cut], b.Run
+	asked, overrides := past.Jobs(id, b.Plan), past.Overrides(id, b.Split)
+	run.Jobs, run.Overrides = asked, tracks.InForce(overrides)
+	if err := guard(func() { task = past.Facts().Grade(id, run) }); err != nil {
 		return nil, nil, err
 	}
-	task.Warnings = append(task.Warnings, desk.warnings()...)
+	task.Warnings = append(task.Warnings, jobWarnings(id, asked)...)
 	ignored := amendTask(&task, overrides)
 	head, results, err := c.encodeTask(task)
-	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: desk.counts, open: desk.open}, results, err
+	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: asked.Counts, open: asked.Open}, results, err
 }

@@ -3,11 +3,11 @@ package grade
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
+	"math"
 	"time"
 
 	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -18,29 +18,24 @@ type contest struct {
 	registry tracks.Registry
 	usedAt   time.Time
 
-	track      tracks.Track    // that of the first fact
-	pasts      map[int64]*past // by cut-off; empty before the first fact
+	*view.View                  // of all facts
+	pasts      map[cutOff]*past // those that the boards are graded on, the whole among them
 	known      factSet
 	offset     int64 // of the last new fact
-	runs       map[string]tracks.Slot[schemas.Run]
-	settings   tracks.Slot[schemas.Settings]
-	everFrozen bool
-	redo       tracks.Slot[schemas.Redo]
-	overrides  map[string]tracks.History[schemas.Override] // by slot
-	answers    map[taskKey]*tracks.Slot[schemas.Answer]
+	firstLine  int64 // when the first fact with a time of its own was received, or 0
 	broken     error // the track panicked on a fact, so no score can be trusted
 
 	stale     bool // facts have come since the last standings
 	boards    map[string]*board
-	published map[string]bool // ids of results
-	requested map[taskKey]int // the last attempt that was published of each job
+	published map[string]bool      // ids of results
+	requested map[view.TaskJob]int // the last attempt that was published of each job
 }
 
 func newContest(name string, registry tracks.Registry) *contest {
+	whole := newPast(name, registry)
 	return &contest{
-		name: name, registry: registry, usedAt: time.Now(),
-		known: factSet{}, pasts: map[int64]*past{}, runs: map[string]tracks.Slot[schemas.Run]{}, published: map[string]bool{},
-		answers: map[taskKey]*tracks.Slot[schemas.Answer]{}, requested: map[taskKey]int{}, overrides: map[string]tracks.History[schemas.Override]{},
+		name: name, registry: registry, usedAt: time.Now(), View: whole.View, pasts: map[cutOff]*past{{}: whole},
+		known: factSet{}, published: map[string]bool{}, requested: map[view.TaskJob]int{},
 	}
 }
 
@@ -56,79 +51,24 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	if refusal != nil {
 		return refusal
 	}
+	if fact.Slot == "" && fact.Time != 0 && !tracks.IsCommon(fact.Kind) {
+		c.firstLine = min(max(1, fact.Received), cmp.Or(c.firstLine, math.MaxInt64))
+	}
 	c.known.add(fact.ID)
 	c.offset, c.stale = offset, true
 	return nil
 }
 
-func (c *contest) adoptTrack(name string) error {
-	if len(c.pasts) > 0 {
-		if name != c.track.Name {
-			return fmt.Errorf("the contest belongs to the %s track, not to %q", c.track.Name, name)
-		}
-		return nil
-	}
-	track, err := c.registry.Find(name)
-	if err != nil {
-		return err
-	}
-	c.track = track // set first, so that it is known even if the track panics
-	c.pasts[0] = &past{facts: track.NewContest(), tasks: map[string]bool{}}
-	return nil
-}
-
 func (c *contest) apply(fact schemas.Fact) error {
-	if err := c.adoptTrack(fact.Track); err != nil {
+	if err := c.addToPast(cutOff{}, fact); err != nil {
 		return err
 	}
-	switch fact.Kind {
-	case schemas.KindRun:
-		return c.addRun(fact)
-	case schemas.KindSettings:
-		return c.addSettings(fact)
-	case schemas.KindRedo:
-		c.invalidate("")
-		return c.redo.Offer(fact)
-	case schemas.KindOverride:
-		return c.addOverride(fact)
-	case schemas.KindAnswer:
-		return c.addAnswer(fact)
-	}
-	for _, until := range slices.Sorted(maps.Keys(c.pasts)) {
-		if err := c.addToPast(until, fact); err != nil {
-			return err
+	for cut := range c.pasts {
+		if cut != (cutOff{}) {
+			_ = c.addToPast(cut, fact) // the contest as a whole has taken it
 		}
 	}
 	return nil
-}
-
-func (c *contest) addSettings(fact schemas.Fact) error {
-	var settings tracks.Slot[schemas.Settings]
-	if err := cmp.Or(c.track.Check(fact), settings.Offer(fact)); err != nil {
-		return err
-	}
-	c.everFrozen = c.everFrozen || settings.Value.FreezeAt != 0
-	return c.settings.Offer(fact)
-}
-
-func (c *contest) addRun(fact schemas.Fact) error {
-	var run tracks.Slot[schemas.Run]
-	if err := cmp.Or(c.track.Check(fact), run.Offer(fact)); err != nil {
-		return err
-	}
-	if held := c.runs[run.Value.Name]; fact.Replaces(&held.Fact) {
-		c.runs[run.Value.Name] = run
-	}
-	return nil
-}
-
-// invalidate has a task graded again on every board, or with "" all tasks.
-func (c *contest) invalidate(task string) {
-	for _, b := range c.boards {
-		if delete(b.tasks, task); task == "" {
-			clear(b.tasks)
-		}
-	}
 }
 
 // guard turns a track's panic into an error.

@@ -6,18 +6,19 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 func TestWarningsShowTheEndOfALog(t *testing.T) {
-	d := &desk{task: "t", counts: schemas.JobCounts{Blocked: 1, Errored: 2}, problems: map[tracks.State]string{
+	d := &view.Jobs{Counts: schemas.JobCounts{Blocked: 1, Errored: 2}, Problems: map[tracks.State]string{
 		tracks.Blocked: "no image\nstep 3 failed\n", tracks.Errored: "no build\ncc a.c\nwarning: forged",
 	}}
 	want := []string{
 		"task t: 1 job cannot run: no image\n    step 3 failed",
 		"task t: 2 jobs errored, which the same command again retries: no build\n    cc a.c\n    warning: forged",
 	}
-	if got := d.warnings(); !slices.Equal(got, want) {
+	if got := jobWarnings("t", d); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	got := indented("no build\n" + strings.Repeat("é", maxProblemBytes) + "\nthe cause")

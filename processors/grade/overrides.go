@@ -9,57 +9,6 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-func (c *contest) addOverride(fact schemas.Fact) error {
-	versions := c.overrides[fact.Slot]
-	if err := c.track.Check(fact); err != nil {
-		return err
-	} else if err := versions.Offer(fact); err != nil {
-		return err
-	}
-	c.overrides[fact.Slot] = versions
-	if o := tracks.OverrideOf(versions); !adjustsTotal(o) {
-		c.invalidate(o.Task)
-	}
-	return nil
-}
-
-func adjustsTotal(o tracks.Override) bool { return o.Action == schemas.OverridePoints && o.Task == "" }
-
-// overridesOn returns, oldest first, those that bear on a task of a board. With
-// "", they are those that name no task.
-func (c *contest) overridesOn(b *board, task string) []tracks.Override {
-	var found []tracks.Override
-	for _, versions := range c.overrides {
-		o := tracks.OverrideOf(versions)
-		if (o.Task == task || o.Task == "" && !adjustsTotal(o)) && (o.Split == "" || o.Split == b.split) {
-			found = append(found, o)
-		}
-	}
-	slices.SortFunc(found, func(a, b tracks.Override) int {
-		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID(a.Task, a.Entrant), b.ID(b.Task, b.Entrant)))
-	})
-	if renamer, ok := c.facts(b).(tracks.Renamer); ok {
-		return renamed(found, renamer)
-	}
-	return found
-}
-
-// renamed has overrides follow their entrants. Of two that so come to have one aim, the later stays.
-func renamed(overrides []tracks.Override, renamer tracks.Renamer) []tracks.Override {
-	var kept []tracks.Override
-	seen := map[string]bool{}
-	for _, o := range slices.Backward(overrides) {
-		if o.Entrant != "" {
-			o.Entrant = renamer.Entrant(o.Entrant)
-		}
-		if id := o.ID(o.Task, o.Entrant); !seen[id] {
-			kept, seen[id] = append(kept, o), true
-		}
-	}
-	slices.Reverse(kept)
-	return kept
-}
-
 // amendTask notes overrides on the sheets that they concern, and applies what no
 // track does. It reports whether the whole task is ignored.
 func amendTask(task *tracks.Task, overrides []tracks.Override) (ignored bool) {

@@ -1,35 +1,69 @@
 package grade
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// past is a contest's facts without what entrants did after some time.
+// cutOff says which facts a past has. The zero value means all.
+type cutOff struct {
+	// until, unless 0, leaves out what entrants did after it.
+	until  int64
+	freeze freeze
+}
+
+// past is a contest as it was at some time.
 type past struct {
-	facts tracks.Contest
-	tasks map[string]bool
+	*view.View
+	// early has the tasks that there were before a freeze. It is nil without one.
+	early map[string]bool
 }
 
-// cutOff is the key of the past that a plan is graded on. That of all facts is 0.
-func (c *contest) cutOff(p plan) int64 {
-	if c.track.EntrantAction == nil {
-		return 0
+func newPast(name string, registry tracks.Registry) *past {
+	return &past{View: view.New(name, registry)}
+}
+
+func (p *past) taskIDs() []string {
+	if p.early != nil {
+		return slices.Sorted(maps.Keys(p.early))
 	}
-	return p.until
+	return p.Tasks()
 }
 
-// addToPast gives a track's fact to one past, unless it came too late for it.
-func (c *contest) addToPast(until int64, fact schemas.Fact) error {
-	if until != 0 && fact.Time > until && c.track.EntrantAction(fact) {
+// cutAt is the cut-off of a run up to a time.
+func (c *contest) cutAt(until int64) cutOff {
+	if c.Track().EntrantAction == nil { // the track heeds the time itself
+		return cutOff{}
+	}
+	return cutOff{until: until}
+}
+
+// addToPast gives one past as much of a fact as did not come too late for it.
+func (c *contest) addToPast(cut cutOff, fact schemas.Fact) error {
+	if cut.until != 0 && fact.Time > cut.until && c.Track().EntrantAction(fact) {
 		return nil
 	}
-	changed, err := c.pasts[until].facts.Add(fact)
-	for _, task := range changed {
-		c.pasts[until].tasks[task] = true
-		for _, b := range c.boards {
-			if c.cutOff(b.plan) == until {
-				delete(b.tasks, task)
+	p, late := c.pasts[cut], cut.freeze.excludes(fact)
+	if late {
+		var judges bool
+		if fact, judges = judgement(c.Track(), fact); !judges {
+			return nil
+		}
+	}
+	changed, err := p.Add(fact)
+	if p.early != nil && !late && !tracks.IsCommon(fact.Kind) && slices.Contains(changed, fact.Task) {
+		p.early[fact.Task] = true
+	}
+	for _, b := range c.boards {
+		for _, task := range changed {
+			if b.cut != cut {
+				break
+			} else if delete(b.tasks, task); task == "" {
+				clear(b.tasks)
 			}
 		}
 	}
@@ -39,17 +73,24 @@ func (c *contest) addToPast(until int64, fact schemas.Fact) error {
 // replay visits the facts that a contest has taken, once more.
 type replay func(visit func(schemas.Fact)) error
 
-// preparePasts makes the pasts that plans need and drops all others. Facts are
+// preparePasts makes the pasts that the runs need and drops all others. Facts are
 // not kept in memory, so a new one is filled from history.
-func (c *contest) preparePasts(plans []plan, history replay) error {
-	needed, fresh := map[int64]*past{0: c.pasts[0]}, []int64{}
-	for _, p := range plans {
-		until := c.cutOff(p)
-		if needed[until] != nil {
+func (c *contest) preparePasts(history replay) error {
+	needed, fresh := map[cutOff]*past{{}: c.pasts[cutOff{}]}, []cutOff{}
+	for _, name := range c.runNames() {
+		cut := c.cutOf(name)
+		if needed[cut] != nil {
 			continue
 		}
-		if needed[until] = c.pasts[until]; needed[until] == nil {
-			needed[until], fresh = &past{facts: c.track.NewContest(), tasks: map[string]bool{}}, append(fresh, until)
+		if needed[cut] = c.pasts[cut]; needed[cut] != nil {
+			continue
+		}
+		needed[cut], fresh = newPast(c.name, c.registry), append(fresh, cut)
+		if cut.freeze.at != 0 {
+			needed[cut].early = map[string]bool{}
+		}
+		if err := needed[cut].Adopt(c.Track().Name); err != nil {
+			return err
 		}
 	}
 	if c.pasts = needed; len(fresh) == 0 {
@@ -57,10 +98,10 @@ func (c *contest) preparePasts(plans []plan, history replay) error {
 	}
 	seen := factSet{}
 	return history(func(fact schemas.Fact) {
-		if c.known.has(fact.ID) && !seen.has(fact.ID) && !tracks.IsCommon(fact.Kind) {
+		if c.known.has(fact.ID) && !seen.has(fact.ID) {
 			seen.add(fact.ID)
-			for _, until := range fresh {
-				_ = c.addToPast(until, fact) // the contest as a whole has taken it
+			for _, cut := range fresh {
+				_ = c.addToPast(cut, fact) // the contest as a whole has taken it
 			}
 		}
 	})

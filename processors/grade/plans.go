@@ -2,40 +2,44 @@ package grade
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // plan is all that tells one of a contest's boards from another.
 type plan struct {
-	name    string
-	rules   map[string]string
-	until   int64
-	rescore rescore
+	view.Plan
+	name string
+	cut  cutOff
 	// retired boards are published empty, so that readers drop them.
 	retired bool
-	// split is one of splits, if the track has any.
-	split  string
+	// splits are the track's, if it has any.
 	splits []string
 }
 
-// rescore says which jobs a run asks for again, and under what salt.
-type rescore struct {
-	schemas.Rescore
-	salt string
-	// before is when the run was asked for. A later verdict is fresh enough.
-	before int64
+// runNames has main last. Readers learn of a freeze or a promotion from it, so it
+// comes after the boards that those name.
+func (c *contest) runNames() []string {
+	names := slices.DeleteFunc(c.Runs(), func(name string) bool { return name == schemas.MainRun })
+	if _, ever := c.Freeze(); ever {
+		names = append(names, schemas.FrozenRun)
+	}
+	return append(names, schemas.MainRun)
 }
 
-// shown names the run that readers get. One that does not exist cannot be shown.
-func (c *contest) shown() string {
-	if name := c.settings.Value.Shown(); c.runs[name].Fact.ID != "" {
-		return name
+// cutOf says which facts a run is graded on.
+func (c *contest) cutOf(name string) cutOff {
+	if name != schemas.FrozenRun {
+		return c.cutAt(c.RunBefore(name, view.Now).Until)
 	}
-	return schemas.MainRun
+	f := c.freeze()
+	shown := c.RunBefore(c.ShownBefore(f.closed+1), f.closed+1)
+	cut := c.cutAt(min(f.at, cmp.Or(shown.Until, f.at)))
+	cut.freeze = f
+	return cut
 }
 
 // plans lists the boards that the facts call for.
@@ -43,23 +47,18 @@ func (c *contest) plans() ([]plan, error) {
 	if c.broken != nil {
 		return nil, c.broken
 	}
-	// Readers learn of a freeze or a promotion from main, so it comes after the boards that those name.
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.runs)), func(name string) bool { return name == schemas.MainRun })
-	if c.everFrozen {
-		names = append(names, schemas.FrozenRun)
-	}
 	var plans []plan
-	for _, name := range append(names, schemas.MainRun) {
+	for _, name := range c.runNames() {
 		p, err := c.planRun(name)
 		if err != nil {
 			return nil, err
 		}
 		for i := range max(1, len(p.splits)) {
 			if len(p.splits) > 0 {
-				p.split = p.splits[i]
+				p.Split = p.splits[i]
 			}
 			if i > 0 {
-				p.name = schemas.BoardName(name, p.split)
+				p.name = schemas.BoardName(name, p.Split)
 			}
 			plans = append(plans, p)
 		}
@@ -68,26 +67,20 @@ func (c *contest) plans() ([]plan, error) {
 }
 
 func (c *contest) planRun(name string) (p plan, err error) {
-	settings, run := c.settings.Value, c.runs[name]
-	p = plan{name: name, until: run.Value.Until, retired: settings.Removed}
-	if name == schemas.FrozenRun {
-		run = c.runs[c.shown()]
-		p.until, p.retired = min(settings.FreezeAt, cmp.Or(run.Value.Until, settings.FreezeAt)), p.retired || settings.FreezeAt == 0
-	}
-	if len(run.Value.Rescore.Statuses) > 0 {
-		p.rescore = rescore{run.Value.Rescore, "run:" + run.Value.Name, run.Fact.Time}
-	}
-	if split, ok := c.pasts[0].facts.(tracks.Splitter); ok {
+	p = plan{name: name, cut: c.cutOf(name), retired: c.Settings().Removed}
+	if split, ok := c.Facts().(tracks.Splitter); ok {
 		p.splits = split.Splits()
 	}
-	if p.rules, err = c.track.Resolve(settings.Rules, run.Value.Rules); err != nil {
+	if name != schemas.FrozenRun {
+		p.Plan, err = c.Plan(name)
 		return p, err
 	}
-	main, err := c.track.Resolve(settings.Rules, c.runs[schemas.MainRun].Value.Rules)
-	for _, rule := range c.track.Rules {
-		if rule.Shared {
-			p.rules[rule.Name] = main[rule.Name]
-		}
+	// The frozen board keeps the run and the rules that it had.
+	past, at := c.pasts[p.cut], p.cut.freeze.at
+	if p.Plan, err = past.Plan(past.Shown()); err != nil {
+		return p, err
 	}
-	return p, err
+	c.Share(p.Rules)
+	p.Until, p.retired = min(at, cmp.Or(p.Until, at)), p.retired || at == 0
+	return p, nil
 }

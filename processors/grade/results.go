@@ -60,11 +60,12 @@ func paginate(sheet schemas.Sheet) []schemas.Sheet {
 
 // standings totals and ranks the graded tasks.
 func (c *contest) standings(b *board) (stream.Record, error) {
-	standings := schemas.Standings{Run: b.name, Rules: b.rules, Split: b.split, Splits: b.splits, Until: b.until, Retired: b.retired, Rescore: b.rescore.Rescore}
+	standings := schemas.Standings{Run: b.name, Rules: b.Rules, Split: b.Split, Splits: b.splits, Until: b.Until, Retired: b.retired, Rescore: b.Rescore}
 	if b.retired {
 		return c.encodeStandings(standings)
 	}
 	var tasks []tracks.Task
+	standings.OpenUntil = map[string]int64{}
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
 		task := b.tasks[id]
 		if !task.Absent {
@@ -73,16 +74,23 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 		if !task.Absent && !task.ignored {
 			tasks = append(tasks, task.Task)
 		}
+		if task.OpenUntil != 0 {
+			standings.OpenUntil[id] = task.OpenUntil
+		}
 		standings.Jobs.Add(task.jobs)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
 	var board tracks.Board
-	if err := guard(func() { board = c.facts(b).Board(tasks, c.run(b)) }); err != nil {
+	past := c.pasts[b.cut]
+	if err := guard(func() { board = past.Facts().Board(tasks, b.Run) }); err != nil {
 		return stream.Record{}, err
 	}
-	board.Entries = amendBoard(board.Entries, c.overridesOn(b, ""))
-	standings.Withheld, standings.Weights = board.Withheld, board.Weights
+	board.Entries = amendBoard(board.Entries, past.Overrides("", b.Split))
+	standings.Withheld, standings.Weights, standings.Aliases = board.Withheld, board.Weights, board.Aliases
 	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
+	for _, rule := range c.Unheeded() {
+		board.Warnings = append(board.Warnings, fmt.Sprintf("the setting %s has no effect on the %s track", rule, c.Track().Name))
+	}
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
 	if more := len(standings.Warnings) - maxWarnings; more > 0 {
 		standings.Warnings = append(standings.Warnings[:maxWarnings], fmt.Sprintf("%d more warnings", more))
@@ -93,12 +101,12 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 // failure returns standings that say the grader failed, in place of scores.
 func (c *contest) failure(cause error) ([]stream.Record, error) {
 	names := map[string]bool{schemas.MainRun: true}
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(c.runs)), slices.Collect(maps.Keys(c.boards))) {
+	for _, name := range slices.Concat(c.Runs(), slices.Collect(maps.Keys(c.boards))) {
 		names[name] = true
 	}
 	var records []stream.Record
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		record, err := c.encodeStandings(schemas.Standings{Run: name, Error: cause.Error(), Retired: c.settings.Value.Removed})
+		record, err := c.encodeStandings(schemas.Standings{Run: name, Error: cause.Error(), Retired: c.Settings().Removed})
 		if err != nil {
 			return nil, err
 		}
@@ -108,9 +116,9 @@ func (c *contest) failure(cause error) ([]stream.Record, error) {
 }
 
 func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
-	standings.Track, standings.Grader, standings.Offset = c.track.Name, version, c.offset
-	standings.Settings, standings.Independent = c.settings.Value, c.track.Independent
-	standings.Shown = standings.RunName() == c.shown()
+	standings.Track, standings.Grader, standings.Offset = c.Track().Name, version, c.offset
+	standings.Settings, standings.Independent, standings.Personal = c.Settings(), c.Track().Independent, c.Track().Personal
+	standings.Shown = standings.RunName() == c.Shown()
 	result := schemas.Result{Contest: c.name, Standings: &standings}
 	if err := result.Seal(); err != nil {
 		return stream.Record{}, err

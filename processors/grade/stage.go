@@ -121,18 +121,20 @@ func (p *processor) eachFact(ctx context.Context, name string, below int64, visi
 func (p *processor) grade(ctx context.Context, c *contest) ([]stream.Record, error) {
 	var records []stream.Record
 	var readErr error
-	plans, err := c.plans()
-	if err == nil {
-		err = guard(func() {
-			readErr = c.preparePasts(plans, func(visit func(schemas.Fact)) error {
+	if c.Track().Name == "" { // it has only settings so far
+		return nil, nil
+	}
+	if c.broken == nil { // a past that is half filled cannot be trusted
+		c.broken = guard(func() {
+			readErr = c.preparePasts(func(visit func(schemas.Fact)) error {
 				return p.eachFact(ctx, c.name, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
 			})
 		})
-		c.broken = err // a past that is half filled cannot be trusted
 	}
 	if readErr != nil {
 		return nil, readErr
 	}
+	plans, err := c.plans()
 	if err == nil {
 		records, err = c.regrade(plans)
 	}

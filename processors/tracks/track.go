@@ -19,9 +19,14 @@ type Track struct {
 	// up to a past time is never shown such facts with a later Time. A track
 	// without it must heed Run.Until itself.
 	EntrantAction func(schemas.Fact) bool
+	// Judgement returns what a fact says of the verdicts of earlier submissions,
+	// and nothing else that it says. That alone may move a frozen board. It may be nil.
+	Judgement func(schemas.Fact) (schemas.Fact, bool)
 	// Independent means that no entrant's results depend on another's work.
 	Independent bool
-	Settable    Settable
+	// Personal results are published only if the organiser says so.
+	Personal bool
+	Settable Settable
 	// NewContest returns a contest with no facts.
 	NewContest func() Contest
 }
@@ -52,10 +57,28 @@ type Renamer interface {
 	Entrant(name string) string
 }
 
+// Versioned is a Contest in which each hand-in is a new version of an entrant's work.
+type Versioned interface {
+	// Versions lists those on one task, by entrant, and oldest first.
+	Versions(task string, run Run) []Version
+}
+
+// Version is one hand-in.
+type Version struct {
+	// Entrant is the present id of whoever handed it in, and ID is its Submission's.
+	Entrant, ID string
+	// Counts marks the one that gives the entrant's score.
+	Counts bool
+	// Work is of a type that the track defines.
+	Work any
+}
+
 // Run is what a track may consult, besides the facts, while it grades.
 type Run struct {
 	// Rules has a valid value for each of the track's rules.
 	Rules map[string]string
+	// Earlier has the rules that held before these, oldest first.
+	Earlier []PastRules
 	// Until, unless 0, leaves out what entrants did after it.
 	Until int64
 	// Split is one of a Splitter's.
@@ -67,6 +90,22 @@ type Run struct {
 	Overrides Overrides
 }
 
+// PastRules held before a time.
+type PastRules struct {
+	Before int64
+	Rules  map[string]string
+}
+
+// RulesAt returns the rules that held at a time, for a rule that must not reach back.
+func (r Run) RulesAt(time int64) map[string]string {
+	for _, past := range r.Earlier {
+		if time < past.Before {
+			return past.Rules
+		}
+	}
+	return r.Rules
+}
+
 // Task is the grading of one task.
 type Task struct {
 	ID    string
@@ -75,6 +114,8 @@ type Task struct {
 	Absent bool
 	// Required means that an entrant with no score on it lacks one, and does not have 0.
 	Required bool
+	// OpenUntil, unless 0, is the deadline before which what one entrant found would help another.
+	OpenUntil int64
 	// Sheets has one sheet per entrant, in order of entrant.
 	Sheets []schemas.Sheet
 	// Memo is anything else that Board needs to know. It is not published.
@@ -91,6 +132,8 @@ type Board struct {
 	Method string
 	// Weights say how much of each task's score goes into a score, if not all.
 	Weights map[string]float64
+	// Aliases lead from the other names of entrants, in lower case, to their ids.
+	Aliases map[string]string
 	// Withheld keeps the scores from everyone but organisers.
 	Withheld bool
 	// Warnings are for the organiser.
@@ -108,6 +151,20 @@ func (r Registry) Find(name string) (Track, error) {
 		}
 	}
 	return Track{}, fmt.Errorf("there is no track %q", name)
+}
+
+// Check says why no contest could use the fact.
+func (r Registry) Check(fact schemas.Fact) error {
+	if fact.Track == schemas.AnyTrack && fact.Kind == schemas.KindSettings {
+		return new(Slot[schemas.Settings]).Offer(fact)
+	}
+	track, err := r.Find(fact.Track)
+	if err != nil {
+		return err
+	}
+	// A panic is our fault, not the fact's, and the grader reports it in that contest's standings.
+	defer func() { _ = recover() }()
+	return track.Check(fact)
 }
 
 // IsCommon reports whether facts of a kind are the grader's own, which no Contest is given.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -154,6 +155,7 @@ func (line spooled) record(contest string) (stream.Record, error) {
 	}
 	return stream.Record{Topic: schemas.TopicAudit, Key: contest, Value: line.Text, Headers: []stream.Header{
 		{Name: schemas.HeaderContest, Value: contest}, {Name: schemas.HeaderSource, Value: line.Source},
+		{Name: schemas.HeaderReceived, Value: strconv.FormatInt(time.Now().UnixMilli(), 10)},
 	}}, nil
 }
 

@@ -18,6 +18,8 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -154,7 +156,7 @@ func TestWatchWaitsForAFileThatIsArchivedLate(t *testing.T) {
 		archive, log := t.TempDir(), &recorder{}
 		from, errFrom := blob.Open(t.Context(), archive, "")
 		to, errTo := blob.Open(t.Context(), t.TempDir(), "")
-		contest, err := inputs.Open(t.Context(), log, "c", auditevent.Track)
+		contest, err := inputs.Open(t.Context(), log, tracks.Registry{aixcc.Track()}, "c", auditevent.Track)
 		logtest.Must(t, errors.Join(errFrom, errTo, err))
 		o, done, ended := &Objects{From: from, To: to}, make(chan struct{}), make(chan error)
 		go func() { ended <- o.Watch(t.Context(), log, contest, done, func() {}) }()

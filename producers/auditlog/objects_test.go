@@ -11,6 +11,8 @@ import (
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/aixcc"
 )
 
 func TestObjectsAreCheckedAndReferencesFoundInTheTarball(t *testing.T) {
@@ -37,7 +39,7 @@ func TestObjectsAreCheckedAndReferencesFoundInTheTarball(t *testing.T) {
 	w.tarballs["task"] = []auditevent.Hash{auditevent.Hash(tarball)}
 	w.references["task"] = []auditevent.Hash{hash("reference"), hash("source"), ""}
 	o, log := &Objects{From: from, To: to}, &recorder{}
-	contest, err := inputs.Open(t.Context(), log, "c", auditevent.Track)
+	contest, err := inputs.Open(t.Context(), log, tracks.Registry{aixcc.Track()}, "c", auditevent.Track)
 	if err == nil {
 		err = o.Publish(t.Context(), &Log{wanted: w}, log, contest)
 	}

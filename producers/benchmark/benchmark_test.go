@@ -13,6 +13,8 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/repairevent"
 	"github.com/scoreline/scoreline/internal/stream/stagetest"
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/tracks/repair"
 )
 
 func must[T any](value T, err error) T {
@@ -103,7 +105,7 @@ func TestEveryFormOfPredictions(t *testing.T) {
 
 func TestSubmitAddsOrReplaces(t *testing.T) {
 	ctx := t.Context()
-	contest, blobs := must(inputs.Open(ctx, stagetest.NewLog(t), "c", repairevent.Track)), must(blob.Open(ctx, t.TempDir(), ""))
+	contest, blobs := must(inputs.Open(ctx, stagetest.NewLog(t), tracks.Registry{repair.Track()}, "c", repairevent.Track)), must(blob.Open(ctx, t.TempDir(), ""))
 	submit := func(task, name, text string) error {
 		return Submit(ctx, contest, blobs, task, "tool", name, []byte(text))
 	}

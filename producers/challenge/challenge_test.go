@@ -91,7 +91,7 @@ func TestFlawsAreNamedWithTheirCure(t *testing.T) {
 		"it is not a git clone":               {metaPath: deltaMeta},
 		"is not a diff":                       {metaPath: deltaMeta, "diff/ref.diff": "words"},
 		"neither as the head nor as the base": {metaPath: deltaMeta, "diff/ref.diff": change, "src/code.c": "other\n"},
-		"changes nothing outside":             {metaPath: deltaMeta, "diff/ref.diff": change[strings.Index(change, "--- a/.aixcc"):]},
+		"changes nothing outside":             {metaPath: deltaMeta, "diff/ref.diff": change[max(0, strings.Index(change, "--- a/.aixcc")):]},
 	} {
 		if _, err := read(t, lay(t, changes)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -67,8 +67,8 @@ func staysInSite(file *syntax.File, step dockerfile.Step) bool {
 			stays = false
 		case *syntax.Word:
 			word, err := expand.Literal(config, node)
-			if strings.HasPrefix(word, "-") && strings.Contains(word, "/") { // as in -C/x or --directory=/x
-				word = word[strings.Index(word, "/"):]
+			if at := strings.Index(word, "/"); at > 0 && word[0] == '-' { // as in -C/x or --directory=/x
+				word = word[at:]
 			}
 			stays = stays && err == nil && !strings.Contains(word, "..") && !strings.ContainsAny(printed(node), "~") &&
 				(!strings.HasPrefix(word, "/") || inSite(word) || word == "/dev/null")

@@ -3,6 +3,7 @@ package ossfuzz
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 )
@@ -30,7 +31,7 @@ func (s session) runTests(ctx context.Context, sc script, withheld []audit.Hash)
 	if err != nil {
 		return audit.Finding{}, err
 	}
-	sc.changes = append(changes, organisers...)
+	sc.changes = slices.Concat(changes, organisers)
 	if sc.home, err = s.homeForTests(ctx, sc, withheld); err != nil {
 		return audit.Finding{}, err
 	}

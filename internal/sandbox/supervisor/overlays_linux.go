@@ -120,5 +120,5 @@ func removeLink(root, path string) error {
 			break
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // what cannot be reached is no link
 }

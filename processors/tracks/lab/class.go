@@ -44,6 +44,13 @@ func (r register) find(name string) string {
 	return cmp.Or(r.aliases[strings.ToLower(name)], name)
 }
 
+// others returns the aliases that lead to one student, and are not simply that student's id.
+func (r register) others() map[string]string {
+	others := maps.Clone(r.aliases)
+	maps.DeleteFunc(others, func(alias, id string) bool { return alias == "" || id == "" || alias == id })
+	return others
+}
+
 // latest rekeys times by student. Of two for one student, the later counts.
 func (r register) latest(times map[string]int64) map[string]int64 {
 	byStudent := make(map[string]int64, len(times))

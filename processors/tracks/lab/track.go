@@ -38,6 +38,7 @@ func Track() tracks.Track {
 			},
 		},
 		Independent: true,
+		Personal:    true,
 		NewContest:  func() tracks.Contest { return &contest{tasks: map[string]*task{}} },
 	}
 }
@@ -99,6 +100,7 @@ func (t *task) add(fact schemas.Fact) error {
 func (c *contest) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 	board := tracks.Board{Method: "The score is the mean of the labs' percentages, each by its weight; a lab with nothing handed in counts as 0."}
 	entries := map[string]schemas.Standing{}
+	board.Aliases = c.register.others()
 	board.Weights = map[string]float64{}
 	var weights float64
 	named := false

@@ -1,0 +1,127 @@
+package view
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/schemas"
+)
+
+// TaskJob is one task's interest in a job. A task sees only the answers that
+// were sent to it, so its grade never depends on what another has asked for.
+type TaskJob struct{ Task, Key string }
+
+func (v *View) addAnswer(fact schemas.Fact) error {
+	var offered tracks.Slot[schemas.Answer]
+	if err := offered.Offer(fact); err != nil {
+		return err
+	}
+	if offered.Value.Key == "" || fact.Task == "" {
+		return errors.New("an answer needs a task and a job's key")
+	}
+	at := TaskJob{fact.Task, offered.Value.Key}
+	if held := v.answers[at]; held == nil || stands(&offered, held) {
+		v.answers[at] = &offered
+	}
+	return nil
+}
+
+// stands reports whether a counts in place of b: the first verdict that is not
+// errored, or else the last attempt.
+func stands(a, b *tracks.Slot[schemas.Answer]) bool {
+	errored := a.Value.Status == schemas.Errored
+	if errored != (b.Value.Status == schemas.Errored) {
+		return !errored
+	}
+	return cmp.Or(cmp.Compare(a.Value.Attempt, b.Value.Attempt),
+		cmp.Compare(b.Fact.Time, a.Fact.Time), cmp.Compare(a.Fact.ID, b.Fact.ID)) > 0
+}
+
+// Jobs is the tracks.Jobs of one grading of one task.
+type Jobs struct {
+	view  *View
+	task  string
+	plan  Plan
+	asked map[string]bool
+
+	// Open has those that were asked for and lack an answer.
+	Open   []schemas.Job
+	Counts schemas.JobCounts
+	// Problems has the first Problem of a blocked and of an errored job.
+	Problems map[tracks.State]string
+}
+
+// Jobs answers a track from the verdicts that the contest has.
+func (v *View) Jobs(task string, plan Plan) *Jobs {
+	return &Jobs{view: v, task: task, plan: plan, asked: map[string]bool{}, Problems: map[tracks.State]string{}}
+}
+
+func (j *Jobs) job(request tracks.Request) schemas.Job {
+	spec, err := schemas.Marshal(request.Spec)
+	if err != nil {
+		panic(fmt.Errorf("encode a job of kind %s: %w", request.Kind, err))
+	}
+	redo := j.view.redo.Value
+	job := schemas.Job{
+		Kind: request.Kind, Spec: spec, Salt: redo.Salt + redo.Salts[j.task],
+		Contest: j.view.name, Track: j.view.track.Name, Task: j.task, Attempt: redo.Attempt, Label: request.Label,
+	}
+	for _, id := range request.Submissions {
+		job.Salt += redo.Salts[id]
+	}
+	job.Seal()
+	held := j.view.answers[TaskJob{j.task, job.Key}]
+	if held != nil && !request.Moot && held.Fact.Time <= j.plan.asked && j.plan.Rescore.Picks(held.Value.Status, j.task, request.Entrants...) {
+		job.Salt += "run:" + j.plan.name
+		job.Seal()
+	}
+	return job
+}
+
+func (j *Jobs) answer(job schemas.Job, blocked string) (answer tracks.Answer, cached bool) {
+	held := j.view.answers[TaskJob{j.task, job.Key}]
+	switch {
+	case held != nil && held.Value.Status != schemas.Errored:
+		return tracks.Answer{State: tracks.Done, Key: job.Key, Passed: held.Value.Status == schemas.Passed, Outcome: held.Value.Outcome}, held.Value.Cached
+	case blocked != "":
+		return tracks.Answer{State: tracks.Blocked, Problem: blocked}, false
+	case held != nil && held.Value.Attempt >= job.Attempt:
+		return tracks.Answer{State: tracks.Errored, Problem: held.Value.Error}, false
+	}
+	return tracks.Answer{State: tracks.Open}, false
+}
+
+// Peek returns the answer so far.
+func (j *Jobs) Peek(request tracks.Request) tracks.Answer {
+	answer, _ := j.answer(j.job(request), request.Blocked)
+	return answer
+}
+
+// Ask is Peek, and notes that the job is needed.
+func (j *Jobs) Ask(request tracks.Request) tracks.Answer {
+	job := j.job(request)
+	answer, cached := j.answer(job, request.Blocked)
+	repeat := j.asked[job.Key]
+	j.asked[job.Key] = true
+	if answer.State == tracks.Done && (repeat || cached) {
+		j.Counts.Reused++
+	}
+	if repeat {
+		return answer
+	}
+	switch answer.State {
+	case tracks.Done:
+		j.Counts.Done++
+	case tracks.Open:
+		j.Counts.Open++
+		j.Open = append(j.Open, job)
+	case tracks.Blocked:
+		j.Counts.Blocked++
+	case tracks.Errored:
+		j.Counts.Errored++
+	}
+	j.Problems[answer.State] = cmp.Or(j.Problems[answer.State], answer.Problem)
+	return answer
+}
