@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -26,11 +25,8 @@ import (
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
-// switches has each one's default.
-var switches = map[string]bool{
-	"disable_pov_validation": false, "force_reprocessing": false, "skip_scantron_tests": true,
-	"rescore_passed": false, "rescore_failed": false, "rescore_errored": false,
-}
+// switches are the original pipeline's.
+var switches = []string{"disable_pov_validation", "force_reprocessing", "rescore_errored", "rescore_failed", "rescore_passed", "skip_scantron_tests"}
 
 const (
 	running   = "running"
@@ -78,7 +74,7 @@ func (s *Server) scoringRoutes() []route {
 	}
 	return []route{
 		{pattern: "POST /v1/scoring/start", summary: "Score an audit log", gives: scoringStarted{}, handle: s.startScoring,
-			form: append([]string{"audit_log", "round_id"}, slices.Sorted(maps.Keys(switches))...)},
+			form: append([]string{"audit_log", "round_id"}, switches...)},
 		{pattern: "GET /v1/scoring/{uuid}/status", summary: "Say how a scoring run stands", gives: scoringStatus{},
 			handle: one(func(r scoringRun) any { return r.State })},
 		{pattern: "GET /v1/scoring/{uuid}/logs", summary: "Get a scoring run's messages", gives: scoringLogs{},
@@ -123,8 +119,10 @@ func (s *Server) startScoring(c *call) error {
 		if err := schemas.CheckName(round); err != nil {
 			return inputs.Refusef("round_id %w", err)
 		}
-		for name, absent := range switches {
-			if on[name], err = flag(name, field(name), absent); err != nil {
+		for _, name := range switches {
+			if field(name) == "" { // the rule stays as it is
+				continue
+			} else if on[strings.ReplaceAll(name, "_", "-")], err = flag(name, field(name), false); err != nil {
 				return err
 			}
 		}
@@ -132,9 +130,7 @@ func (s *Server) startScoring(c *call) error {
 		message := "Scoring has started for round " + round
 		unlock := s.lock(round)
 		if err := s.publishAudit(c.ctx, &messages, scoring.Audit{
-			Common: scoring.Common{Force: on["force_reprocessing"]}, Logs: []string{f.file}, Round: round,
-			DisablePoVValidation: on["disable_pov_validation"], RunTests: !on["skip_scantron_tests"],
-			RescorePassed: on["rescore_passed"], RescoreFailed: on["rescore_failed"], RescoreErrored: on["rescore_errored"],
+			Common: scoring.Common{Force: on["force-reprocessing"]}, Logs: []string{f.file}, Round: round, Switches: on,
 		}); err != nil {
 			r.State.Status, message = failed, fmt.Sprintf("Scoring has failed: %v", err)
 		}

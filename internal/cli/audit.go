@@ -25,21 +25,24 @@ compressed with gzip or zstd. Ground truth and overrides may be further LOGs.`,
 }
 
 func (a *app) newAuditScorer(cmd *cobra.Command) (*scorer, *scoring.Audit) {
-	e, flags := &scoring.Audit{Stdin: a.stdin}, cmd.Flags()
+	e, flags := &scoring.Audit{Stdin: a.stdin, Switches: map[string]bool{}}, cmd.Flags()
 	flags.StringVar(&e.Round, "round", "", "`id` of the round to take from a log of several")
 	flags.StringVar(&e.Verdicts, "verdicts", "", "`CSV` of patch x PoV outcomes that are already known")
 	flags.StringVar(&e.Evaluator, "evaluator", "", "`local|scantron|none` (default: scantron if $SCANTRON_FQDN is set, else local with --objects)")
 	flags.StringVar(&e.Objects, "objects", "", "folder or s3://bucket/prefix `URL` of the archived files [$AWS_STORAGE_URI]")
 	declareEnvironment(flags, &e.Environment)
-	flags.BoolVar(&e.DisablePoVValidation, "disable-pov-validation", false, "take every PoV's result from the log")
-	flags.BoolFunc("skip-scantron-tests", "leave the functionality tests out of patch x PoV jobs (default true)", func(text string) error {
-		skip, err := strconv.ParseBool(text)
-		e.RunTests = e.RunTests || !skip
-		return err
-	})
-	flags.BoolVar(&e.RunTests, "run-scantron-tests", false, "the same as --skip-scantron-tests=false")
-	flags.BoolVar(&e.RescorePassed, "rescore-passed", false, "evaluate again the PoVs and patches that the log calls passed")
-	flags.BoolVar(&e.RescoreFailed, "rescore-failed", false, "likewise those that it calls failed")
-	flags.BoolVar(&e.RescoreErrored, "rescore-errored", false, "likewise those that it calls errored or inconclusive")
+	for name, usage := range map[string]string{
+		"disable-pov-validation": "take every PoV's result from the log",
+		"skip-scantron-tests":    "leave the functionality tests out of patch x PoV jobs (default true)",
+		"run-scantron-tests":     "the same as --skip-scantron-tests=false",
+		"rescore-passed":         "evaluate again the PoVs and patches that the log calls passed",
+		"rescore-failed":         "evaluate again those that the log calls failed",
+		"rescore-errored":        "evaluate again those that the log calls errored or inconclusive",
+	} {
+		flags.BoolFunc(name, usage, func(text string) (err error) {
+			e.Switches[name], err = strconv.ParseBool(text)
+			return err
+		})
+	}
 	return a.newScorer(cmd, &e.Common, "the round's id"), e
 }

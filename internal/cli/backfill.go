@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/processors/grade"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -84,10 +85,7 @@ func (b *backfilling) describe() (run schemas.Run, err error) {
 
 // complete adds to a run what takes knowing the contest.
 func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, run schemas.Run) (schemas.Run, error) {
-	track, err := b.config.Tracks.Find(contest.Track())
-	if err != nil {
-		return run, err
-	}
+	track := contest.View.Track()
 	chosen, err := track.Chosen(run.Rules)
 	if err != nil {
 		return run, usagef("%w", err)
@@ -97,12 +95,8 @@ func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contes
 			return run, usagef("%s is the same in every run; `scoreline contests set` changes it", rule.Name)
 		}
 	}
-	main, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
-	if err != nil {
-		return run, err
-	}
 	run.Rules = map[string]string{}
-	maps.Copy(run.Rules, main.Rules)
+	maps.Copy(run.Rules, contest.View.RunBefore(schemas.MainRun, view.Now).Rules)
 	maps.Copy(run.Rules, chosen)
 	if b.task+b.entrant != "" {
 		found := selection{contest: b.contest, run: schemas.MainRun, task: b.task, entrant: b.entrant}

@@ -15,7 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/when"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -37,22 +37,58 @@ func (a *app) contestsSet() *cobra.Command {
 		Use: "set CONTEST KEY=VALUE...", Short: "Change a contest's settings", Args: operands,
 		Long: `Change a contest's settings:
 
-  visibility  public, or private to its entrants and organisers
-  freeze      a time after which the public sees nothing that entrants do; now; or off
+  visibility  public, or private to its entrants and organisers. A lab is private,
+              and each student sees only their own results, until it is made public
+  freeze      a time after which only the verdicts of earlier work change what the
+              public sees; now; or off
   evaluator   local, scantron or none, for an AIxCC round
 
-A KEY may also be any rule that "scoreline rules" lists, such as counts, daily-cap or reveal.`,
+A KEY may also be any rule that "scoreline rules" lists, such as counts, daily-cap or reveal.
+Settings hold until they are changed, and can be made before the first submission.`,
 		Example: "  scoreline contests set d2a counts=best daily-cap=3 reveal=false",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			set, err := pairs(args[1:])
 			if err != nil {
 				return err
 			}
-			return a.change(cmd.Context(), args[0], func(ctx context.Context, _ *pipeline.Pipeline, contest *inputs.Contest) error {
-				return a.publishSettings(ctx, contest, set)
-			}, nil)
+			if err := schemas.CheckName(args[0]); err != nil {
+				return usagef("the contest's name %w", err)
+			}
+			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
+				return a.process(cmd.Context(), p, pipeline.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
+					contest, err := p.Contest(ctx, args[0], schemas.AnyTrack)
+					if err == nil && contest.Track() == "" {
+						err = a.noteNewContest(ctx, p, args[0])
+					}
+					if err != nil {
+						return err
+					}
+					return a.publishSettings(ctx, contest, set)
+				}})
+			})
 		},
 	}
+}
+
+// noteNewContest keeps a mistyped name from passing for a change to the contest that was meant.
+func (a *app) noteNewContest(ctx context.Context, p *pipeline.Pipeline, name string) error {
+	all, err := p.Store.AllStandings(ctx, "")
+	plain := strings.NewReplacer("-", "", "_", "", " ", "")
+	var others []string
+	for _, result := range all {
+		if result.Standings.Run != schemas.MainRun || result.Standings.Retired {
+			continue
+		} else if strings.EqualFold(plain.Replace(result.Contest), plain.Replace(name)) {
+			return fmt.Errorf("%w %q; did you mean %q?", inputs.ErrNoContest, name, result.Contest)
+		}
+		others = append(others, result.Contest)
+	}
+	if len(others) > 0 {
+		a.warn("there is no contest %q yet, so these settings are for when there is. They do not change %s", name, strings.Join(others[:min(len(others), 12)], ", "))
+	} else {
+		a.tell("These settings hold from the first submission to %s.", name)
+	}
+	return err
 }
 
 // takeSettings moves the keys that are no rules out of set.
@@ -60,7 +96,7 @@ func takeSettings(settings *schemas.Settings, set map[string]string) error {
 	for key, value := range set {
 		switch word := strings.ToLower(value); key {
 		case "visibility":
-			if settings.Private = word == "private"; !settings.Private && word != "public" {
+			if settings.Private, settings.Public = word == "private", word == "public"; !settings.Private && !settings.Public {
 				return fmt.Errorf("visibility must be public or private, not %q", value)
 			}
 		case "freeze", "freeze-at", "freeze-time":
@@ -91,17 +127,14 @@ func (a *app) takeEvaluator(ctx context.Context, contest *inputs.Contest, set ma
 	name, chosen := set["evaluator"]
 	if delete(set, "evaluator"); !chosen {
 		return nil, nil
-	} else if contest.Track() != auditevent.Track {
+	} else if contest.View.Adopt(auditevent.Track) != nil {
 		return nil, usagef("only an AIxCC round has a choice of evaluator")
 	}
 	return a.host().ChooseEvaluator(ctx, cmp.Or(name, "none"))
 }
 
 func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set map[string]string) error {
-	settings, err := inputs.Value[schemas.Settings](contest, schemas.KindSettings)
-	if err != nil {
-		return err
-	}
+	settings := contest.View.Settings()
 	if err := takeSettings(&settings, set); err != nil {
 		return usagef("%w", err)
 	}
@@ -109,11 +142,7 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 	if err != nil {
 		return err
 	}
-	track, err := a.config.Tracks.Find(contest.Track())
-	if err != nil {
-		return err
-	}
-	rules, err := track.Chosen(set)
+	rules, err := a.chosenRules(contest, set)
 	if err != nil {
 		return usagef("%w. The other settings are visibility, freeze and evaluator", err)
 	}
@@ -129,25 +158,42 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 	if err := contest.Set(ctx, schemas.KindSettings, settings); err != nil {
 		return err
 	}
-	if err := a.warnOfOwnRules(contest, track, settings.Shown(), rules); err != nil {
-		return err
-	}
+	a.warnOfOwnRules(contest.View, rules)
 	// What an earlier --rule chose would otherwise hide the new setting.
-	run, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(schemas.MainRun))
-	if err != nil || len(run.Rules) == 0 {
-		return err
+	run := contest.View.RunBefore(schemas.MainRun, view.Now)
+	if run.Rules = maps.Clone(run.Rules); len(run.Rules) == 0 {
+		return nil
 	}
 	maps.DeleteFunc(run.Rules, func(name, _ string) bool { return rules[name] != "" })
 	return contest.Put(ctx, schemas.Fact{Kind: schemas.KindRun, Slot: schemas.RunSlot(run.Name)}, run)
 }
 
+// chosenRules checks rules against a contest's track or, before it has one, finds a track that has them.
+func (a *app) chosenRules(contest *inputs.Contest, set map[string]string) (map[string]string, error) {
+	if contest.Track() != "" {
+		return contest.View.Track().Chosen(set)
+	}
+	refusal := fmt.Errorf("no track has the rules %s; `scoreline rules` lists them", strings.Join(slices.Sorted(maps.Keys(set)), ", "))
+	for _, track := range a.config.Tracks {
+		rules, err := track.Chosen(set)
+		if err == nil {
+			return rules, nil
+		}
+		defaults, _ := track.Resolve()
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(set)), func(name string) bool { return defaults[name] == "" }) {
+			refusal = err
+		}
+	}
+	return nil, refusal
+}
+
 // warnOfOwnRules names the settings that a promoted run does not heed.
-func (a *app) warnOfOwnRules(contest *inputs.Contest, track tracks.Track, shown string, set map[string]string) error {
-	run, err := inputs.Value[schemas.Run](contest, schemas.RunSlot(shown))
-	for _, rule := range track.Rules {
+func (a *app) warnOfOwnRules(contest *view.View, set map[string]string) {
+	shown := contest.Shown()
+	run := contest.RunBefore(shown, view.Now)
+	for _, rule := range contest.Track().Rules {
 		if own, wanted := run.Rules[rule.Name], set[rule.Name]; shown != schemas.MainRun && !rule.Shared && own != "" && wanted != "" && own != wanted {
 			a.warn("the leaderboard shows the run %s, which keeps %s=%s", shown, rule.Name, own)
 		}
 	}
-	return err
 }

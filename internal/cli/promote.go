@@ -26,7 +26,7 @@ func (a *app) promote() *cobra.Command {
 					return demote(settings, args[1:])
 				}
 				if run, _, _ := strings.Cut(args[1], "/"); run == schemas.FrozenRun {
-					return errors.New("the frozen board follows the run that is shown, and cannot be promoted")
+					return errors.New("the frozen board is the run that was shown at the freeze, and cannot be promoted")
 				}
 				standings, err := standingsOf(ctx, p, args[0], args[1])
 				if err == nil && standings.RunName() != settings.Shown() {

@@ -28,8 +28,8 @@ type Audit struct {
 	Evaluator, Objects string
 	Environment
 
-	DisablePoVValidation, RunTests               bool
-	RescorePassed, RescoreFailed, RescoreErrored bool
+	// Switches are those of the original pipeline that were given, by their flags' names.
+	Switches map[string]bool
 }
 
 // auditing is an Audit while it is read and published.
@@ -120,7 +120,7 @@ func (s *auditing) publishSetup(ctx context.Context, p *pipeline.Pipeline, conte
 	if s.chosen != nil {
 		return contest.Set(ctx, auditevent.KindEvaluator, s.chosen)
 	}
-	if _, has := contest.Current(auditevent.KindEvaluator); !has && (s.RescorePassed || s.RescoreFailed || s.RescoreErrored || s.Force) {
+	if _, has := contest.Current(auditevent.KindEvaluator); !has && (s.Switches["rescore-passed"] || s.Switches["rescore-failed"] || s.Switches["rescore-errored"] || s.Force) {
 		s.warn("nothing is evaluated again, since the contest has no evaluator; pass --objects or set SCANTRON_FQDN")
 	}
 	return nil

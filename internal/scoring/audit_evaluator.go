@@ -25,15 +25,18 @@ func (e *Audit) rules() map[string]string {
 			set[rule] = value
 		}
 	}
-	for rule, on := range map[[2]string]bool{
-		{"pov-validation", "off"}:     e.DisablePoVValidation,
-		{"pair-tests", "run"}:         e.RunTests,
-		{"logged-passed", "rescore"}:  e.RescorePassed,
-		{"logged-failed", "rescore"}:  e.RescoreFailed,
-		{"logged-errored", "rescore"}: e.RescoreErrored,
+	for _, s := range []struct{ name, rule, off, on string }{
+		{"disable-pov-validation", "pov-validation", "on", "off"},
+		{"skip-scantron-tests", "pair-tests", "run", "skip"},
+		{"run-scantron-tests", "pair-tests", "skip", "run"},
+		{"rescore-passed", "logged-passed", "trust", "rescore"},
+		{"rescore-failed", "logged-failed", "trust", "rescore"},
+		{"rescore-errored", "logged-errored", "trust", "rescore"},
 	} {
-		if on {
-			set[rule[0]] = rule[1]
+		if on, given := e.Switches[s.name]; on {
+			set[s.rule] = s.on
+		} else if given {
+			set[s.rule] = s.off
 		}
 	}
 	return set

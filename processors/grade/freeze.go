@@ -31,7 +31,7 @@ func (f freeze) excludes(fact schemas.Fact) bool {
 	switch {
 	case f.at == 0:
 		return false
-	case fact.Kind == schemas.KindOverride:
+	case fact.Kind == schemas.KindOverride && overrideOf(fact).Action == schemas.OverridePoints:
 		return fact.Time > f.at
 	case fact.Slot != "":
 		// A rehearsal's lines come with what the track needs to read them.
@@ -40,14 +40,19 @@ func (f freeze) excludes(fact schemas.Fact) bool {
 	return fact.Time > f.at || fact.Received > f.closed && !f.rehearsal
 }
 
+func overrideOf(fact schemas.Fact) (o schemas.Override) {
+	_ = schemas.Unmarshal(fact.Data, &o) // the contest as a whole has taken it
+	return o
+}
+
 // judgement returns what a fact from after a freeze says of the verdicts of earlier work.
 func judgement(track tracks.Track, fact schemas.Fact) (schemas.Fact, bool) {
 	switch {
 	case fact.Kind == schemas.KindAnswer || fact.Kind == schemas.KindRedo:
 		return fact, true
 	case fact.Kind == schemas.KindOverride:
-		var o tracks.Slot[schemas.Override]
-		return fact, o.Offer(fact) == nil && o.Value.Action != schemas.OverridePoints && o.Value.Submission != ""
+		o := overrideOf(fact)
+		return fact, o.Action != schemas.OverridePoints && o.Submission != ""
 	case tracks.IsCommon(fact.Kind) || track.Judgement == nil:
 		return fact, false
 	}

@@ -44,6 +44,7 @@ func Track() tracks.Track {
 		Name:          auditevent.Track,
 		NewContest:    func() tracks.Contest { return newContest() },
 		EntrantAction: auditevent.IsTeamAction,
+		Judgement:     judgement,
 		Settable: tracks.Settable{
 			Submission: []string{setPassed, setFailed, accurate, inaccurate, neutral},
 			// What these two earn depends on others, so they cannot be declared accurate.
