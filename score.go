@@ -20,8 +20,18 @@ type Request struct {
 	// Contest, if empty, is named after the input.
 	Contest string
 	Rules   map[string]string
+	// Environment says where the jobs run. Predictions have no use for it.
+	Environment Environment
 	// Progress, unless nil, is called while jobs are open.
 	Progress func(Progress)
+}
+
+// Environment has the flags --image, --rootfs, --environment own, --offline and --base. The zero value means the host's tools.
+type Environment struct {
+	Image, RootFS string
+	Own, Offline  bool
+	// Bases are stand-ins for images, each as NAME=REF.
+	Bases []string
 }
 
 // Progress counts the jobs known so far. Their verdicts can call for more.
@@ -29,14 +39,14 @@ type Progress struct{ Done, Open int }
 
 // Input is a Lab, an Audit, a Challenge, a Repair or Predictions.
 type Input interface {
-	read(context.Context, scoring.Host, scoring.Common) (*scoring.Input, error)
+	read(context.Context, scoring.Host, scoring.Common, scoring.Environment) (*scoring.Input, error)
 }
 
 // Lab is a programming lab. All but Memcheck are paths, and only Policy is needed.
 type Lab struct{ Policy, Submissions, Roster, Times, Memcheck string }
 
-func (l Lab) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
-	return host.Lab(scoring.Lab{Common: common, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
+func (l Lab) read(_ context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
+	return host.Lab(scoring.Lab{Common: common, Environment: env, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
 }
 
 // Audit is an AIxCC round. Logs and Verdicts are paths.
@@ -45,17 +55,17 @@ type Audit struct {
 	Round, Verdicts, Objects, Evaluator string
 }
 
-func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
 	return host.Audit(ctx, scoring.Audit{
-		Common: common, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
+		Common: common, Environment: env, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
 	})
 }
 
 // Challenge is an AIxCC challenge, and teams' PoVs and patches. All are paths, and Source and Tooling are needed.
 type Challenge struct{ Source, Entries, Tooling, Diff string }
 
-func (c Challenge) read(ctx context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
-	return host.Challenge(ctx, scoring.Challenge{Common: common, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
+func (c Challenge) read(ctx context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
+	return host.Challenge(ctx, scoring.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
 }
 
 // Repair is a Cerberus benchmark. Benchmark and Patches are paths.
@@ -65,8 +75,8 @@ type Repair struct {
 	Top                int
 }
 
-func (r Repair) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
-	return host.Repair(scoring.Repair{Common: common, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: benchmark.Options{Bugs: r.Bugs}})
+func (r Repair) read(_ context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
+	return host.Repair(scoring.Repair{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: benchmark.Options{Bugs: r.Bugs}})
 }
 
 // Predictions are prediction files and their labels. Labels and Files are paths.
@@ -76,7 +86,7 @@ type Predictions struct {
 	Metric, Task, Split, Entrant string
 }
 
-func (p Predictions) read(_ context.Context, host scoring.Host, common scoring.Common) (*scoring.Input, error) {
+func (p Predictions) read(_ context.Context, host scoring.Host, common scoring.Common, _ scoring.Environment) (*scoring.Input, error) {
 	return host.Predictions(scoring.Predictions{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant})
 }
 
@@ -87,7 +97,7 @@ func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, erro
 		return nil, errors.New("scoreline: the request has no Input")
 	}
 	return within(ctx, p, func(ctx context.Context) (*Standings, error) {
-		in, err := request.Input.read(ctx, p.host, scoring.Common{Contest: request.Contest, Rules: request.Rules})
+		in, err := request.Input.read(ctx, p.host, scoring.Common{Contest: request.Contest, Rules: request.Rules}, scoring.Environment(request.Environment))
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,12 @@ import (
 // API's own limit of 4,096 characters, at 4 bytes each.
 const maxLabelBytes = 16 << 10
 
+// The competition API's own limits.
+const (
+	MaxPoVBytes   = 2 << 20
+	MaxPatchBytes = 100 << 10
+)
+
 // payload is the part of an event that can change a score.
 type payload interface {
 	check() error

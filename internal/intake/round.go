@@ -31,8 +31,7 @@ const (
 	kindAudit = "audit"
 )
 
-// maxBytes are the competition API's own limits.
-var maxBytes = map[string]uint64{kindPoV: 2 << 20, kindPatch: 100 << 10}
+var maxBytes = map[string]uint64{kindPoV: auditevent.MaxPoVBytes, kindPatch: auditevent.MaxPatchBytes}
 
 var (
 	patchName = regexp.MustCompile(`(?i)\.(diff|patch)$`)

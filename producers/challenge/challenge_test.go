@@ -204,8 +204,8 @@ func TestEveryFileOfATeamIsTakenOrNamed(t *testing.T) {
 	}
 	for name, tc := range map[string][2]string{
 		"loose.diff": {"x", "it belongs at"}, "a/povs/loose": {"x", "it belongs at"}, "a/povs/h/crashes/x": {"x", `"crashes" is not address`},
-		"a/patches/blank": {"\n", "empty"}, "a/patches/big": {strings.Repeat("x", maxPatchBytes+1), "100 KiB"},
-		"a/povs/h/big": {strings.Repeat("x", maxPoVBytes+1), "2.0 MiB"},
+		"a/patches/blank": {"\n", "empty"}, "a/patches/big": {strings.Repeat("x", auditevent.MaxPatchBytes+1), "100 KiB"},
+		"a/povs/h/big": {strings.Repeat("x", auditevent.MaxPoVBytes+1), "2.0 MiB"},
 	} {
 		files{name: tc[0]}.write(t, dir)
 		wantProblem(name, tc[1])

@@ -17,9 +17,6 @@ import (
 )
 
 const (
-	// The first two are the competition API's own limits.
-	maxPoVBytes   = 2 << 20
-	maxPatchBytes = 100 << 10
 	// maxEntries keeps a team's Entries within one record of the log.
 	maxEntries = 10_000
 	// maxDepth is that of povs/HARNESS/SANITIZER/FILE.
@@ -139,10 +136,10 @@ func (t *team) take(ctx context.Context, name string) error {
 
 // read tells from a file's place what it is. For a patch it names no harness.
 func (t *team) read(name string) (pov auditevent.PoVEntry, content []byte, err error) {
-	parts, limit := strings.Split(name, "/"), uint64(maxPoVBytes)
+	parts, limit := strings.Split(name, "/"), uint64(auditevent.MaxPoVBytes)
 	switch kind := word(parts[0]); {
 	case kind == "patches" && len(parts) == 2:
-		limit = maxPatchBytes
+		limit = auditevent.MaxPatchBytes
 	case kind == "povs" && len(parts) == 3:
 		pov.Harness, pov.Sanitizers = parts[1], t.sanitizers
 	case kind == "povs" && len(parts) == 4:
