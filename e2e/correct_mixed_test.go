@@ -63,7 +63,7 @@ func TestOverridesFollowAStudentOntoARoster(t *testing.T) {
 
 	// Versions keep their numbers, under whichever name the next one comes.
 	wantRows(t, s.rows("submit", "double", write(t, dir, "main.c", squarer), "--entrant", "A"), []row{{"entrant": "A", "submission": "2", "points": "50"}})
-	wantRows(t, s.rows("submit", "double", filepath.Join(dir, "main.c"), "--entrant", "ann"), []row{{"entrant": "A", "submission": "3"}})
+	wantRows(t, s.rows("submit", "double", write(t, dir, "main.c", squarer+"\n"), "--entrant", "ann"), []row{{"entrant": "A", "submission": "3"}})
 	wantRows(t, s.rows("results", "double", "--entrant", "A"), []row{{"verdict": "ignored", "points": "0"}, {"points": "50"}, {"points": "50"}})
 
 	s.run("contests", "remove", "double")

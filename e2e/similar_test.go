@@ -14,7 +14,7 @@ func TestSimilar(t *testing.T) {
 	testenv.Require(t, "gcc")
 	s, dir := newSite(t), t.TempDir()
 	source := func(student string) string { return read(t, "../examples/lab/submissions", student, "sortstats.c") }
-	const policy = "name: sort\ncompile: {source_file: sortstats.c}\nrun:\n  test_cases: [{name: empty, input: '0'}]\n"
+	const policy = "name: sort\ncompile: {source_file: sortstats.c}\nrun:\n  test_cases: [{name: empty, input: '0', run_only: true}]\n"
 	score := func(contest, extra string, sources map[string]string) {
 		for student, original := range sources {
 			write(t, dir, contest+"/class/"+student+"/sortstats.c", source(original))

@@ -46,7 +46,7 @@ func (s *Server) similarityRoutes() []route {
 
 // eachIndex visits the lab that the query names, or all.
 func (s *Server) eachIndex(c *call, visit func(task string, index *similarity.Index) error) error {
-	contest, err := similarity.Load(c.ctx, s.Pipeline.Log, s.Pipeline.Blobs, c.request.PathValue("contest"), nil)
+	contest, err := similarity.Load(c.ctx, s.Pipeline.Contest, s.Pipeline.Blobs, c.request.PathValue("contest"), nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/terminal"
 )
 
@@ -70,5 +71,11 @@ func (s *Server) terminalFiles(ctx context.Context, claims terminal.Claims) (_ t
 			return terminal.Files{}, err
 		}
 	}
-	return terminal.Find(ctx, s.Pipeline.Log, claims.Contest, claims.Task, claims.Student, claims.SubmissionID)
+	contest, err := s.Pipeline.Contest(ctx, claims.Contest, "")
+	if errors.Is(err, inputs.ErrNoContest) {
+		return terminal.Files{}, terminal.ErrNoFiles
+	} else if err != nil {
+		return terminal.Files{}, err
+	}
+	return terminal.Find(contest, claims.Task, claims.Student, claims.SubmissionID)
 }

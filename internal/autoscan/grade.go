@@ -15,7 +15,6 @@ import (
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/scoring"
-	labtrack "github.com/scoreline/scoreline/processors/tracks/lab"
 	"github.com/scoreline/scoreline/producers/lab"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -88,23 +87,22 @@ func (g *grading) publish(ctx context.Context, zip string) error {
 	if g.Assignment, err = inputs.Value[labevent.Assignment](contest, labevent.AssignmentSlot(g.Lab.Task)); err != nil {
 		return err
 	}
-	roster, err := inputs.Value[labevent.Roster](contest, labevent.KindRoster)
-	if err != nil {
-		return err
-	}
 	class, err := lab.OpenClass(zip, g.Assignment.Recipe)
 	if err != nil {
 		return refuse(err, filepath.Dir(zip))
 	}
 	defer class.Close() //nolint:errcheck // it was only read
 	g.notes = class.Notes
-	if _, err := class.Publish(ctx, contest, g.Pipeline.Blobs, g.Lab.Task); err != nil {
+	delivery, err := class.Store(ctx, g.Pipeline.Blobs)
+	if err != nil {
 		return err
 	}
-	entrant := labtrack.Finder(roster)
+	if err := delivery.Replace(ctx, contest, g.Lab.Task); err != nil {
+		return err
+	}
 	for _, id := range class.Students() {
 		fact, _ := contest.Current(labevent.HandInSlot(g.Lab.Task, id))
-		work := Work{Entrant: entrant(id)}
+		work := Work{Entrant: contest.View.Entrant(id)}
 		if err := schemas.Unmarshal(fact.Data, &work.HandIn); err != nil {
 			return err
 		}

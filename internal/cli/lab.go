@@ -30,7 +30,7 @@ or zip per student; without it, this only defines the lab.`,
 	declareMemcheck(cmd.Flags(), &l.Memcheck)
 	declareEnvironment(cmd.Flags(), &l.Environment)
 	cmd.Flags().StringVar(&l.Roster, "roster", "", "`CSV` of the class, which maps folders to students")
-	cmd.Flags().StringVar(&l.Times, "times", "", "`CSV` of hand-in times and extensions")
+	cmd.Flags().StringVar(&l.Times, "times", "", "`CSV` of extensions, and of the times at which this work was handed in")
 	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times, such as Europe/Madrid (default: the policy's, or UTC)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		l.Policy, l.Submissions = paths[0], strings.Join(paths[1:], "")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/spelling"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -40,7 +41,10 @@ func notFound(kind, name string, known []string) error {
 	if len(known) == 0 {
 		return fmt.Errorf("there is no %s %q, nor any other", kind, name)
 	}
-	return fmt.Errorf("there is no %s %q; choose from %s", kind, name, someOf(known))
+	if len(known) > 1 {
+		return fmt.Errorf("there is no %s %q; choose from %s. The nearest is %q", kind, name, someOf(known), spelling.Nearest(name, known))
+	}
+	return fmt.Errorf("there is no %s %q; choose from %s", kind, name, known[0])
 }
 
 func someOf(names []string) string {
@@ -121,6 +125,9 @@ func findEntrant(ctx context.Context, p *pipeline.Pipeline, contest string, stan
 		names[entry.Entrant] = entry.Labels["name"]
 	}
 	if id, err := pick("entrant", wanted, names); err == nil {
+		return id, nil
+	}
+	if id := standings.Aliases[strings.ToLower(wanted)]; id != "" {
 		return id, nil
 	}
 	// An entrant who is ignored has results, but no place on the leaderboard.

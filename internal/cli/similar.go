@@ -63,7 +63,7 @@ func (q *similarQuery) run(ctx context.Context, p *pipeline.Pipeline, args []str
 	if p.Log == nil {
 		return errors.New("`similar` reads the topics; name them with --data or --kafka")
 	}
-	contest, err := similarity.Load(ctx, p.Log, p.Blobs, args[0], q.earlier)
+	contest, err := similarity.Load(ctx, p.Contest, p.Blobs, args[0], q.earlier)
 	if errors.Is(err, similarity.ErrNoLab) {
 		return fmt.Errorf("%w; `scoreline contests` lists what is stored", err)
 	} else if err != nil {
@@ -103,7 +103,7 @@ func (q *similarQuery) pairs(ctx context.Context, contest *similarity.Contest, t
 		}
 		index := similarity.NewIndex(task.Submissions, task.Starter)
 		if q.pair != nil {
-			if pair, found := index.Pair(q.pair[0], q.pair[1]); found {
+			if pair, found := index.Pair(contest.Entrant(q.pair[0]), contest.Entrant(q.pair[1])); found {
 				pairs = append(pairs, taskPair{pair, name, index})
 			}
 			continue

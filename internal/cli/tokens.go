@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/access"
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/producers/lab"
@@ -47,6 +49,9 @@ func (a *app) tokensAdd() *cobra.Command {
 			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
 		}
 		return a.with(cmd.Context(), pipeline.OpenLog, func(p *pipeline.Pipeline) error {
+			if err := checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
+				return err
+			}
 			if err := access.Store(cmd.Context(), p.Log, grants); err != nil {
 				return err
 			}
@@ -79,6 +84,26 @@ func planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
 		grants = append(grants, grant)
 	}
 	return grants, err
+}
+
+// checkEntrants refuses a token for someone who is not on its contest's roster.
+func checkEntrants(ctx context.Context, p *pipeline.Pipeline, name string, grants []access.Grant) error {
+	if name == "" {
+		return nil
+	}
+	contest, err := p.Contest(ctx, name, "")
+	if errors.Is(err, inputs.ErrNoContest) { // tokens may come first
+		return nil
+	} else if err != nil {
+		return err
+	}
+	members, err := lab.MembersOf(contest, nil)
+	for _, grant := range grants {
+		if err == nil {
+			err = members.Check(grant.Entrant)
+		}
+	}
+	return err
 }
 
 func (a *app) withTokens(ctx context.Context, use func(*pipeline.Pipeline, []access.Grant) error) error {

@@ -15,7 +15,6 @@ import (
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/internal/repairevent"
-	labtrack "github.com/scoreline/scoreline/processors/tracks/lab"
 	"github.com/scoreline/scoreline/producers/benchmark"
 	"github.com/scoreline/scoreline/producers/lab"
 	"github.com/scoreline/scoreline/producers/predictions"
@@ -88,18 +87,17 @@ func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *b
 
 // takeWork returns the student and version that the roster puts the work under.
 func takeWork(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) (student, version string, err error) {
-	roster, err := inputs.Value[labevent.Roster](contest, labevent.KindRoster)
-	if err == nil {
-		err = lab.Submit(ctx, contest, blobs, task, s.Entrant, s.Path)
+	members, err := lab.MembersOf(contest, nil)
+	switch {
+	case err != nil:
+		return "", "", err
+	case s.Organiser && !members.Has(s.Entrant):
+		return "", "", members.Check(s.Entrant)
+	case !members.Has(s.Entrant): // who is not to learn a classmate's name
+		return "", "", inputs.Refusef("%q is not on the roster; ask the instructor", s.Entrant)
 	}
-	find, versions := labtrack.Finder(roster), 0
-	student = find(s.Entrant)
-	for fact := range contest.Slots() {
-		if fact.Kind == labevent.KindHandIn && fact.Task == task && find(fact.Entrant) == student {
-			versions += fact.Seq
-		}
-	}
-	return student, strconv.Itoa(versions), err
+	taken, err := lab.Submit(ctx, contest, blobs, task, s.Entrant, s.Path)
+	return taken.Entrant, taken.ID, err
 }
 
 func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) error {

@@ -13,7 +13,7 @@ const Track = "lab"
 const (
 	// KindAssignment has a task, and an Assignment as its data.
 	KindAssignment = "assignment"
-	// KindHandIn has a task, an entrant, and a HandIn. Its Seq is the submission's id.
+	// KindHandIn has a task, an entrant, and a HandIn.
 	KindHandIn = "hand_in"
 	// KindRoster has a Roster, which holds for all tasks.
 	KindRoster = "roster"
@@ -29,6 +29,9 @@ func HandInSlot(task, student string) string { return fmt.Sprintf("hand_in/%q/%q
 
 // TimesSlot names the slot of a task's Times.
 func TimesSlot(task string) string { return fmt.Sprintf("times/%q", task) }
+
+// VersionKey names, within a task, the hand-in with that Entrant and Seq.
+func VersionKey(name string, seq int) string { return fmt.Sprintf("%d/%s", seq, name) }
 
 // The formats that an Assignment is read from.
 const (
@@ -119,6 +122,10 @@ type HandIn struct {
 	// Source is the folder. It is empty if Problem says why nothing could be read.
 	Source  string `json:"source,omitzero"`
 	Problem string `json:"problem,omitzero"`
+	// Digest hashes the files as they came in a class's folder, whatever the policy makes of them.
+	Digest string `json:"digest,omitzero"`
+	// Repeat tells it from the same files in its slot, after others came under another name.
+	Repeat int `json:"repeat,omitzero"`
 	// Files lists what Source holds.
 	Files []File `json:"files,omitempty"`
 	// Notes say what was skipped or mended on reading.
@@ -148,10 +155,13 @@ type Student struct {
 	Folders []string `json:"folders,omitempty"`
 }
 
-// Times are what the instructor knows of hand-ins, by student, in Unix milliseconds.
+// Times are what the instructor knows of hand-ins, in Unix milliseconds.
 type Times struct {
+	// Versions are by VersionKey.
+	Versions map[string]int64 `json:"versions,omitempty"`
+	// HandedIn is by student, for any version that Versions lacks.
 	HandedIn map[string]int64 `json:"handed_in,omitempty"`
-	// Extensions replace the deadline, and any extension in the assignment.
+	// Extensions, by student, replace the deadline, and any extension in the assignment.
 	Extensions map[string]int64 `json:"extensions,omitempty"`
 }
 

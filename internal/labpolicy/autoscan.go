@@ -56,11 +56,28 @@ func (l *loader) autOScan(root value) {
 		}
 	}
 	if banned := p.shared("banned"); banned.given() {
-		l.ban(banned.closed().get("banned"))
+		l.ban(banned.get("banned"))
 	}
 	p.dictionary(p.shared("ai_dictionary"))
 	l.options(root)
 	l.checkTests(cases)
+	p.refuseBlindTests()
+}
+
+// refuseBlindTests refuses those that a program passes whatever it prints.
+func (p scanPolicy) refuseBlindTests() {
+	for _, test := range p.assignment.Tests {
+		compares := slices.ContainsFunc(test.Case.Processes, func(process labevent.Process) bool { return len(process.Expected) > 0 })
+		if compares || test.Case.JudgeExit || p.runOnly[test.Name] {
+			continue
+		}
+		place, key := p.testPlaces[test.Name], "expected_output_file"
+		if test.Case.Processes[0].Program != "" {
+			key = "expected_outputs"
+		}
+		place.path = strings.TrimSuffix(strings.TrimSuffix(place.path, "name"), ".")
+		place.fail("the test %q checks nothing; give it %s or judge_exit, or say run_only: true if it only has to run cleanly", test.Name, key)
+	}
 }
 
 // shared reads a file beside the policy or, in the service's layout, at the top of the bucket.

@@ -59,7 +59,7 @@ func TestScenarios(t *testing.T) {
 	hub, node := l.Tests[1].Case.Processes[0], l.Tests[1].Case.Processes[1]
 	equal(t, []any{hub.Program, l.text(hub.Expected[0]), hub.DelayMillis}, []any{"hub.c", "got ping\ngot pong\n", 0})
 	equal(t, []any{node.Program, l.text(node.Stdin), node.DelayMillis}, []any{"node.c", "ping\npong\n", 100})
-	bare := load(t, files{"policy.yml": "run: {multi_process: {enabled: true, executables: [{source_file: a.c}]}}"}.write(t))
+	bare := load(t, files{"policy.yml": "run_only: true\nrun: {multi_process: {enabled: true, executables: [{source_file: a.c}]}}"}.write(t))
 	equal(t, bare.marks(), []string{"test 1 1 false"})
 }
 

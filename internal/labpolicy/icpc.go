@@ -26,9 +26,10 @@ func (l *loader) icpc(root value) {
 		"embargo_until", "allow_file_writing")
 	root.get("limits").allow("time_multiplier", "time_safety_margin", "time_multipliers", "time_resolution", "code",
 		"compilation_memory", "validation_time", "validation_memory", "validation_output", "validation_passes")
+	root.get("limits").get("time_multipliers").allow("ac_to_time_limit", "time_limit_to_tle")
 	l.Name, l.Memcheck = problemName(root.get("name")), labevent.Off
 	l.assignment = labevent.Assignment{Format: labevent.ICPC, Weight: 1, Groups: map[string]labevent.Group{}}
-	p := problem{loader: l, root: root, sidecar: l.optionalDocument(filepath.Join(l.dir, "scoreline.yaml")).closed()}
+	p := problem{loader: l, root: root, sidecar: l.optionalDocument(filepath.Join(l.dir, "scoreline.yaml"))}
 	version := root.get("problem_format_version").choice("legacy", "legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09")
 	p.legacy = strings.HasPrefix(version, "legacy")
 	p.recipe()
@@ -90,6 +91,7 @@ func (p *problem) judging() {
 	}
 	p.scoring = has["scoring"]
 	for _, v := range []value{p.root.get("grading"), p.root.get("scoring")} {
+		v.allow("show_test_data_groups")
 		if v.get("objective").trimmed() == "min" {
 			v.get("objective").fail("min is not supported: a higher grade is always better")
 		}

@@ -91,6 +91,7 @@ func (d testData) own(name string) value {
 		}
 	}
 	document.allow("input_validator_flags", "input_validator_args", "input_visualizer_args", "output_visualizer_args", "hint",
+		"static_validator_args", "full_feedback", "args", "output_validator_args", "output_validator_flags",
 		"description", "on_reject", "accept_score", "range", "grader_flags", "max_score", "score_aggregation")
 	for _, key := range []string{"require_pass", "static_validation_score", "reject_score"} {
 		if v := document.get(key); d.scoring && strings.Trim(strings.Join(v.texts(), ""), "0.") != "" {

@@ -50,7 +50,7 @@ func (l *loader) languages(root value, usual func(labevent.Language) bool) []lab
 	names, defined := root.get("language").items(), []string(nil)
 	for _, item := range root.get("languages").items() {
 		if item.is(yaml.MappingNode) {
-			defined = append(defined, l.define(item.closed()))
+			defined = append(defined, l.define(item))
 		} else if item.trimmed() != "all" {
 			names = append(names, item)
 		}

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/spelling"
 )
 
 const (
@@ -26,10 +27,12 @@ type loader struct {
 	faults, warnings []remark
 	sections         map[*yaml.Node]*section
 	known            []labevent.Language
-	testNames        map[string]bool
+	testPlaces       map[string]value  // by name
 	folders          map[string]string // hashes, by what they were made from
 	// timed holds the tests whose time limit an optional key has set.
 	timed map[string]bool
+	// runOnly holds the tests that are meant to check no result.
+	runOnly map[string]bool
 }
 
 // remark is a fault or a warning.
@@ -41,16 +44,17 @@ type remark struct {
 func newLoader(dir string) *loader {
 	return &loader{
 		Policy: Policy{contents: map[string]content{}}, dir: dir, known: Languages(),
-		sections: map[*yaml.Node]*section{}, testNames: map[string]bool{}, folders: map[string]string{}, timed: map[string]bool{},
+		sections: map[*yaml.Node]*section{}, testPlaces: map[string]value{}, folders: map[string]string{},
+		timed: map[string]bool{}, runOnly: map[string]bool{},
 	}
 }
 
 // add takes a test, whose name is given at place.
 func (l *loader) add(place value, test labevent.Test) {
-	if l.testNames[test.Name] {
+	if _, taken := l.testPlaces[test.Name]; taken {
 		place.fail("another test is already named %q", test.Name)
 	}
-	l.testNames[test.Name] = true
+	l.testPlaces[test.Name] = place
 	l.assignment.Tests = append(l.assignment.Tests, test)
 }
 
@@ -101,8 +105,6 @@ type section struct {
 	entries []entry
 	byKey   map[string]value
 	asked   map[string]bool
-	// closed sections warn of every unknown key, not just of likely typos.
-	closed bool
 }
 
 func (s *section) warnOfUnknownKeys() {
@@ -112,11 +114,39 @@ func (s *section) warnOfUnknownKeys() {
 	known := slices.Sorted(maps.Keys(s.asked))
 	for _, e := range s.entries {
 		if key := plainKey(e.key); !s.asked[key] {
-			if hint := suggest(key, known); hint != "" || s.closed {
-				e.warn("is not a known key, and is ignored%s", hint)
-			}
+			e.warn("is not a known key, and is ignored; did you mean %q?", nearestKey(key, known))
 		}
 	}
+}
+
+// keyWords lead from words that people write to those that the keys have.
+var keyWords = map[string]string{
+	"due": "deadline", "late": "deadline", "penalty": "deadline", "stdout": "expected", "answer": "expected",
+	"stdin": "input", "timeout": "limits", "marks": "points", "score": "points", "ram": "memory",
+}
+
+// nearestKey prefers the keys that share the most words with an unknown one.
+func nearestKey(key string, known []string) string {
+	var nearest []string
+	most := 0
+	for _, candidate := range known {
+		shared, words := 0, strings.Split(candidate, "_")
+		for word := range strings.SplitSeq(key, "_") {
+			if slices.Contains(words, word) || slices.Contains(words, keyWords[word]) {
+				shared++
+			}
+		}
+		if shared > most {
+			nearest, most = nil, shared
+		}
+		if shared == most {
+			nearest = append(nearest, candidate)
+		}
+	}
+	if suggest(key, known) != "" { // a slip of the fingers
+		nearest = known
+	}
+	return spelling.Nearest(key, nearest)
 }
 
 // suggest ends a message with the choice that word is a likely typo of, if any.

@@ -39,8 +39,9 @@ func (l *loader) adjust(test *labevent.Test, v value) {
 	}
 	test.Hidden = v.get("hidden").flag(test.Hidden)
 	test.Case.JudgeExit = v.get("judge_exit").flag(test.Case.JudgeExit)
+	l.runOnly[test.Name] = v.get("run_only").flag(l.runOnly[test.Name])
 	test.Case.Strict = v.get("strict_memory").flag(test.Case.Strict)
-	given, limits := v.get("limits").closed(), &test.Case.Limits
+	given, limits := v.get("limits"), &test.Case.Limits
 	if cpu := timeLimit(given); !cpu.blank() {
 		limits.CPUSeconds = cpu.seconds(0)
 		limits.WallSeconds = wallFor(limits.CPUSeconds)
@@ -87,12 +88,12 @@ func (l *loader) override(e entry) {
 	for i := range l.assignment.Tests {
 		test := &l.assignment.Tests[i]
 		if matched, _ := path.Match(e.key, test.Name); matched || test.Name == e.key || strings.HasPrefix(test.Name, e.key+"/") {
-			l.adjust(test, e.closed())
+			l.adjust(test, e.value)
 			found = true
 		}
 	}
 	if !found {
-		e.fail("matches no test%s", suggest(e.key, slices.Sorted(maps.Keys(l.testNames))))
+		e.fail("matches no test%s", suggest(e.key, slices.Sorted(maps.Keys(l.testPlaces))))
 	}
 }
 
@@ -143,7 +144,7 @@ func (l *loader) deadline(v, zoneName value) {
 	}
 	due := v
 	if v.is(yaml.MappingNode) {
-		due = v.closed().get("due")
+		due = v.get("due")
 	} else {
 		v.node = nil
 	}

@@ -102,7 +102,7 @@ func (l lab) marks() (marks []string) {
 	return marks
 }
 
-const oneTest = "compile: {source_file: a.c}\nrun: {test_cases: [{name: one}]}\n"
+const oneTest = "compile: {source_file: a.c}\nrun: {test_cases: [{name: one, run_only: true}]}\n"
 
 func TestExamplesLoadWithoutWarnings(t *testing.T) {
 	for path, tests := range map[string]int{"lab": 4, "lab/task.json": 5, "lab-ping": 2, "lab-icpc/problem": 4} {
@@ -148,7 +148,7 @@ func TestOptionalKeysAreTheSameInEveryFormat(t *testing.T) {
 "max_penalty": 50, "extensions": {"s01": "2026-03-20 12:00"}}`
 	due, extended := time.Date(2026, 3, 15, 22, 59, 59, 999e6, time.UTC), time.Date(2026, 3, 20, 11, 0, 0, 0, time.UTC)
 	for _, f := range []files{
-		{"policy.yml": `{compile: {source_file: a.c}, run: {test_cases: [{name: secret/1}]}, ` + keys + "}"},
+		{"policy.yml": `{compile: {source_file: a.c}, run: {test_cases: [{name: secret/1, judge_exit: true}]}, ` + keys + "}"},
 		{"task.json": `{"language": "C", "compile": true, "test": true, "profile": false, "test_specifications": [{"id": "secret/1", "expected": [""]}], ` + keys + "}"},
 		split.with(files{"problem.yaml": "{" + keys + "}"}),
 		split.with(files{"scoreline.yaml": "{" + keys + "}"}),
@@ -166,10 +166,11 @@ func TestOptionalKeysAreTheSameInEveryFormat(t *testing.T) {
 }
 
 func TestTyposAndAssumptionsWarn(t *testing.T) {
-	l := load(t, files{"policy.yml": oneTest + "wieght: 2\ncourse: OS\nlimits: {ram: 1}\ndeadline: 2026-03-15\nlibrary_files: [gone.c]"}.write(t))
+	l := load(t, files{"policy.yml": oneTest + "wieght: 2\ndue_date: 1\nlimits: {ram: 1}\ndeadline: 2026-03-15\nlibrary_files: [gone.c]"}.write(t))
 	mentions(t, l.Warnings, `policy.yml:3: wieght: is not a known key, and is ignored; did you mean "weight"?`,
-		"limits.ram", "in UTC", "loses nothing", "gone.c does not exist")
-	equal(t, len(l.Warnings), 5)
+		`due_date: is not a known key, and is ignored; did you mean "deadline"?`, `limits.ram: is not a known key, and is ignored; did you mean "memory"?`,
+		"in UTC", "loses nothing", "gone.c does not exist")
+	equal(t, len(l.Warnings), 6)
 }
 
 func TestALanguageIsConfiguration(t *testing.T) {
@@ -203,6 +204,15 @@ weight: 1`), []string{
 			":5: run.test_cases[1].points", "produced_file", "hidden", "time_limit", "memory", ":7: deadline.due", "deadline.grace",
 			"write 10% or 0.1%", ":8: tests.b: matches no test", ":9: weight", ":10: weight: is given twice",
 		}},
+		"blind": {
+			policy("compile: {source_file: a.c}\nrun:\n test_cases:\n - {name: a, expected_output: 8}\n - {stdout: 8}"),
+			[]string{
+				`:4: run.test_cases[0]: the test "a" checks nothing`, `:5: run.test_cases[1]: the test "test 2" checks nothing`,
+				`expected_output: is not a known key, and is ignored; did you mean "expected_output_file"?`,
+				`stdout: is not a known key, and is ignored; did you mean "expected_output_file"?`,
+			},
+		},
+		"no scenario": {policy("run: {multi_process: {enabled: true, executables: [{source_file: hub.c}]}}"), []string{"checks nothing; give it expected_outputs"}},
 		"process": {
 			policy("run:\n multi_process: {enabled: true, executables: [{source_file: hub.c}], test_scenarios: [{process_args: {hup: [1]}}]}"),
 			[]string{":2: run.multi_process.test_scenarios[0].process_args.hup: is not a process; they are hub"},

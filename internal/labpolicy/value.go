@@ -134,11 +134,6 @@ func (v value) allow(keys ...string) {
 	}
 }
 
-func (v value) closed() value {
-	v.section().closed = true
-	return v
-}
-
 // items takes a lone value for a list of one.
 func (v value) items() []value {
 	if !v.is(yaml.SequenceNode) {

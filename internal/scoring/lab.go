@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	labeval "github.com/scoreline/scoreline/internal/evaluator/lab"
@@ -17,8 +16,6 @@ import (
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/labpolicy"
 	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/producers/lab"
-	"github.com/scoreline/scoreline/schemas"
 )
 
 // Lab is a programming lab, with any submissions to it.
@@ -63,24 +60,23 @@ func (h Host) Lab(l Lab) (*Input, error) {
 		if err != nil {
 			return err
 		}
-		define := func() error { return h.defineLab(ctx, contest, policy, assignment, env, tables...) }
-		if l.Submissions == "" {
-			return define()
-		}
-		class, err := lab.OpenClass(l.Submissions, assignment.Recipe)
-		if err != nil {
+		delivery, err := h.readClass(ctx, l.Submissions, assignment, p.Blobs)
+		if delivery.Times = tables.times; err != nil {
 			return err
 		}
-		defer class.Close() //nolint:errcheck // it was only read
-		h.tell("Read %s for %s; memory checker: %s", count(class.Len(), "submission"), count(len(assignment.Tests), "test"), assignment.Checker.Mode)
-		for _, note := range class.Notes {
-			h.warn("%s", note)
-		}
-		if err := define(); err != nil {
+		if err := tables.checkNames(contest, assignment, delivery); err != nil {
 			return err
 		}
-		in.Problems, err = class.Publish(ctx, contest, p.Blobs, policy.Name)
-		return err
+		if err := h.defineLab(ctx, contest, policy, assignment, env); err != nil {
+			return err
+		}
+		if tables.roster != nil {
+			if err := contest.Set(ctx, labevent.KindRoster, tables.roster); err != nil {
+				return err
+			}
+		}
+		in.Problems = delivery.Problems()
+		return delivery.Publish(ctx, contest, policy.Name)
 	}
 	return in.named(policy.Name)
 }
@@ -160,8 +156,8 @@ func (h Host) packPolicy(ctx context.Context, policy *labpolicy.Policy, blobs *b
 	return assignment, err
 }
 
-// defineLab publishes an assignment, with any facts that go with it.
-func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *labpolicy.Policy, assignment labevent.Assignment, env *environment, more ...schemas.Fact) error {
+// defineLab publishes an assignment.
+func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *labpolicy.Policy, assignment labevent.Assignment, env *environment) error {
 	slot := labevent.AssignmentSlot(policy.Name)
 	held, err := inputs.Value[labevent.Assignment](contest, slot)
 	if err == nil && policy.TimeMultiplier > 0 {
@@ -175,34 +171,5 @@ func (h Host) defineLab(ctx context.Context, contest *inputs.Contest, policy *la
 	if fact.Task, fact.Slot = policy.Name, slot; err != nil {
 		return err
 	}
-	return contest.Publish(ctx, append([]schemas.Fact{fact}, more...)...)
-}
-
-func (l Lab) readTables(policy *labpolicy.Policy) ([]schemas.Fact, error) {
-	var facts []schemas.Fact
-	if l.Roster != "" {
-		roster, err := lab.ReadRoster(l.Roster)
-		fact, encodeErr := inputs.Fact(labevent.KindRoster, roster)
-		if fact.Slot = labevent.KindRoster; err != nil || encodeErr != nil {
-			return nil, cmp.Or(err, encodeErr)
-		}
-		facts = append(facts, fact)
-	}
-	if l.Times == "" {
-		return facts, nil
-	}
-	zone := policy.Zone
-	if l.Zone != "" {
-		var err error
-		if zone, err = time.LoadLocation(l.Zone); err != nil {
-			return nil, inputs.Usagef("--time-zone: %w", err)
-		}
-	}
-	times, err := lab.ReadTimes(l.Times, zone)
-	if err != nil {
-		return nil, err
-	}
-	fact, err := inputs.Fact(labevent.KindTimes, times)
-	fact.Task, fact.Slot = policy.Name, labevent.TimesSlot(policy.Name)
-	return append(facts, fact), err
+	return contest.Publish(ctx, fact)
 }

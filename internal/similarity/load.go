@@ -15,9 +15,8 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/lexer"
-	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/tree"
-	"github.com/scoreline/scoreline/schemas"
+	labtrack "github.com/scoreline/scoreline/processors/tracks/lab"
 )
 
 // parallelReads hides the latency of a bucket.
@@ -28,6 +27,9 @@ var ErrNoLab = errors.New("there is no lab in the contest")
 
 // Contest is the current state of a contest's labs, and of earlier contests'.
 type Contest struct {
+	// Entrant returns the id of whoever goes by a name.
+	Entrant func(name string) string
+
 	blobs   *blob.Store
 	labs    labs
 	earlier map[string]labs
@@ -48,16 +50,25 @@ type Task struct {
 	Patterns    []labevent.Pattern
 }
 
-// Load reads the current assignments and hand-ins, but no file yet.
-func Load(ctx context.Context, log stream.Scanner, blobs *blob.Store, contest string, earlier []string) (*Contest, error) {
+// Opener opens a contest of a track, or with "" of any.
+type Opener func(ctx context.Context, name, track string) (*inputs.Contest, error)
+
+// Load reads the assignments, and the version that counts for each student, but no file yet.
+func Load(ctx context.Context, open Opener, blobs *blob.Store, contest string, earlier []string) (*Contest, error) {
 	c := &Contest{blobs: blobs, earlier: map[string]labs{}}
 	for _, name := range append([]string{contest}, earlier...) {
-		found, err := readLabs(ctx, log, name)
+		opened, err := open(ctx, name, "")
+		if errors.Is(err, inputs.ErrNoContest) || err == nil && opened.Track() != labevent.Track {
+			return nil, fmt.Errorf("%w %q", ErrNoLab, name)
+		} else if err != nil {
+			return nil, err
+		}
+		found, err := readLabs(ctx, opened)
 		if err != nil {
 			return nil, err
 		}
 		if name == contest {
-			c.labs = found
+			c.labs, c.Entrant = found, opened.View.Entrant
 		} else {
 			c.earlier[name] = found
 		}
@@ -65,44 +76,29 @@ func Load(ctx context.Context, log stream.Scanner, blobs *blob.Store, contest st
 	return c, nil
 }
 
-func readLabs(ctx context.Context, log stream.Scanner, contest string) (labs, error) {
-	current := map[string]schemas.Fact{}
-	err := inputs.EachFact(ctx, log, schemas.TopicFacts, contest, func(fact schemas.Fact) error {
-		if known := current[fact.Slot]; fact.Track == labevent.Track && fact.Replaces(&known) {
-			current[fact.Slot] = fact
-		}
-		return nil
-	})
-	if err != nil {
+func readLabs(ctx context.Context, contest *inputs.Contest) (labs, error) {
+	if err := contest.Load(ctx); err != nil { // verdicts decide which version is the best
 		return nil, err
 	}
-	var settings schemas.Settings
-	if fact, set := current[schemas.KindSettings]; set {
-		if err := schemas.Unmarshal(fact.Data, &settings); err != nil {
+	found := labs{}
+	for _, task := range contest.View.Tasks() {
+		assignment, err := inputs.Value[labevent.Assignment](contest, labevent.AssignmentSlot(task))
+		if err != nil {
 			return nil, err
 		}
-	}
-	found := labs{}
-	for _, fact := range current {
-		if fact.Kind != labevent.KindAssignment && fact.Kind != labevent.KindHandIn {
-			continue
-		}
-		if found[fact.Task] == nil {
-			found[fact.Task] = &lab{handIns: map[string]labevent.HandIn{}}
-		}
-		if fact.Kind == labevent.KindAssignment {
-			err = schemas.Unmarshal(fact.Data, &found[fact.Task].assignment)
-		} else {
-			var handIn labevent.HandIn
-			err = schemas.Unmarshal(fact.Data, &handIn)
-			found[fact.Task].handIns[fact.Entrant] = handIn
-		}
+		versions, err := contest.View.Versions(task)
 		if err != nil {
-			return nil, fmt.Errorf("read %s of %s: %w", fact.Slot, contest, err)
+			return nil, err
+		}
+		found[task] = &lab{assignment: assignment, handIns: map[string]labevent.HandIn{}}
+		for _, version := range versions {
+			if version.Counts {
+				found[task].handIns[version.Entrant] = labtrack.WorkOf(version).Value
+			}
 		}
 	}
-	if len(found) == 0 || settings.Removed {
-		return nil, fmt.Errorf("%w %q", ErrNoLab, contest)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%w %q", ErrNoLab, contest.Name())
 	}
 	return found, nil
 }

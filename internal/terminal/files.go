@@ -3,7 +3,6 @@ package terminal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -18,9 +17,8 @@ import (
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
-	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/tree"
-	"github.com/scoreline/scoreline/schemas"
+	labtrack "github.com/scoreline/scoreline/processors/tracks/lab"
 )
 
 // ErrNoFiles means that there is nothing to open a terminal on.
@@ -36,29 +34,21 @@ type Files struct {
 
 // Find returns the Files of a version of a student's work, or with "" of the latest.
 // They hold no expected output and no validator.
-func Find(ctx context.Context, log stream.Scanner, contest, task, student, version string) (Files, error) {
-	var assigned, handed schemas.Fact
-	assignmentSlot, handInSlot := labevent.AssignmentSlot(task), labevent.HandInSlot(task, student)
-	err := inputs.EachFact(ctx, log, schemas.TopicFacts, contest, func(fact schemas.Fact) error {
-		switch {
-		case fact.Track != labevent.Track:
-		case fact.Slot == assignmentSlot && fact.Replaces(&assigned):
-			assigned = fact
-		case fact.Slot == handInSlot && (version == "" || version == strconv.Itoa(fact.Seq)) && fact.Replaces(&handed):
-			handed = fact
-		}
-		return nil
-	})
+func Find(contest *inputs.Contest, task, student, version string) (Files, error) {
+	lab, err := inputs.Value[labevent.Assignment](contest, labevent.AssignmentSlot(task))
 	if err != nil {
 		return Files{}, err
 	}
-	if assigned.Data == nil || handed.Data == nil {
-		return Files{}, ErrNoFiles
+	versions, err := contest.View.Versions(task)
+	if err != nil {
+		return Files{}, err
 	}
-	var lab labevent.Assignment
 	var work labevent.HandIn
-	if err := errors.Join(schemas.Unmarshal(assigned.Data, &lab), schemas.Unmarshal(handed.Data, &work)); err != nil {
-		return Files{}, fmt.Errorf("read %s of %s: %w", handInSlot, contest, err)
+	for _, v := range versions {
+		handIn := labtrack.WorkOf(v).Value
+		if v.Entrant == contest.View.Entrant(student) && (v.ID == version || version == "" && handIn.Source != "") {
+			work = handIn
+		}
 	}
 	if work.Source == "" {
 		return Files{}, ErrNoFiles

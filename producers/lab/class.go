@@ -31,6 +31,7 @@ type Class struct {
 	// Notes say what was skipped or assumed.
 	Notes []string
 
+	location string
 	recipe   labevent.Recipe
 	students map[string]submission
 	close    func() error
@@ -51,6 +52,9 @@ func OpenClass(location string, recipe labevent.Recipe) (*Class, error) {
 	c := &Class{recipe: recipe, students: map[string]submission{}, close: func() error { return nil }}
 	info, err := os.Stat(location)
 	if err != nil {
+		return nil, err
+	}
+	if c.location, err = filepath.Abs(location); err != nil {
 		return nil, err
 	}
 	list := c.listZip
@@ -102,10 +106,11 @@ func listFolder(dir string) ([]entry, error) {
 	items, err := os.ReadDir(dir)
 	var entries []entry
 	for _, item := range items {
-		file, name, mode := filepath.Join(dir, item.Name()), tidy(item.Name()), item.Type()
+		file, name := filepath.Join(dir, item.Name()), tidy(item.Name())
 		if isJunk(name) {
 			continue
 		}
+		mode := fs.FileMode(0) // so a link that leads nowhere is a file that cannot be opened
 		if info, err := os.Stat(file); err == nil {
 			mode = info.Mode()
 		}

@@ -69,7 +69,7 @@ func folderEntries(dir, prefix string) []entry {
 		name := tidy(path.Join(prefix, filepath.ToSlash(relative)))
 		switch {
 		case err != nil:
-			entries = append(entries, entry{name: name + "/unreadable", open: func() (io.ReadCloser, error) { return nil, err }})
+			entries = append(entries, entry{name: path.Join(name, "unreadable"), open: func() (io.ReadCloser, error) { return nil, err }})
 		case relative == ".":
 		case len(entries) > maxFiles+maxFolders: // enough to be refused
 			return fs.SkipAll

@@ -13,6 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/labevent"
 )
@@ -30,7 +33,7 @@ func zipOf(files map[string]string) string {
 	var content bytes.Buffer
 	w := zip.NewWriter(&content)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		must(must(w.Create(name)).Write([]byte(files[name])))
+		must(must(w.CreateHeader(&zip.FileHeader{Name: name})).Write([]byte(files[name])))
 	}
 	must(0, w.Close())
 	return content.String()
@@ -63,10 +66,10 @@ func contents(t *testing.T, location string) map[string]string {
 
 func TestEveryStudentIsAccountedForInAFolderOrAZip(t *testing.T) {
 	files := map[string]string{
-		"nested/lab/src/main.c": "", "nested/docs/a.txt": "", "nested/__MACOSX/._main.c": "", "nested/.git/x.c": "",
-		"__MACOSX/nested/._a.c": "", ".DS_Store": "", "README.txt": "", "empty/": "", "essay.pdf": "x", "lone.c": "",
-		"Jose\u0301/main.c": "", "broken.zip": "PK junk", "twice/main.c": "", "twice.zip": zipOf(map[string]string{"b.c": ""}),
-		"moodle/up.ZIP": zipOf(map[string]string{`dir\main.c`: "", "caf\x82.h": "", "../../evil.c": "", "a": "", "a/b": ""}),
+		"nested/lab/src/main.c": "x", "nested/docs/a.txt": "", "nested/__MACOSX/._main.c": "x", "nested/.git/x.c": "x",
+		"__MACOSX/nested/._a.c": "x", ".DS_Store": "", "README.txt": "", "empty/": "", "essay.pdf": "x", "lone.c": "x", "blank/main.c": " \n",
+		"Jose\u0301/main.c": "x", "broken.zip": "PK junk", "twice/main.c": "x", "twice.zip": zipOf(map[string]string{"b.c": "x"}),
+		"moodle/up.ZIP": zipOf(map[string]string{`dir\main.c`: "x", "caf\x82.h": "", "../../evil.c": "x", "a": "", "a/b": ""}),
 		"many.zip": zipOf(maps.Collect(func(yield func(string, string) bool) {
 			for i := range maxFiles + 1 {
 				yield(fmt.Sprint(i, ".c"), "")
@@ -75,7 +78,7 @@ func TestEveryStudentIsAccountedForInAFolderOrAZip(t *testing.T) {
 	}
 	want := map[string]string{
 		"nested": "docs/a.txt lab/src/main.c ", "empty": "it is empty", "essay": "it has no source file (.c), only essay.pdf",
-		"lone": "main.c ", "José": "main.c ", "broken": "could not read broken.zip: zip: not a valid zip file",
+		"lone": "main.c ", "blank": "main.c is empty", "José": "main.c ", "broken": "could not read broken.zip: zip: not a valid zip file",
 		"twice": "main.c ", "twice.zip": "b.c ", "moodle": "a/b café.h dir/main.c ", "many": errTooLarge.Error(),
 	}
 	dir, wrapped := t.TempDir(), map[string]string{}
@@ -92,7 +95,7 @@ func TestEveryStudentIsAccountedForInAFolderOrAZip(t *testing.T) {
 
 func TestAClassOfOneIsNotUnwrappedAndLinksAreNotFollowed(t *testing.T) {
 	dir := t.TempDir()
-	write(dir, "ann/src/main.c", "")
+	write(dir, "ann/src/main.c", "x")
 	write(dir, "ann/include/a.h", "")
 	must(0, os.Symlink(write(t.TempDir(), "answers.c", ""), filepath.Join(dir, "ann/stolen.c")))
 	if got := contents(t, dir); !maps.Equal(got, map[string]string{"ann": "include/a.h src/main.c "}) {
@@ -108,7 +111,7 @@ func TestRosterAndTimesAsPeopleSaveThem(t *testing.T) {
 	}
 	zone := time.FixedZone("", 3600)
 	times := must(ReadTimes(write(dir, "t.csv", "student\tSubmitted At\textension\na\t1970-01-02 01:00\t\na\t1970-01-01T05:00Z\t\nb\t\t1 Jan 1970\n"), zone))
-	if times.HandedIn["a"] != 24*3600_000 || times.Extensions["b"] != 23*3600_000-1 {
+	if !slices.Equal(times.HandedIn["a"], []int64{24 * 3600_000, 5 * 3600_000}) || times.Extensions["b"] != 23*3600_000-1 {
 		t.Errorf("times = %v", times)
 	}
 	for content, want := range map[string]string{"id,time\na,03/04/2026\n": "bad.csv:2", "id,what\na,b\n": "no times", "x,y\n1,2\n": "needs a header"} {
@@ -118,5 +121,34 @@ func TestRosterAndTimesAsPeopleSaveThem(t *testing.T) {
 	}
 	if _, err := ReadRoster(write(dir, "bad.csv", "id,folder\n1,a\n2,A\n")); err == nil || !strings.Contains(err.Error(), "bad.csv:3") {
 		t.Errorf("a folder with two owners gives %v", err)
+	}
+}
+
+func TestATableInAnotherEncodingIsReadOrRefused(t *testing.T) {
+	const table = "id,name\n1,Ann\n2,Zoë\n"
+	dir := t.TempDir()
+	wide := must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(table))
+	if name := must(ReadRoster(write(dir, "r.csv", wide))).Students["2"].Name; name != "Zoë" {
+		t.Errorf("UTF-16 gives %q", name)
+	}
+	narrow := must(charmap.Windows1252.NewEncoder().String(table))
+	for _, content := range []string{narrow, "\ufeff" + narrow} {
+		if _, err := ReadRoster(write(dir, "r.csv", content)); err == nil || !strings.Contains(err.Error(), "r.csv:3: the encoding is not UTF-8") {
+			t.Errorf("%q gives %v", content, err)
+		}
+	}
+}
+
+func TestWorkThatCannotBeReadHereRefusesTheClass(t *testing.T) {
+	dir := t.TempDir()
+	write(dir, "class/ann/main.c", "x")
+	must(0, os.Symlink("unmounted", filepath.Join(dir, "class/bob")))
+	whole := zipOf(map[string]string{"ann/main.c": "x", "bob/main.c": "damaged", "bob/other.c": "x"})
+	for _, location := range []string{filepath.Join(dir, "class"), write(dir, "a.zip", strings.Replace(whole, "damaged", "DAMAGED", 1))} {
+		class := must(OpenClass(location, recipe))
+		_, err := class.Store(t.Context(), must(blob.Open(t.Context(), t.TempDir(), "")))
+		if must(0, class.Close()); err == nil || !strings.Contains(err.Error(), "\n  bob: ") {
+			t.Errorf("%s gives %v", location, err)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,9 @@ const (
 
 var errTooLarge = fmt.Errorf("it is past the limit of %d files or %d MiB", maxFiles, maxBytes>>20)
 
+// unreadableError is this machine's failure to read a file, which says nothing of the student's work.
+type unreadableError struct{ error }
+
 // folder is a student's work, in memory.
 type folder struct {
 	files       map[string][]byte
@@ -52,7 +56,7 @@ func (f *folder) note(format string, args ...any) {
 	}
 }
 
-// add reads entries into dir. It returns only errTooLarge; other faults are noted.
+// add reads entries into dir. It returns only errTooLarge or an unreadableError; other faults are noted.
 func (f *folder) add(dir string, entries []entry, nesting int) error {
 	for _, e := range entries {
 		name := path.Join(dir, e.name)
@@ -66,7 +70,8 @@ func (f *folder) add(dir string, entries []entry, nesting int) error {
 		case len(name) > maxPathBytes || strings.ContainsRune(name, 0) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > maxNameBytes }):
 			f.note("Skipped %.80s, whose name no file can have.", name)
 		default:
-			if err := f.addFile(name, e, nesting); errors.Is(err, errTooLarge) {
+			err := f.addFile(name, e, nesting)
+			if _, unreadable := errors.AsType[unreadableError](err); unreadable || errors.Is(err, errTooLarge) {
 				return err
 			} else if err != nil {
 				f.note("Could not read %s: %v.", name, err)
@@ -82,16 +87,23 @@ func (f *folder) add(dir string, entries []entry, nesting int) error {
 	return nil
 }
 
-func (f *folder) addFile(name string, e entry, nesting int) error {
+func (e entry) read(most int) ([]byte, error) {
 	r, err := e.open()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer r.Close()
-	content, err := io.ReadAll(io.LimitReader(r, int64(maxBytes-f.bytes)+1))
-	if f.bytes += len(content); f.bytes > maxBytes {
+	return io.ReadAll(io.LimitReader(r, int64(most)))
+}
+
+func (f *folder) addFile(name string, e entry, nesting int) error {
+	content, err := e.read(maxBytes - f.bytes + 1)
+	switch f.bytes += len(content); {
+	case f.bytes > maxBytes:
 		return errTooLarge
-	} else if err != nil {
+	case err != nil && nesting == 0: // it is not inside an archive of the student's
+		return unreadableError{err}
+	case err != nil:
 		return err
 	}
 	stem, archive := splitArchive(name)
@@ -150,22 +162,40 @@ func (s submission) pack(ctx context.Context, blobs *blob.Store, recipe labevent
 	if len(s.entries) == 1 {
 		s.entries[0].only = true
 	}
-	if err := f.add("", s.entries, 0); err != nil {
-		return labevent.HandIn{Problem: err.Error()}, nil //nolint:nilerr // the student's fault
+	if err := f.add("", s.entries, 0); errors.Is(err, errTooLarge) {
+		return labevent.HandIn{Problem: err.Error()}, nil
+	} else if err != nil {
+		return labevent.HandIn{}, err
 	}
+	digest := f.digest()
 	if s.lone {
 		f.rename(s.entries[0].name, recipe)
 	}
 	names := slices.Sorted(maps.Keys(f.files))
-	if !slices.ContainsFunc(names, func(name string) bool { return isSource(recipe, name, false) }) {
-		return labevent.HandIn{Problem: f.lack(names, recipe), Notes: f.notes}, nil
+	if !slices.ContainsFunc(names, func(name string) bool { return isSource(recipe, name, false) && !f.blank(name) }) {
+		return labevent.HandIn{Problem: f.lack(names, recipe), Notes: f.notes, Digest: digest}, nil
 	}
 	dir, err := os.MkdirTemp("", "scoreline-lab-")
 	if err != nil {
 		return labevent.HandIn{}, err
 	}
 	handIn, err := f.store(ctx, blobs, dir, recipe)
+	handIn.Digest = digest
 	return handIn, errors.Join(err, tree.Remove(dir))
+}
+
+func (f *folder) blank(name string) bool { return len(bytes.TrimSpace(f.files[name])) == 0 }
+
+// digest is empty if there are no files.
+func (f *folder) digest() string {
+	if len(f.files) == 0 {
+		return ""
+	}
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(f.files)) {
+		fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(f.files[name]))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // lack says why there is nothing to build.
@@ -174,6 +204,8 @@ func (f *folder) lack(names []string, recipe labevent.Recipe) string {
 		return f.damage
 	} else if len(names) == 0 {
 		return "it is empty"
+	} else if at := slices.IndexFunc(names, func(name string) bool { return isSource(recipe, name, false) }); at >= 0 {
+		return names[at] + " is empty"
 	}
 	var extensions []string
 	for _, language := range recipe.Languages {
@@ -220,5 +252,7 @@ func Pack(ctx context.Context, blobs *blob.Store, location string, recipe labeve
 	if info.IsDir() {
 		s = submission{entries: folderEntries(location, "")}
 	}
-	return s.pack(ctx, blobs, recipe)
+	handIn, err := s.pack(ctx, blobs, recipe)
+	handIn.Digest = ""
+	return handIn, err
 }

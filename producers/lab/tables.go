@@ -3,17 +3,21 @@ package lab
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/scoreline/scoreline/internal/csvfile"
+	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/when"
 	"github.com/scoreline/scoreline/schemas"
@@ -52,6 +56,11 @@ func readStudents(file string, visit func(student string, row csvfile.Row) error
 		return err
 	} else if len(content) > maxTableBytes {
 		return fmt.Errorf("%s is past the limit of %d MiB", file, maxTableBytes>>20)
+	}
+	content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content)
+	if err != nil {
+		return fmt.Errorf(`%s:%d: the encoding is not UTF-8, nor UTF-16 with a byte-order mark; save the file as "CSV UTF-8"`,
+			file, bytes.Count(content, []byte("\n"))+1)
 	}
 	for _, column := range studentColumns {
 		rows := 0
@@ -106,24 +115,52 @@ func ReadRoster(file string) (labevent.Roster, error) {
 	})
 }
 
-// ReadTimes reads a table of hand-in times and extensions. Times that name no
-// zone are in the given one. Of a student's rows, the latest counts.
-func ReadTimes(file string, zone *time.Location) (labevent.Times, error) {
-	times := labevent.Times{HandedIn: map[string]int64{}, Extensions: map[string]int64{}}
-	err := readStudents(file, func(student string, row csvfile.Row) error {
-		note := func(into map[string]int64, text string) error {
-			if text == "" {
-				return nil
-			}
-			at, err := when.Parse(text, zone)
-			into[student] = max(into[student], at.UnixMilli())
-			return err
+// Timetable is a table of hand-in times and extensions, by the names in it, in Unix milliseconds.
+type Timetable struct {
+	HandedIn   map[string][]int64
+	Extensions map[string]int64
+
+	// places has the file and line of each name's first row.
+	places map[string]string
+}
+
+// Check refuses a table that names a stranger.
+func (t Timetable) Check(members Members) error {
+	var strangers inputs.Problems
+	for _, name := range slices.Sorted(maps.Keys(t.places)) {
+		if err := members.Check(name); err != nil {
+			strangers.Add(t.places[name], err)
 		}
+	}
+	if strangers.Count > 0 {
+		return inputs.Refusef("the times cannot be used:%s", strangers)
+	}
+	return nil
+}
+
+// ReadTimes reads a Timetable. Times that name no zone are in the given one.
+func ReadTimes(file string, zone *time.Location) (Timetable, error) {
+	times := Timetable{HandedIn: map[string][]int64{}, Extensions: map[string]int64{}, places: map[string]string{}}
+	err := readStudents(file, func(student string, row csvfile.Row) error {
+		times.places[student] = cmp.Or(times.places[student], fmt.Sprintf("%s:%d", file, row.Line))
 		handedIn := cell(row, timeColumns...)
 		if date, clock := cell(row, "date"), cell(row, "time"); date != "" && clock != "" {
 			handedIn = date + " " + clock
 		}
-		return errors.Join(note(times.HandedIn, handedIn), note(times.Extensions, cell(row, extensionColumns...)))
+		if handedIn != "" {
+			at, err := when.Parse(handedIn, zone)
+			if err != nil {
+				return err
+			}
+			times.HandedIn[student] = append(times.HandedIn[student], at.UnixMilli())
+		}
+		extension := cell(row, extensionColumns...)
+		if extension == "" {
+			return nil
+		}
+		at, err := when.Parse(extension, zone)
+		times.Extensions[student] = max(times.Extensions[student], at.UnixMilli())
+		return err
 	})
 	if err == nil && len(times.HandedIn)+len(times.Extensions) == 0 {
 		err = fmt.Errorf("%s holds no times; it needs a column such as %s or %s", file, timeColumns[0], extensionColumns[0])

@@ -15,10 +15,11 @@ import (
 type clock struct {
 	deadline           *labevent.Deadline
 	stated, extensions map[string]int64
+	versions           map[string]int64
 }
 
 func newClock(deadline *labevent.Deadline, times labevent.Times, register register) clock {
-	c := clock{deadline: deadline, stated: register.latest(times.HandedIn), extensions: map[string]int64{}}
+	c := clock{deadline: deadline, versions: times.Versions, stated: register.latest(times.HandedIn), extensions: map[string]int64{}}
 	if deadline != nil {
 		c.extensions = register.latest(deadline.Extensions)
 	}
@@ -39,7 +40,7 @@ func (c clock) handedIn(student string, version tracks.Slot[labevent.HandIn]) in
 	if version.Value.Received {
 		return version.Fact.Time
 	}
-	return c.stated[student]
+	return cmp.Or(c.versions[labevent.VersionKey(version.Fact.Entrant, version.Fact.Seq)], c.stated[student])
 }
 
 // penalty returns the percentage to take off, and a sentence that says why.

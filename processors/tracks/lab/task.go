@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +22,15 @@ type grading struct {
 	clock       clock
 }
 
+func (c *contest) grading(id string, run tracks.Run) grading {
+	t := c.tasks[id]
+	var deadline *labevent.Deadline
+	if len(t.assignments) > 0 {
+		deadline = t.assignments[len(t.assignments)-1].Value.Deadline
+	}
+	return grading{id: id, run: run, assignments: t.assignments, clock: newClock(deadline, t.times.Value, c.register)}
+}
+
 func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 	t, graded := c.tasks[id], tracks.Task{ID: id}
 	if len(t.assignments) == 0 {
@@ -30,12 +38,9 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 		return graded
 	}
 	assignment := t.assignments[len(t.assignments)-1].Value
-	g := grading{id: id, run: run, assignments: t.assignments, clock: newClock(assignment.Deadline, t.times.Value, c.register)}
-	class := c.register.class(t.handIns)
+	g, class := c.grading(id, run), c.register.class(t.handIns)
 	for student, versions := range class {
-		class[student] = slices.DeleteFunc(versions, func(w work) bool {
-			return run.Until != 0 && cmp.Or(g.clock.handedIn(student, w.version), w.version.Fact.Time) > run.Until
-		})
+		class[student] = g.inRun(versions)
 		if _, listed := c.roster.Value.Students[student]; !listed && len(class[student]) == 0 {
 			delete(class, student)
 		}
@@ -54,22 +59,17 @@ func (g grading) sheet(student string, versions []work) schemas.Sheet {
 		sheet.Score.Figures = map[string]float64{g.id: 0}
 		return sheet
 	}
-	best := g.run.Rules[ruleCounts] == "best"
-	marks, counted := make([]mark, len(versions)), -1
-	for i, work := range slices.Backward(versions) {
-		switch ignored := g.run.Overrides.Ignoring(student, work.id); {
-		case ignored != "":
-			marks[i] = g.blank(work)
-			marks[i].Verdict, marks[i].Reason = schemas.VerdictIgnored, ignored
-		case best || counted < 0:
-			marks[i] = g.decide(work, g.assignments[len(g.assignments)-1].Value, g.run.Jobs.Ask)
-			sheet.Score.Waiting = slices.Concat(marks[i].waiting, sheet.Score.Waiting)
-			if counted < 0 || marks[i].Points > marks[counted].Points {
-				counted = i
-			}
-		default:
-			marks[i] = g.recall(work)
+	chosen, decided := g.choose(g.candidates(versions))
+	marks, counted := make([]mark, len(versions)), slices.IndexFunc(versions, func(w work) bool { return w.id == chosen.id })
+	for i, work := range versions {
+		m, candidate := decided[work.id]
+		if ignored := g.run.Overrides.Ignoring(student, work.id); ignored != "" {
+			m = g.blank(work)
+			m.Verdict, m.Reason = schemas.VerdictIgnored, ignored
+		} else if !candidate {
+			m = g.recall(work)
 		}
+		marks[i], sheet.Score.Waiting = m, append(sheet.Score.Waiting, m.waiting...)
 	}
 	for i, m := range marks {
 		if m.Details["counts"] = strconv.FormatBool(i == counted); i != counted && m.Verdict != schemas.VerdictIgnored {
@@ -85,6 +85,9 @@ func (g grading) sheet(student string, versions []work) schemas.Sheet {
 	sheet.Score.Points, sheet.Score.Working, sheet.Score.Provisional = m.Points, m.working, len(sheet.Score.Waiting) > 0
 	if len(marks) > 1 {
 		sheet.Score.Working = slices.Insert(m.working, 0, fmt.Sprintf("Version %s counts, as the %s of %d.", m.ID, g.run.Rules[ruleCounts], len(marks)))
+	}
+	if last := marks[len(marks)-1]; last.ID != m.ID && last.Verdict == labevent.NoSources {
+		sheet.Score.Working = slices.Insert(sheet.Score.Working, 1, fmt.Sprintf("Version %s has nothing to build, so it is passed over.", last.ID))
 	}
 	if weight := g.assignments[len(g.assignments)-1].Value.Weight; weight != 1 {
 		sheet.Score.Working = append(sheet.Score.Working, fmt.Sprintf("This lab's weight is %g.", weight))

@@ -164,3 +164,15 @@ func TestTermInAnyOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestAHandInWithNothingToBuildDisplacesNoWork(t *testing.T) {
+	s := &story{}
+	s.state(labevent.KindAssignment, "lab", "", 0, assignment("ab"))
+	s.handIn("ann", "a")
+	s.handIn("ann", "")
+	s.handIn("bob", "")
+	sheets := s.wantScores(t, nil, "ann=50 bob=0")[0].Sheets
+	if last := sheets[0].Submissions[1]; last.Verdict != labevent.NoSources || last.Details["counts"] != "false" {
+		t.Errorf("the empty version is %+v", last)
+	}
+}
