@@ -105,7 +105,7 @@ func TestAClassOfOneIsNotUnwrappedAndLinksAreNotFollowed(t *testing.T) {
 
 func TestRosterAndTimesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
-	roster := must(ReadRoster(write(dir, "r.csv", "\ufeffClass list\r\nStudent ID;First Name;Last name;Folder\r\n\r\n7;Zoë;Ng;zng.zip\r\n8;;;\r\n")))
+	roster := must(ReadRoster(write(dir, "r.csv", "\ufeffClass list\r\nStudent ID;First Name;Last name;Folder\r\n\r\n7;Zoë;Ng;zng.zip\r\n8;;;\r\n```\r\n")))
 	if want := map[string]labevent.Student{"7": {Name: "Zoë Ng", Folders: []string{"zng"}}, "8": {}}; !reflect.DeepEqual(roster.Students, want) {
 		t.Errorf("roster = %v", roster)
 	}

@@ -25,6 +25,9 @@ import (
 
 const maxTableBytes = 64 << 20
 
+// codeFence ends a table that was pasted from Markdown.
+const codeFence = "```"
+
 // The names that columns go by, the most telling first.
 var (
 	studentColumns   = []string{"entrant", "student_id", "sid", "id", "id_number", "student", "login", "username", "user", "folder", "email", "name"}
@@ -65,6 +68,9 @@ func readStudents(file string, visit func(student string, row csvfile.Row) error
 	for _, column := range studentColumns {
 		rows := 0
 		err = csvfile.Read(file, bytes.NewReader(content), []string{column}, func(row csvfile.Row) error {
+			if slices.ContainsFunc(studentColumns, func(name string) bool { return row.Get(name) == codeFence }) {
+				return nil
+			}
 			rows++
 			student := cell(row, column)
 			fault := row.Err
