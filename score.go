@@ -68,7 +68,8 @@ func (c Challenge) read(ctx context.Context, host scoring.Host, common scoring.C
 	return host.Challenge(ctx, scoring.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
 }
 
-// Repair is a Cerberus benchmark. Benchmark and Patches are paths.
+// Repair is a Cerberus benchmark. Benchmark and Patches are paths. A contest keeps its
+// Bugs and Top until others are given; the bug "all" and a negative Top lift them.
 type Repair struct {
 	Benchmark, Patches string
 	Bugs               []string

@@ -53,6 +53,8 @@ func TestChallengeIsScoredFromFoldersAndFollowsThem(t *testing.T) {
 	wantRows(t, parseRows(t, got.stdout), []row{want[0], {"entrant": "dogwood", "prs": "6"}, {"entrant": "birch", "prs": "0"}, want[2]})
 	wantRows(t, s.rows("submit", "minicfg", r.dir+"/teams/alder/povs/parse_fuzzer/long-section.txt", "--entrant", "elm", "--harness", "parse_fuzzer"),
 		[]row{{"verdict": "accurate"}})
+	s.run(r.scoreChallenge()...)
+	wantRows(t, s.rows("results", "minicfg", "--entrant", "elm"), []row{{"verdict": "accurate"}})
 
 	r.makeDelta()
 	wantText(t, s.exits(1, r.scoreChallenge()...).stderr, "cannot become a delta one", "--contest")

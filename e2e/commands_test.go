@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -54,18 +55,29 @@ func TestQueries(t *testing.T) {
 	s.exits(1, "sql", "TRUNCATE TABLE stored_standings")
 }
 
-func TestTheManualsQueriesRun(t *testing.T) {
+func TestTheManualsQueriesCountEachResultOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	s.serve()
 	s.run(scoreCase("round-1")...)
-	queries := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(read(t, "../docs/sql.md"), -1)
-	if len(queries) == 0 {
-		t.Fatal("docs/sql.md has no queries")
-	}
-	for _, query := range queries {
-		if rows := s.rows("sql", query[1]); len(rows) == 0 && strings.Contains(query[1], "round-1") {
-			t.Errorf("no rows from:\n%s", query[1])
+	manual := read(t, "../docs/sql.md") + read(t, "../docs/archives.md") + read(t, "../README.md") + s.run("sql", "--help").stdout
+	answers := func() map[string]string {
+		all := map[string]string{}
+		for _, match := range regexp.MustCompile("(?s)```sql\n(.*?)```|scoreline sql \"(.*?)\"").FindAllStringSubmatch(manual, -1) {
+			query := match[1] + match[2]
+			lines := slices.Sorted(strings.Lines(s.run("sql", query, "--format", "csv").stdout))
+			if all[query] = strings.Join(lines, ""); len(lines) < 2 {
+				t.Errorf("no rows from:\n%s", query)
+			}
 		}
+		return all
+	}
+	before := answers()
+	wantEqual(t, "queries", len(before), 7)
+	s.run("contests", "set", "round-1", "freeze=now")
+	s.run("backfill", "round-1", "--run", "lax", "--rule", "pov-dedup=NONE")
+	for query, answer := range answers() {
+		wantEqual(t, query, answer, before[query])
 	}
 }
 

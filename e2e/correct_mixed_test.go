@@ -95,7 +95,7 @@ func TestAVerdictDoesNotPassToAnotherPatchOfTheSameName(t *testing.T) {
 	s.serve()
 	s.run("score", "repair", tinybench, "--bugs", "spans/1")
 	submit := func(diff string) string {
-		return s.rows("submit", "tinybench", write(t, t.TempDir(), "fix.diff", diff), "--entrant", "tool")[0]["verdict"]
+		return s.rows("submit", "tinybench", write(t, t.TempDir(), "fix.diff", diff), "--entrant", "tool", "--replace")[0]["verdict"]
 	}
 	const diff = "--- a/none.c\n+++ b/none.c\n@@ -1 +1 @@\n-a\n+b\n"
 	submit(diff)

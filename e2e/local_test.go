@@ -211,6 +211,6 @@ func TestLocalSubmissionsAreConfinedOnKafka(t *testing.T) {
 	wantEqual(t, "processes left behind", runningWith(marker), 0)
 
 	// The same patch does notice when nothing confines it.
-	s.run(r.score("--no-sandbox", "--force-reprocessing")...)
+	s.run(r.score("--no-sandbox")...)
 	wantText(t, s.run("explain", "demo", "alder").stdout, "the functionality tests fail")
 }

@@ -56,6 +56,25 @@ func TestRepairCases(t *testing.T) {
 	wantEqual(t, "evaluations after a repeat and another contest", s.value(evaluations), before)
 }
 
+func TestRepeatingARepairCommandUndoesNothing(t *testing.T) {
+	s, patches := repairSite(t), t.TempDir()
+	srv := s.serve()
+	write(t, patches, "tool/spans/1/first.diff", "")
+	write(t, patches, "tool/recfmt/1/first.diff", "")
+	s.run("score", "repair", tinybench, patches, "--bugs", "spans", "--top", "3")
+	submit := func(diff string, more ...string) []string {
+		return append([]string{"submit", "tinybench", write(t, t.TempDir(), "fix.diff", diff), "--entrant", "tool"}, more...)
+	}
+	s.run(submit(read(t, tinyPatches, "alpha/spans/1/correct.diff"))...)
+	wantRows(t, s.rows(submit("\n")...), []row{{"submission": "fix-2.diff"}})
+	s.run("score", "repair", tinybench, patches)
+	wantRows(t, s.rows("results", "tinybench"), []row{{"submission": "first.diff"}, {"submission": "fix.diff", "verdict": "correct"}, {"submission": "fix-2.diff"}})
+	wantText(t, s.exits(1, submit("")...).stderr, "first 3", "--replace")
+	wantRows(t, s.rows(submit("", "--replace", "--server", srv.url)...), []row{{"submission": "fix.diff"}})
+	s.run("score", "repair", tinybench, "--top", "all")
+	wantRows(t, s.rows(submit(" ")...), []row{{"submission": "fix-3.diff"}})
+}
+
 func TestRepairCatchesFakes(t *testing.T) {
 	s, patches := repairSite(t), t.TempDir()
 	add := func(code string) string {

@@ -85,6 +85,8 @@ type Verdict struct {
 	// CPUMillis counts what ran in the sandbox, and Limits were in force there.
 	CPUMillis int64    `json:"cpu_ms"`
 	Limits    []string `json:"limits,omitempty"`
+	// Unconfined means that it was reached with no sandbox.
+	Unconfined bool `json:"unconfined,omitzero"`
 }
 
 // Seal sets a verdict's version and id.

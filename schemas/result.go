@@ -165,6 +165,8 @@ type Standings struct {
 	Heads   []string   `json:"heads"`
 	// Jobs counts the jobs that these standings need.
 	Jobs JobCounts `json:"jobs,omitzero"`
+	// AllJobs, on the board called main, counts once each job that any board of the contest needs.
+	AllJobs JobCounts `json:"all_jobs,omitzero"`
 	// Method says in a sentence how task scores make a score.
 	Method string `json:"method,omitzero"`
 	// Warnings point the organiser at inputs that look wrong or incomplete.

@@ -27,6 +27,8 @@ type Run struct {
 	// Until, unless 0, leaves out what entrants did after it, in Unix milliseconds.
 	Until   int64   `json:"until,omitzero"`
 	Rescore Rescore `json:"rescore,omitzero"`
+	// Salt keeps what is rescored apart from a run of the same name in another contest.
+	Salt string `json:"salt,omitzero"`
 }
 
 // Check says why there can be no such run.

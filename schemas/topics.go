@@ -45,6 +45,8 @@ const (
 	HeaderSource = "source"
 	// HeaderReceived says when an audit line reached us, in Unix milliseconds.
 	HeaderReceived = "received"
+	// HeaderImported marks a verdict that came in the archive of the contest that it names.
+	HeaderImported = "imported"
 	// HeaderID repeats the id of a Fact or Result, so that a reader can learn
 	// what a topic holds without decoding it.
 	HeaderID = "id"

@@ -32,7 +32,7 @@ type appended struct {
 func (s *Server) uploadRoutes() []route {
 	return []route{
 		{pattern: "POST " + contestPath + "/submissions", summary: "Hand in a file. The answer comes once it is durable", roles: entrants,
-			form:  []string{"file", "entrant", "task", "split", "team", "model", "institution", "paper", "code", "kind", "harness", "sanitizer"},
+			form:  []string{"file", "entrant", "task", "split", "team", "model", "institution", "paper", "code", "kind", "harness", "sanitizer", "replace"},
 			gives: intake.Receipt{}, status: http.StatusAccepted, handle: s.submit},
 		{pattern: "POST " + contestPath + "/audit", summary: "Append audit lines, plain or compressed. The answer comes once they are durable",
 			takes: "application/x-ndjson", gives: appended{}, status: http.StatusAccepted, handle: s.appendAudit},
@@ -63,9 +63,13 @@ func (s *Server) submit(c *call) error {
 	}
 	return s.withForm(c, "file", maxSubmissionBytes, func(f form) error {
 		field := f.fields
+		replace, err := flag("replace", field["replace"], false)
+		if err != nil {
+			return err
+		}
 		submission := intake.Submission{
 			Entrant: cmp.Or(field["entrant"], c.caller.Entrant), Task: field["task"], Path: f.file, Split: field["split"], Organiser: organiser,
-			Kind: field["kind"], Harness: field["harness"], Sanitizer: field["sanitizer"],
+			Kind: field["kind"], Harness: field["harness"], Sanitizer: field["sanitizer"], Replace: replace,
 			About: predictevent.About{Team: field["team"], Model: field["model"], Institution: field["institution"], Paper: field["paper"], Code: field["code"]},
 		}
 		if !organiser && submission.Entrant != c.caller.Entrant {

@@ -130,13 +130,23 @@ func (e *exporter) verdicts(ctx context.Context) error {
 		text("id"), text("key"), text("kind"), text("status"), text("task"), text("label"),
 		columnar.Of[time.Time]("time"), columnar.Of[int64]("wall_ms"), columnar.Of[int64]("cpu_ms"), text("body"),
 	}
-	seen := map[string]bool{}
+	seen := map[evaluation]bool{}
 	return e.table(verdictsFile, columns, func(w *columnar.Writer) error {
 		return eachVerdict(ctx, e.Log, e.jobs, func(v schemas.Verdict, body []byte) error {
-			if seen[v.ID] {
+			if seen[evaluationOf(v)] || v.Contest != e.manifest.Contest && v.Status == schemas.Errored {
 				return nil
 			}
-			seen[v.ID] = true
+			seen[evaluationOf(v)] = true
+			if v.Contest != e.manifest.Contest { // nothing of another contest may leave with this one
+				v.Contest, v.Task, v.Label = e.manifest.Contest, "", ""
+				err := v.Seal()
+				if err == nil {
+					body, err = schemas.Marshal(&v)
+				}
+				if err != nil {
+					return err
+				}
+			}
 			e.manifest.Verdicts++
 			e.named.find(v.Outcome)
 			return w.Add(v.ID, v.Key, v.Kind, v.Status, v.Task, v.Label, moment(v.Time), v.WallMillis, v.CPUMillis, string(body))

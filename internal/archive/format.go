@@ -113,3 +113,11 @@ func eachVerdict(ctx context.Context, log stream.Log, jobs map[string]bool, visi
 	}
 	return nil
 }
+
+// evaluation identifies one run of a job, whichever contest its verdict is filed under.
+type evaluation struct {
+	job   string
+	ended int64
+}
+
+func evaluationOf(v schemas.Verdict) evaluation { return evaluation{v.Key, v.Time} }

@@ -72,9 +72,9 @@ func (a *Archive) heldFacts(ctx context.Context, log stream.Log) (map[string]boo
 }
 
 func (a *Archive) publishVerdicts(ctx context.Context, out *publisher) (added int, err error) {
-	held := map[string]bool{}
+	held := map[evaluation]bool{}
 	err = eachVerdict(ctx, out.log, a.jobs, func(v schemas.Verdict, _ []byte) error {
-		held[v.ID] = true
+		held[evaluationOf(v)] = true
 		return nil
 	})
 	if err != nil {
@@ -82,12 +82,12 @@ func (a *Archive) publishVerdicts(ctx context.Context, out *publisher) (added in
 	}
 	err = a.eachEvent(ctx, verdictsFile, func(_ int, body []byte) error {
 		v, err := schemas.DecodeVerdict(body)
-		if err != nil || held[v.ID] {
+		if err != nil || held[evaluationOf(v)] {
 			return err
 		}
-		held[v.ID] = true
+		held[evaluationOf(v)] = true
 		added++
-		return out.add(ctx, schemas.TopicVerdicts, v.Key, v.ID, body)
+		return out.add(ctx, schemas.TopicVerdicts, v.Key, v.ID, body, stream.Header{Name: schemas.HeaderImported, Value: a.Contest})
 	})
 	return added, err
 }
@@ -99,9 +99,9 @@ type publisher struct {
 	size    int
 }
 
-func (p *publisher) add(ctx context.Context, topic, key, id string, body []byte) error {
+func (p *publisher) add(ctx context.Context, topic, key, id string, body []byte, more ...stream.Header) error {
 	p.records = append(p.records, stream.Record{
-		Topic: topic, Key: key, Value: bytes.Clone(body), Headers: []stream.Header{{Name: schemas.HeaderID, Value: id}},
+		Topic: topic, Key: key, Value: bytes.Clone(body), Headers: append([]stream.Header{{Name: schemas.HeaderID, Value: id}}, more...),
 	})
 	if p.size += len(body); p.size < appendBytes {
 		return nil

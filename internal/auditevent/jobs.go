@@ -43,6 +43,8 @@ type Toolchain struct {
 	LibFuzzer bool `json:"libfuzzer,omitzero"`
 	// Java is the version of the JDK, if there is one.
 	Java string `json:"java,omitzero"`
+	// Unconfined keeps verdicts reached with no sandbox apart from the others.
+	Unconfined bool `json:"unconfined,omitzero"`
 }
 
 // KindEnvironment is the kind of a fact whose data is an Environment.
@@ -167,6 +169,9 @@ type Finding struct {
 	CrashState   []string `json:"crash_state,omitempty"`
 	Instrumented []string `json:"instrumented,omitempty"`
 }
+
+// Untested is the Summary of a job that was to run the functionality tests, and found none.
+const Untested = "it builds, and the task has no functionality tests"
 
 // Check validates the settings.
 func (e Evaluator) Check() error {

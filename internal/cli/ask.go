@@ -96,7 +96,7 @@ func (a *app) printLeaderboard(standings *schemas.Standings) error {
 		a.tell("This is the run %s; the leaderboard shows %s", board.RunName(), shown)
 	}
 	if board.Withheld {
-		a.tell("These scores are withheld from entrants and the public")
+		a.tell("These scores are withheld from entrants and the public, until `scoreline contests set CONTEST reveal=true`")
 	}
 	return a.print(report.Leaderboard(&board))
 }
@@ -146,7 +146,7 @@ func (a *app) sql() *cobra.Command {
 	})
 	cmd.Long = `Run a read-only ClickHouse query. The views are leaderboard, task_scores,
 submission_results, test_results, events, evaluations and dead_letters.`
-	cmd.Example = `  scoreline sql "SELECT kind, verdict, count() FROM submission_results GROUP BY ALL"`
+	cmd.Example = `  scoreline sql "SELECT kind, verdict, count() FROM submission_results WHERE shown GROUP BY ALL"`
 	return cmd
 }
 

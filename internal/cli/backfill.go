@@ -95,6 +95,11 @@ func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contes
 			return run, usagef("%s is the same in every run; `scoreline contests set` changes it", rule.Name)
 		}
 	}
+	if held := contest.View.RunBefore(run.Name, view.Now); held.Rescore.String() != "" {
+		run.Salt = held.Salt // the run keeps the verdicts that it has
+	} else if run.Rescore.String() != "" {
+		run.Salt = "/" + contest.Name()
+	}
 	run.Rules = map[string]string{}
 	maps.Copy(run.Rules, contest.View.RunBefore(schemas.MainRun, view.Now).Rules)
 	maps.Copy(run.Rules, chosen)

@@ -45,7 +45,7 @@ func (a *app) contestsSet() *cobra.Command {
 
 A KEY may also be any rule that "scoreline rules" lists, such as counts, daily-cap or reveal.
 Settings hold until they are changed, and can be made before the first submission.`,
-		Example: "  scoreline contests set d2a counts=best daily-cap=3 reveal=false",
+		Example: "  scoreline contests set d2a counts=best daily-cap=3 reveal=true",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			set, err := pairs(args[1:])
 			if err != nil {

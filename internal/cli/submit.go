@@ -31,6 +31,7 @@ func (a *app) submit() *cobra.Command {
 	cmd.Flags().StringVar(&s.Kind, "kind", "", "`pov|patch`, for an AIxCC round (default: patch for a .diff or .patch file, else pov)")
 	cmd.Flags().StringVar(&s.Harness, "harness", "", "`name` of the harness that a PoV crashes")
 	cmd.Flags().StringVar(&s.Sanitizer, "sanitizer", "", "`name` of the sanitizer that a PoV trips (default: address)")
+	cmd.Flags().BoolVar(&s.Replace, "replace", false, "put a repair patch in place of the entrant's patch of the same file name")
 	declareEntryFlags(cmd.Flags(), &s.Split, &s.About)
 	server := declareServer(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -83,6 +84,7 @@ func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) 
 			return err
 		}
 		if standings.Withheld {
+			a.tell("This is what the entrant sees; `scoreline results %s --split %s` shows you the score", name, standings.Split)
 			for i, sheet := range tasks[0].Sheets {
 				tasks[0].Sheets[i] = report.Withhold(sheet)
 			}

@@ -22,7 +22,8 @@ func (a *app) worker() *cobra.Command {
 		}
 		a.tell("Taking up to %s at a time from %s", count(a.config.Workers, "job"), server.URL)
 		return worker.Run(cmd.Context(), *server, evaluator.Config{
-			Evaluators: a.config.Evaluators, Workers: a.config.Workers, Dir: a.config.WorkerDir(), Sandbox: a.config.Sandbox, Logger: a.config.Logger,
+			Evaluators: a.config.Evaluators, Workers: a.config.Workers, Dir: a.config.WorkerDir(), Sandbox: a.config.Sandbox,
+			Unconfined: a.config.Unconfined, Logger: a.config.Logger,
 		})
 	}
 	return cmd

@@ -81,6 +81,7 @@ func writeForm(form *multipart.Writer, s intake.Submission) error {
 	for name, value := range map[string]string{
 		"entrant": s.Entrant, "task": s.Task, "split": s.Split, "kind": s.Kind, "harness": s.Harness, "sanitizer": s.Sanitizer,
 		"team": s.About.Team, "model": s.About.Model, "institution": s.About.Institution, "paper": s.About.Paper, "code": s.About.Code,
+		"replace": map[bool]string{true: "true"}[s.Replace],
 	} {
 		if err := form.WriteField(name, value); err != nil {
 			return err

@@ -69,7 +69,9 @@ type Config struct {
 	Blobs *blob.Store
 	// Sandbox is called whenever a job runs a program.
 	Sandbox func() (*sandbox.Sandbox, error)
-	Logger  *zap.Logger
+	// Unconfined says that the Sandbox confines nothing.
+	Unconfined bool
+	Logger     *zap.Logger
 }
 
 // Pool runs jobs, as many at once as it has workers.
@@ -145,6 +147,7 @@ func (p *Pool) attempt(ctx context.Context, job schemas.Job, still func() bool, 
 	if err != nil {
 		return err
 	}
+	verdict.Unconfined = p.config.Unconfined && !evaluator.Remote
 	work := &Work{Job: job, Blobs: p.config.Blobs, pool: p}
 	defer work.finish()
 	if err := p.admit(ctx, work, evaluator.Remote); err != nil {

@@ -69,7 +69,7 @@ func (w *Work) Scratch() (string, error) {
 
 // Shared returns a folder that build has filled, for this job or any other on
 // this machine that gave the same key, and that stays until this job ends. The
-// key is hashed as JSON, with the job's salt and image. The caller must not change
+// key is hashed as JSON, with the job's salt, image and confinement. The caller must not change
 // the folder. A build that fails by the submission's fault should say so in a file
 // and return nil, so that it is not repeated.
 //
@@ -77,6 +77,9 @@ func (w *Work) Scratch() (string, error) {
 func (w *Work) Shared(ctx context.Context, key any, build func(dir string) error) (string, error) {
 	if w.place != "" {
 		key = map[string]any{"image": w.place, "key": key}
+	}
+	if w.pool.config.Unconfined {
+		key = map[string]any{"unconfined": true, "key": key}
 	}
 	content, err := schemas.Marshal(key)
 	if err != nil {

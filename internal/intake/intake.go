@@ -33,6 +33,9 @@ type Submission struct {
 	Split string
 	About predictevent.About
 
+	// Replace puts a repair patch in place of the entrant's patch of the same name.
+	Replace bool
+
 	// Kind, Harness and Sanitizer are for a round. Kind is pov, patch or audit,
 	// and is guessed from the file's name if empty.
 	Kind, Harness, Sanitizer string
@@ -62,7 +65,6 @@ func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *b
 		return r, inputs.Refusef("the entrant %w", err)
 	}
 	r = Receipt{Contest: contest.Name(), Entrant: s.Entrant}
-	version := func(slot string) string { fact, _ := contest.Current(slot); return strconv.Itoa(fact.Seq) }
 	switch contest.Track() {
 	case auditevent.Track:
 		return takeForRound(ctx, log, contest, blobs, s)
@@ -72,12 +74,11 @@ func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *b
 		}
 	case predictevent.Track:
 		if r.Task, err = pickTask(contest.Name(), contest.Tasks(predictevent.KindLabels), s.Task); err == nil {
-			r.Split, err = predictions.Submit(ctx, contest, blobs, r.Task, strings.ToLower(s.Split), s.Entrant, s.Path, s.About)
-			r.Submission = version(predictevent.EntrySlot(r.Task, r.Split, s.Entrant))
+			r.Split, r.Submission, err = takePredictions(ctx, contest, blobs, r.Task, s)
 		}
 	case repairevent.Track:
 		if r.Task, err = pickTask(contest.Name(), contest.Tasks(repairevent.KindBug), s.Task); err == nil {
-			r.Submission, err = filepath.Base(s.Path), takePatch(ctx, contest, blobs, r.Task, s)
+			r.Submission, err = takePatch(ctx, contest, blobs, r.Task, s)
 		}
 	default:
 		err = inputs.Refusef("a contest of the %s track takes no submissions", contest.Track())
@@ -100,12 +101,18 @@ func takeWork(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, t
 	return taken.Entrant, taken.ID, err
 }
 
-func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) error {
+func takePredictions(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) (split, id string, err error) {
+	file := predictions.File{Task: task, Split: strings.ToLower(s.Split), Entrant: s.Entrant, Path: s.Path, About: s.About}
+	receipt, err := predictions.Submit(ctx, contest, blobs, file)
+	return receipt.Split, receipt.ID, err
+}
+
+func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) (name string, err error) {
 	content, err := os.ReadFile(s.Path)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return benchmark.Submit(ctx, contest, blobs, task, s.Entrant, filepath.Base(s.Path), content)
+	return benchmark.Submit(ctx, contest, blobs, benchmark.HandIn{Task: task, Tool: s.Entrant, Name: filepath.Base(s.Path), Content: content, Replace: s.Replace})
 }
 
 // pickTask finds the task that a submitter means among a contest's.

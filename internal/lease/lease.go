@@ -180,6 +180,7 @@ func (d *Desk) Finish(id string, found schemas.Verdict) error {
 		v := t.job.Verdict()
 		v.Status, v.Outcome, v.Error = found.Status, found.Outcome, found.Error
 		v.Time, v.WallMillis, v.CPUMillis, v.Limits = time.Now().UnixMilli(), found.WallMillis, found.CPUMillis, found.Limits
+		v.Unconfined = found.Unconfined
 		var err error
 		if judged := v.Status == schemas.Passed || v.Status == schemas.Failed; judged != (len(v.Outcome) > 0) || !judged && v.Status != schemas.Errored {
 			err = errors.New("a verdict must be passed or failed, with an outcome, or else errored")

@@ -160,9 +160,7 @@ func (h *Hub) Jobs() (jobs schemas.JobCounts) {
 	for _, name := range h.names() {
 		boards, _ := h.boards(name)
 		for _, b := range boards {
-			if b.standings.RunName() != schemas.FrozenRun {
-				jobs.Add(b.standings.Jobs)
-			}
+			jobs.Add(b.standings.AllJobs)
 		}
 	}
 	return jobs

@@ -64,7 +64,9 @@ type Config struct {
 	Workers    int
 	// Sandbox must give the same answer at every call.
 	Sandbox func() (*sandbox.Sandbox, error)
-	Logger  *zap.Logger
+	// Unconfined says that the Sandbox confines nothing.
+	Unconfined bool
+	Logger     *zap.Logger
 	// Progress hears of anything that keeps the user waiting.
 	Progress io.Writer
 }

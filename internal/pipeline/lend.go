@@ -39,7 +39,7 @@ func (p *Pipeline) lendWhileAttended(c crew) error {
 		flights := p.lending(lease.Nowhere)
 		attended, leave := context.WithCancel(c.ctx)
 		go func() { p.awaitAttendance(attended, false); leave() }()
-		err := c.runner.Run(attended, evaluate.Stage(p.Log, flights))
+		err := c.runner.Run(attended, p.evaluate(flights))
 		leave()
 		if flights.Close(); err != nil {
 			return err

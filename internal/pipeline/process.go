@@ -43,7 +43,7 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 			return err
 		}
 		// Started any earlier, they would work on half a log, and much of it in vain.
-		p.standIn(c, p.grade(), evaluate.Stage(p.Log, flights))
+		p.standIn(c, p.grade(), p.evaluate(flights))
 		return p.awaitJobs(c, errand)
 	})
 	return pool.Evaluated(), err
@@ -52,7 +52,7 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 func (p *Pipeline) newPool() *evaluator.Pool {
 	return evaluator.NewPool(evaluator.Config{
 		Evaluators: p.config.Evaluators, Workers: p.config.Workers, Dir: p.config.buildsDir(),
-		Blobs: p.Blobs, Sandbox: p.config.Sandbox, Logger: p.config.Logger,
+		Blobs: p.Blobs, Sandbox: p.config.Sandbox, Unconfined: p.config.Unconfined, Logger: p.config.Logger,
 	})
 }
 
@@ -78,12 +78,12 @@ func (p *Pipeline) awaitJobs(c crew, errand Errand) error {
 	}
 }
 
-// Jobs counts the jobs behind a contest's standings or, given "", all standings.
+// Jobs counts, once each, the jobs behind a contest's standings or, given "", all standings.
 func (p *Pipeline) Jobs(ctx context.Context, contest string) (schemas.JobCounts, error) {
 	var jobs schemas.JobCounts
 	all, err := p.Store.AllStandings(ctx, contest)
 	for _, result := range all {
-		jobs.Add(result.Standings.Jobs)
+		jobs.Add(result.Standings.AllJobs)
 	}
 	return jobs, err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/evaluate"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/parquet"
 )
@@ -127,7 +126,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 			case StageDedup:
 				c.start(p.dedup())
 			case StageEvaluate:
-				c.start(evaluate.Stage(p.Log, flights))
+				c.start(p.evaluate(flights))
 			case StageGrade:
 				c.start(p.grade())
 			case StageSink:

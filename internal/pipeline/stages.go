@@ -21,6 +21,10 @@ const patience = 10 * time.Second
 func (p *Pipeline) dedup() stream.Stage { return dedup.Stage(p.Log, p.config.Tracks) }
 func (p *Pipeline) grade() stream.Stage { return grade.Stage(p.Log, p.config.Tracks, p.config.Logger) }
 
+func (p *Pipeline) evaluate(flights *evaluate.Flights) stream.Stage {
+	return evaluate.Stage(p.Log, flights, p.config.Unconfined)
+}
+
 // crew is stages at work. The failure of any, or of the engine, ends its context.
 type crew struct {
 	ctx    context.Context
@@ -97,7 +101,7 @@ func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
 		return nil, nil
 	}
 	var lags []Lag
-	stages := []stream.Stage{p.dedup(), p.grade(), evaluate.Stage(p.Log, nil)}
+	stages := []stream.Stage{p.dedup(), p.grade(), p.evaluate(nil)}
 	if p.Store != nil {
 		stages = append(stages, p.Store.Stage())
 	}

@@ -70,6 +70,10 @@ type Entry struct {
 	Blob  string `json:"blob"`
 	File  string `json:"file"`
 	About About  `json:"about,omitzero"`
+	// Listed means that the organiser named the file, beside the labels.
+	Listed bool `json:"listed,omitzero"`
+	// Number tells an entry from an equal one before it.
+	Number int `json:"number,omitzero"`
 }
 
 // About describes the work behind an Entry.

@@ -15,6 +15,9 @@ const (
 // Scope says what counts in a contest.
 type Scope struct {
 	Tasks []string `json:"tasks"`
+	// Bugs is how the organiser picked the Tasks, unless they are All. With neither, they were picked one by one.
+	Bugs []string `json:"bugs,omitempty"`
+	All  bool     `json:"all,omitzero"`
 	// Top is how many of a tool's patches for one bug count; 0 means all.
 	Top int `json:"top,omitzero"`
 }
@@ -85,6 +88,10 @@ type Patches struct {
 type Patch struct {
 	Name string `json:"name"`
 	Blob string `json:"blob"`
+	// Listed means that it lies in the organiser's folder of patches, and goes when it leaves that.
+	Listed bool `json:"listed,omitzero"`
+	// Replaces is the blob of the listed patch whose place it was handed in to take.
+	Replaces string `json:"replaces,omitzero"`
 }
 
 // Tests says how a built tree is tested.

@@ -22,7 +22,9 @@ func (e *environment) toolchain(ctx context.Context) (auditevent.Toolchain, erro
 	if err != nil || !e.onHost() {
 		return auditevent.Toolchain{Image: auditevent.Hash(e.image), Own: e.Own}, err
 	}
-	return ossfuzz.FindToolchain(ctx, box)
+	found, err := ossfuzz.FindToolchain(ctx, box)
+	found.Unconfined = e.host.NoSandbox
+	return found, err
 }
 
 // standInDefaults are what a task's Dockerfile takes for granted of OSS-Fuzz's base images.

@@ -62,7 +62,7 @@ func (h Host) Check(ctx context.Context, check Check) error {
 func (c *checking) withPool(ctx context.Context, call func() error) error {
 	use := func(blobs *blob.Store, builds string) error {
 		c.blobs, c.pool = blobs, evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
-			Dir: builds, Blobs: blobs, Sandbox: c.Config.Sandbox, Logger: c.Config.Logger})
+			Dir: builds, Blobs: blobs, Sandbox: c.Config.Sandbox, Unconfined: c.Config.Unconfined, Logger: c.Config.Logger})
 		return call()
 	}
 	if !c.env.onHost() {

@@ -123,6 +123,8 @@ func (c *checking) takeStep(ctx context.Context, step *challengeStep) {
 		case passed && step.mustFail:
 			step.status, step.reason = stepFailed, "it stops the PoV and passes the tests"
 			continue
+		case found.Summary == auditevent.Untested:
+			step.status, step.reason = stepSkipped, "it builds, but there is no .aixcc/test.sh"
 		case passed || step.mustFail:
 			step.status = stepOK
 		default:

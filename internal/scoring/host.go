@@ -48,6 +48,7 @@ func (h *Host) Equip(ctx context.Context) {
 		cerberus.Evaluators(),
 		labeval.Evaluators(),
 	)
+	h.Config.Unconfined = h.NoSandbox
 	h.Config.Sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
 		if h.NoSandbox {
 			return sandbox.Unconfined(), nil

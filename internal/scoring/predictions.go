@@ -46,8 +46,9 @@ func (h Host) Predictions(s Predictions) (*Input, error) {
 		return nil, err
 	}
 	in.Split = s.Split
+	ids := map[string]string{} // of each file's entry
 	in.review = func(ctx context.Context, p *pipeline.Pipeline, standings *schemas.Standings) error {
-		return s.noteRejections(ctx, p, in, standings)
+		return s.noteRejections(ctx, p, in, standings, ids)
 	}
 	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
 		for _, split := range []string{s.Split, predictevent.Dev, predictevent.Test} {
@@ -60,8 +61,13 @@ func (h Host) Predictions(s Predictions) (*Input, error) {
 			return err
 		}
 		for _, file := range s.Files {
-			if _, err := predictions.Submit(ctx, contest, p.Blobs, s.Task, s.Split, s.entrantOf(file), file, s.About); err != nil {
+			receipt, err := predictions.Submit(ctx, contest, p.Blobs,
+				predictions.File{Task: s.Task, Split: s.Split, Entrant: s.entrantOf(file), Path: file, About: s.About, Listed: true})
+			if err != nil {
 				return err
+			}
+			if ids[file] = receipt.ID; receipt.Superseded {
+				h.tell("%s is still entry %s; what %s has handed in since stays", file, receipt.ID, s.entrantOf(file))
 			}
 		}
 		return nil
@@ -92,19 +98,19 @@ func (s Predictions) checkFiles() error {
 }
 
 // noteRejections reports the files that were rejected, and fails if all were.
-func (s Predictions) noteRejections(ctx context.Context, p *pipeline.Pipeline, in *Input, standings *schemas.Standings) error {
+func (s Predictions) noteRejections(ctx context.Context, p *pipeline.Pipeline, in *Input, standings *schemas.Standings, ids map[string]string) error {
 	tasks, err := p.Store.Tasks(ctx, in.Contest, standings, "")
 	if err != nil {
 		return err
 	}
-	last := map[string]schemas.Submission{}
+	entries := map[[2]string]schemas.Submission{}
 	for sheet, entry := range clickhouse.Submissions(tasks) {
 		if sheet.Task == s.Task {
-			last[sheet.Entrant] = entry
+			entries[[2]string{sheet.Entrant, entry.ID}] = entry
 		}
 	}
 	for _, file := range s.Files {
-		entry := last[s.entrantOf(file)]
+		entry := entries[[2]string{s.entrantOf(file), ids[file]}]
 		if entry.Verdict == predictevent.Rejected {
 			in.Problems.Add("rejected "+s.entrantOf(file), errors.New(entry.Reason))
 		}

@@ -1,6 +1,7 @@
 package scoring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type Repair struct {
 	Environment Environment
 	// Benchmark and Patches are paths. Without the second, this only defines the tasks.
 	Benchmark, Patches string
-	// Top, unless 0, counts only so many of a tool's patches for a bug.
+	// Top counts only so many of a tool's patches for a bug, or all if it is negative. 0 keeps the contest's.
 	Top int
 }
 
@@ -48,6 +49,22 @@ func (h Host) Repair(r Repair) (*Input, error) {
 		in.Problems.Merge(patches.Problems)
 	}
 	in.publish = func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		held, err := inputs.Value[repairevent.Scope](contest, repairevent.KindScope)
+		if err != nil {
+			return err
+		}
+		narrowed, err := b.Resume(held)
+		if narrowed && r.Patches != "" {
+			patches, err = b.ReadPatches(r.Patches)
+		}
+		if err != nil {
+			return err
+		} else if narrowed {
+			h.tell("The contest keeps the bugs that were picked before; --bugs all takes the whole benchmark")
+		}
+		if r.Top == 0 && held.Top > 0 {
+			h.tell("The contest keeps --top %d; --top all lifts it", held.Top)
+		}
 		env, err := h.openEnvironment(ctx, r.Environment)
 		if err != nil {
 			return err
@@ -58,10 +75,14 @@ func (h Host) Repair(r Repair) (*Input, error) {
 			return err
 		}
 		h.describe(tasks, patches)
-		if err := benchmark.PublishTasks(ctx, contest, tasks, r.Top); err != nil {
+		if err := b.PublishTasks(ctx, contest, tasks, max(0, cmp.Or(r.Top, held.Top))); err != nil {
 			return err
 		}
-		return patches.Publish(ctx, contest, p.Blobs)
+		kept, err := patches.Publish(ctx, contest, p.Blobs)
+		if kept > 0 {
+			h.tell("Kept %s that came by `scoreline submit` or the API", count(kept, "diff"))
+		}
+		return err
 	}
 	return in.named(b.Name)
 }

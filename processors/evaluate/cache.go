@@ -10,9 +10,19 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
+// cache has the verdicts that can answer a job without running it.
+type cache struct {
+	verdicts map[cacheKey]schemas.Verdict
+	// unconfined means that this process has no sandbox.
+	unconfined bool
+}
+
+// cacheKey has a contest if the verdict answers for that one alone.
+type cacheKey struct{ job, contest string }
+
 // loadCache reads the verdicts for one partition of jobs. Both topics are keyed
 // by job, so they lie in the partition of the same index.
-func loadCache(ctx context.Context, log stream.Log, index int) (map[string]schemas.Verdict, error) {
+func loadCache(ctx context.Context, log stream.Log, index int, unconfined bool) (*cache, error) {
 	ends, err := log.Ends(ctx, schemas.TopicVerdicts)
 	jobEnds, jobsErr := log.Ends(ctx, schemas.TopicJobs)
 	if err = cmp.Or(err, jobsErr); err != nil {
@@ -21,28 +31,43 @@ func loadCache(ctx context.Context, log stream.Log, index int) (map[string]schem
 	if len(ends) != len(jobEnds) {
 		return nil, fmt.Errorf("the jobs topic has %d partitions and the verdicts topic %d; they must have the same number", len(jobEnds), len(ends))
 	}
-	cache := map[string]schemas.Verdict{}
+	c := &cache{verdicts: map[cacheKey]schemas.Verdict{}, unconfined: unconfined}
 	for offset := int64(0); offset < ends[index]; {
 		batch, err := log.Read(ctx, stream.Partition{Topic: schemas.TopicVerdicts, Index: index}, offset)
 		if err != nil {
 			return nil, err
 		}
 		for _, record := range batch.Records {
+			if record.Header(schemas.HeaderImported) != "" { // its own contest has the answer as a fact
+				continue
+			}
 			// The sink makes a dead letter of any other bad record.
 			if verdict, err := schemas.DecodeVerdict(record.Value); err == nil {
-				remember(cache, verdict)
+				c.remember(verdict)
 			} else if errors.Is(err, schemas.ErrNewerFormat) {
 				return nil, err
 			}
 		}
 		offset = batch.Next
 	}
-	return cache, nil
+	return c, nil
 }
 
 // remember keeps the first verdict that is not errored, and only what an answer needs of it.
-func remember(cache map[string]schemas.Verdict, v schemas.Verdict) {
-	if _, held := cache[v.Key]; !held && v.Status != schemas.Errored {
-		cache[v.Key] = schemas.Verdict{Status: v.Status, Outcome: v.Outcome, Contest: v.Contest, Task: v.Task, Time: v.Time}
+func (c *cache) remember(v schemas.Verdict) {
+	key := cacheKey{job: v.Key}
+	if v.Unconfined && !c.unconfined {
+		key.contest = v.Contest
 	}
+	if _, held := c.verdicts[key]; !held && v.Status != schemas.Errored {
+		c.verdicts[key] = schemas.Verdict{Status: v.Status, Outcome: v.Outcome, Contest: v.Contest, Task: v.Task, Time: v.Time}
+	}
+}
+
+func (c *cache) find(job schemas.Job) (schemas.Verdict, bool) {
+	if verdict, ok := c.verdicts[cacheKey{job.Key, job.Contest}]; ok {
+		return verdict, true
+	}
+	verdict, ok := c.verdicts[cacheKey{job: job.Key}]
+	return verdict, ok
 }

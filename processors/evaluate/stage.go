@@ -17,23 +17,25 @@ import (
 // other jobs are still running.
 const linger = time.Second
 
-// Stage reads jobs, and writes verdicts and the answers to those who asked.
-func Stage(log stream.Log, flights *Flights) stream.Stage {
+// Stage reads jobs, and writes verdicts and the answers to those who asked. Only a process
+// that is itself unconfined gives one contest's unconfined verdicts to another.
+func Stage(log stream.Log, flights *Flights, unconfined bool) stream.Stage {
 	return stream.Stage{
 		Name:   "evaluate",
 		Group:  "evaluate",
 		Topics: []string{schemas.TopicJobs},
 		Open: func() stream.Processor {
-			return &processor{log: log, flights: flights, due: make(chan struct{}, 1)}
+			return &processor{log: log, flights: flights, unconfined: unconfined, due: make(chan struct{}, 1)}
 		},
 	}
 }
 
 type processor struct {
-	log     stream.Log
-	flights *Flights
-	cache   map[string]schemas.Verdict // by job key; nil until the first job
-	waiting []request                  // in order of offset
+	log        stream.Log
+	flights    *Flights
+	unconfined bool
+	cache      *cache    // nil until the first job
+	waiting    []request // in order of offset
 
 	running   atomic.Int64
 	lingering atomic.Bool
@@ -52,11 +54,11 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 		return out.Undecodable(record, err)
 	}
 	if p.cache == nil {
-		if p.cache, err = loadCache(ctx, p.log, out.Partition().Index); err != nil {
+		if p.cache, err = loadCache(ctx, p.log, out.Partition().Index, p.unconfined); err != nil {
 			return fmt.Errorf("load the verdicts: %w", err)
 		}
 	}
-	if verdict, ok := p.cache[job.Key]; ok {
+	if verdict, ok := p.cache.find(job); ok {
 		return answer(job, verdict, out)
 	}
 	p.running.Add(1)
@@ -104,7 +106,7 @@ func (p *processor) Flush(_ context.Context, out *stream.Output) error {
 	// Verdicts are emitted first, so that none is told to a contest and then lost.
 	recorded := map[*flight]bool{}
 	for _, r := range ended {
-		if _, cached := p.cache[r.job.Key]; cached || recorded[r.flight] {
+		if _, cached := p.cache.find(r.job); cached || recorded[r.flight] {
 			continue
 		}
 		verdict := *r.flight.verdict.Load()
@@ -114,10 +116,10 @@ func (p *processor) Flush(_ context.Context, out *stream.Output) error {
 		}
 		out.Emit(record)
 		recorded[r.flight] = true
-		remember(p.cache, verdict)
+		p.cache.remember(verdict)
 	}
 	for _, r := range ended {
-		verdict, cached := p.cache[r.job.Key]
+		verdict, cached := p.cache.find(r.job)
 		if !cached {
 			verdict = *r.flight.verdict.Load()
 		}

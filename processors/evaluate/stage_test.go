@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -18,6 +19,7 @@ type bench struct {
 	t                *testing.T
 	log              stream.Log
 	started, release chan struct{}
+	unconfined       bool
 
 	mu   sync.Mutex
 	runs map[string]int
@@ -31,7 +33,7 @@ func (b *bench) evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict,
 	b.mu.Lock()
 	b.runs[job.Label]++
 	b.mu.Unlock()
-	verdict := schemas.Verdict{Key: job.Key, Status: schemas.Passed, Outcome: job.Spec, Contest: job.Contest, Task: job.Task, Time: 1}
+	verdict := schemas.Verdict{Key: job.Key, Status: schemas.Passed, Outcome: job.Spec, Contest: job.Contest, Task: job.Task, Time: 1, Unconfined: b.unconfined}
 	switch job.Label {
 	case "cursed":
 		verdict.Status, verdict.Outcome, verdict.Error = schemas.Errored, nil, "no disk"
@@ -51,7 +53,7 @@ func (b *bench) evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict,
 func (b *bench) process() (stream.Stage, *Flights) {
 	flights := NewFlights(b.evaluate)
 	b.t.Cleanup(flights.Close)
-	return Stage(b.log, flights), flights
+	return Stage(b.log, flights, b.unconfined), flights
 }
 
 func (b *bench) ask(contest string, attempt int, names ...string) {
@@ -89,6 +91,17 @@ func TestAJobRunsOnceForAllWhoAsk(t *testing.T) {
 		stagetest.Drain(t, b.log, stage)
 	}
 	b.want("map[x:1]", 1, `map[a/"x"/0:false b/"x"/0:true]`)
+}
+
+func TestUnconfinedVerdictsAnswerOnlyUnconfinedRuns(t *testing.T) {
+	b := newBench(t)
+	for _, contest := range []string{"loose", "looser", "strict", "stricter"} {
+		b.unconfined = strings.HasPrefix(contest, "loose")
+		b.ask(contest, 0, "x")
+		stage, _ := b.process()
+		stagetest.Drain(t, b.log, stage)
+	}
+	b.want("map[x:2]", 2, `map[loose/"x"/0:false looser/"x"/0:true strict/"x"/0:false stricter/"x"/0:true]`)
 }
 
 func TestAnErrorIsNeverCached(t *testing.T) {

@@ -19,6 +19,8 @@ import (
 type board struct {
 	plan
 	tasks map[string]*gradedTask // lacks those that need grading
+	// allJobs is set on main alone.
+	allJobs schemas.JobCounts
 }
 
 type gradedTask struct {
@@ -27,6 +29,7 @@ type gradedTask struct {
 	// ignored tasks have results, but no part in a score.
 	ignored bool
 	jobs    schemas.JobCounts
+	needs   map[string]schemas.JobCounts
 	open    []schemas.Job
 }
 
@@ -44,11 +47,15 @@ func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 		if err != nil {
 			return nil, err
 		}
-		record, err := c.standings(b)
+		boards[p.name], records = b, append(records, results...)
+	}
+	boards[schemas.MainRun].allJobs = countJobs(plans, boards)
+	for _, p := range plans {
+		record, err := c.standings(boards[p.name])
 		if err != nil {
 			return nil, err
 		}
-		boards[p.name], records, standings = b, append(records, results...), append(standings, record)
+		standings = append(standings, record)
 	}
 	jobs, err := c.request(plans, boards)
 	if err != nil {
@@ -101,5 +108,5 @@ func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, 
 	task.Warnings = append(task.Warnings, jobWarnings(id, asked)...)
 	ignored := amendTask(&task, overrides)
 	head, results, err := c.encodeTask(task)
-	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: asked.Counts, open: asked.Open}, results, err
+	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: asked.Counts, needs: asked.Needs, open: asked.Open}, results, err
 }

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,6 +46,30 @@ func jobs(n int) string {
 		return "1 job"
 	}
 	return fmt.Sprintf("%d jobs", n)
+}
+
+// countJobs counts main's jobs, and those that only other boards need.
+func countJobs(plans []plan, boards map[string]*board) (counts schemas.JobCounts) {
+	main, seen := boards[schemas.MainRun].tasks, map[view.TaskJob]bool{}
+	for _, task := range main {
+		counts.Add(task.jobs)
+	}
+	for _, p := range plans {
+		if p.name == schemas.MainRun {
+			continue
+		}
+		for id, task := range boards[p.name].tasks {
+			shared := cmp.Or(main[id], &gradedTask{}).needs
+			for key, need := range task.needs {
+				at := view.TaskJob{Task: id, Key: key}
+				if _, counted := shared[key]; !counted && !seen[at] {
+					seen[at] = true
+					counts.Add(need)
+				}
+			}
+		}
+	}
+	return counts
 }
 
 // request returns the records of the boards' open jobs that are not yet

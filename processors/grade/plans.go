@@ -2,6 +2,7 @@ package grade
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -80,6 +81,7 @@ func (c *contest) planRun(name string) (p plan, err error) {
 	if p.Plan, err = past.Plan(past.Shown()); err != nil {
 		return p, err
 	}
+	p.Earlier = append(p.Earlier, tracks.PastRules{Before: view.Now, Rules: maps.Clone(p.Rules)}) // a later reveal does not reach back
 	c.Share(p.Rules)
 	p.Until, p.retired = min(at, cmp.Or(p.Until, at)), p.retired || at == 0
 	return p, nil

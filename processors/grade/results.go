@@ -64,6 +64,7 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 	if b.retired {
 		return c.encodeStandings(standings)
 	}
+	standings.AllJobs = b.allJobs
 	var tasks []tracks.Task
 	standings.OpenUntil = map[string]int64{}
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {

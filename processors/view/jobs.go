@@ -41,21 +41,22 @@ func stands(a, b *tracks.Slot[schemas.Answer]) bool {
 
 // Jobs is the tracks.Jobs of one grading of one task.
 type Jobs struct {
-	view  *View
-	task  string
-	plan  Plan
-	asked map[string]bool
+	view *View
+	task string
+	plan Plan
 
 	// Open has those that were asked for and lack an answer.
 	Open   []schemas.Job
 	Counts schemas.JobCounts
+	// Needs has each job's part in Counts, by key.
+	Needs map[string]schemas.JobCounts
 	// Problems has the first Problem of a blocked and of an errored job.
 	Problems map[tracks.State]string
 }
 
 // Jobs answers a track from the verdicts that the contest has.
 func (v *View) Jobs(task string, plan Plan) *Jobs {
-	return &Jobs{view: v, task: task, plan: plan, asked: map[string]bool{}, Problems: map[tracks.State]string{}}
+	return &Jobs{view: v, task: task, plan: plan, Needs: map[string]schemas.JobCounts{}, Problems: map[tracks.State]string{}}
 }
 
 func (j *Jobs) job(request tracks.Request) schemas.Job {
@@ -74,7 +75,7 @@ func (j *Jobs) job(request tracks.Request) schemas.Job {
 	job.Seal()
 	held := j.view.answers[TaskJob{j.task, job.Key}]
 	if held != nil && !request.Moot && held.Fact.Time <= j.plan.asked && j.plan.Rescore.Picks(held.Value.Status, j.task, request.Entrants...) {
-		job.Salt += "run:" + j.plan.name
+		job.Salt += j.plan.salt
 		job.Seal()
 	}
 	return job
@@ -103,25 +104,27 @@ func (j *Jobs) Peek(request tracks.Request) tracks.Answer {
 func (j *Jobs) Ask(request tracks.Request) tracks.Answer {
 	job := j.job(request)
 	answer, cached := j.answer(job, request.Blocked)
-	repeat := j.asked[job.Key]
-	j.asked[job.Key] = true
+	need, repeat := j.Needs[job.Key]
+	var more schemas.JobCounts
 	if answer.State == tracks.Done && (repeat || cached) {
-		j.Counts.Reused++
+		more.Reused = 1
 	}
-	if repeat {
-		return answer
+	if !repeat {
+		switch answer.State {
+		case tracks.Done:
+			more.Done = 1
+		case tracks.Open:
+			more.Open = 1
+			j.Open = append(j.Open, job)
+		case tracks.Blocked:
+			more.Blocked = 1
+		case tracks.Errored:
+			more.Errored = 1
+		}
+		j.Problems[answer.State] = cmp.Or(j.Problems[answer.State], answer.Problem)
 	}
-	switch answer.State {
-	case tracks.Done:
-		j.Counts.Done++
-	case tracks.Open:
-		j.Counts.Open++
-		j.Open = append(j.Open, job)
-	case tracks.Blocked:
-		j.Counts.Blocked++
-	case tracks.Errored:
-		j.Counts.Errored++
-	}
-	j.Problems[answer.State] = cmp.Or(j.Problems[answer.State], answer.Problem)
+	need.Add(more)
+	j.Counts.Add(more)
+	j.Needs[job.Key] = need
 	return answer
 }

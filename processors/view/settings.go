@@ -16,7 +16,7 @@ const Now = math.MaxInt64
 type Plan struct {
 	// Run lacks the Split, Jobs and Overrides.
 	tracks.Run
-	name string
+	salt string
 	// asked is when the run was asked for. A later verdict is too fresh to be rescored.
 	asked int64
 }
@@ -98,7 +98,7 @@ func (v *View) Plan(name string) (p Plan, err error) {
 	run := before(v.runs[name], Now)
 	p = Plan{Run: tracks.Run{Until: run.Value.Until, Rescore: run.Value.Rescore}}
 	if len(p.Rescore.Statuses) > 0 {
-		p.name, p.asked = name, run.Fact.Time
+		p.salt, p.asked = "run:"+name+run.Value.Salt, run.Fact.Time
 	}
 	if p.Rules, err = v.track.Resolve(v.Settings().Rules, run.Value.Rules); err != nil {
 		return p, err

@@ -23,7 +23,7 @@ const metadataFile = "meta-data.json"
 
 // Options are what a benchmark needs besides its own folder.
 type Options struct {
-	// Bugs picks bugs by task, subject, id or range of ids. Empty means all.
+	// Bugs picks bugs by task, subject, id or range of ids, or is "all". Empty means all, until Resume.
 	Bugs []string
 	// Driver is the path of a file of commands.
 	Driver string
@@ -44,7 +44,9 @@ type Benchmark struct {
 	options         Options
 	driver          driver
 	entries, picked []*entry
-	build           func(ctx context.Context, dir string) (string, error)
+	// pickedBy is empty if all are picked.
+	pickedBy []string
+	build    func(ctx context.Context, dir string) (string, error)
 }
 
 // RunIn makes Pack put every bug in an image. If build is set, each gets its own instead:
@@ -81,8 +83,12 @@ func Read(dir string, options Options) (*Benchmark, error) {
 
 func (b *Benchmark) pick(wanted []string) error {
 	wanted = tidy(slices.Clone(wanted))
+	if len(wanted) == 1 && strings.EqualFold(wanted[0], "all") && b.lacks(wanted[0]) {
+		wanted = nil
+	}
+	b.picked, b.pickedBy = nil, wanted
 	for _, want := range wanted {
-		if !slices.ContainsFunc(b.entries, func(e *entry) bool { return e.goesBy(want) }) {
+		if b.lacks(want) {
 			return fmt.Errorf("--bugs: the benchmark has no bug %q; give a task such as %s, a subject, an id or a range of ids", want, b.entries[0].task)
 		}
 	}
@@ -92,6 +98,30 @@ func (b *Benchmark) pick(wanted []string) error {
 		}
 	}
 	return nil
+}
+
+func (b *Benchmark) lacks(name string) bool {
+	return !slices.ContainsFunc(b.entries, func(e *entry) bool { return e.goesBy(name) })
+}
+
+// Resume picks the bugs as a contest's scope did, unless the Options pick some.
+// It reports whether that leaves any out.
+func (b *Benchmark) Resume(held repairevent.Scope) (narrowed bool, err error) {
+	if len(b.options.Bugs) > 0 || held.All || len(held.Tasks) == 0 {
+		return false, nil
+	}
+	wanted := held.Bugs
+	if len(wanted) == 0 {
+		if !slices.ContainsFunc(b.entries, func(e *entry) bool { return !slices.Contains(held.Tasks, e.task) }) {
+			return false, nil
+		}
+		wanted = held.Tasks
+	}
+	if wanted = slices.DeleteFunc(slices.Clone(wanted), b.lacks); len(wanted) == 0 {
+		return false, inputs.Refusef("the benchmark has none of the contest's bugs, such as %s; pick others with --bugs, or --bugs all", held.Tasks[0])
+	}
+	err = b.pick(wanted)
+	return len(b.picked) < len(b.entries), err
 }
 
 func (e *entry) goesBy(name string) bool {
@@ -179,8 +209,8 @@ func (p *packer) tree(ctx context.Context, dir string, keep func(string, fs.DirE
 
 // PublishTasks makes these tasks, and no others, the contest's. top is how many
 // of a tool's patches for one bug count, or 0 for all.
-func PublishTasks(ctx context.Context, contest *inputs.Contest, tasks []Task, top int) error {
-	scope := repairevent.Scope{Top: top}
+func (b *Benchmark) PublishTasks(ctx context.Context, contest *inputs.Contest, tasks []Task, top int) error {
+	scope := repairevent.Scope{Bugs: b.pickedBy, All: len(b.pickedBy) == 0, Top: top}
 	var facts []schemas.Fact
 	for _, task := range tasks {
 		fact, err := inputs.Fact(repairevent.KindBug, task.Bug)

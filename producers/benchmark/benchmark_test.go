@@ -103,22 +103,67 @@ func TestEveryFormOfPredictions(t *testing.T) {
 	}
 }
 
-func TestSubmitAddsOrReplaces(t *testing.T) {
+func TestFoldersAndHandInsUndoNothing(t *testing.T) {
 	ctx := t.Context()
 	contest, blobs := must(inputs.Open(ctx, stagetest.NewLog(t), tracks.Registry{repair.Track()}, "c", repairevent.Track)), must(blob.Open(ctx, t.TempDir(), ""))
-	submit := func(task, name, text string) error {
-		return Submit(ctx, contest, blobs, task, "tool", name, []byte(text))
-	}
-	if err := errors.Join(PublishTasks(ctx, contest, []Task{{ID: "s/1"}}, 2), submit("s/1", "b", "1"), submit("s/1", "a", "2"), submit("s/1", "b", "2")); err != nil {
+	b := must(Read(folder(t, map[string]string{metadataFile: `[{"subject":"s","bug_id":"1"}]`}), Options{}))
+	if err := b.PublishTasks(ctx, contest, []Task{{ID: "s/1"}}, 4); err != nil {
 		t.Fatal(err)
 	}
-	two := must(blobs.PutBytes(ctx, []byte("2")))
-	if got := must(inputs.Value[repairevent.Patches](contest, patchesSlot("s/1", "tool"))).Files; !slices.Equal(got, []repairevent.Patch{{Name: "b", Blob: two}, {Name: "a", Blob: two}}) {
-		t.Errorf("got %v", got)
+	for _, step := range []struct{ action, files, want string }{
+		{"score", "a.diff=1", "a.diff=1"},
+		{"submit", "a.diff=2", "a.diff=1 a-2.diff=2"},
+		{"submit", "a.diff=2", "a.diff=1 a-2.diff=2"},
+		{"score", "a.diff=1", "a.diff=1 a-2.diff=2"},
+		{"replace", "a.diff=3", "a.diff=3 a-2.diff=2"},
+		{"score", "a.diff=1", "a.diff=3 a-2.diff=2"},
+		{"score", "a.diff=4 b.diff=5", "a.diff=3 a-2.diff=2 a-3.diff=4 b.diff=5"},
+		{"score", "b.diff=6", "a.diff=3 a-2.diff=2 b.diff=6"},
+		{"submit", "c.diff=7", "a.diff=3 a-2.diff=2 b.diff=6 c.diff=7"},
+	} {
+		files := map[string]string{}
+		for file := range strings.FieldsSeq(step.files) {
+			name, text, _ := strings.Cut(file, "=")
+			if files["tool/s/1/"+name] = text; step.action != "score" {
+				must(Submit(ctx, contest, blobs, HandIn{Task: "s/1", Tool: "tool", Name: name, Content: []byte(text), Replace: step.action == "replace"}))
+			}
+		}
+		if step.action == "score" {
+			must(must(b.ReadPatches(folder(t, files))).Publish(ctx, contest, blobs))
+		}
+		var got []string
+		for _, patch := range must(inputs.Value[repairevent.Patches](contest, patchesSlot("s/1", "tool"))).Files {
+			got = append(got, patch.Name+"="+string(must(blobs.Bytes(ctx, patch.Blob))))
+		}
+		if !slices.Equal(got, strings.Fields(step.want)) {
+			t.Fatalf("after %v: %v", step, got)
+		}
 	}
-	for _, err := range []error{submit("s/2", "a", ""), submit("s/1", "third", "")} {
-		if !errors.As(err, new(inputs.RefusedError)) {
+	for _, h := range []HandIn{{Task: "s/2", Tool: "tool", Name: "a"}, {Task: "s/1", Tool: "tool", Name: "fifth"}} {
+		if _, err := Submit(ctx, contest, blobs, h); !errors.As(err, new(inputs.RefusedError)) {
 			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+}
+
+func TestAContestKeepsItsBugs(t *testing.T) {
+	dir := folder(t, map[string]string{metadataFile: `[{"subject":"a","bug_id":"1"},{"subject":"a","bug_id":"2"},{"subject":"b","bug_id":"1"}]`})
+	one := []string{"a/1"}
+	for _, c := range []struct {
+		held repairevent.Scope
+		bugs []string
+		want int
+	}{
+		{repairevent.Scope{}, nil, 3},
+		{repairevent.Scope{Tasks: one, All: true}, nil, 3},
+		{repairevent.Scope{Tasks: one, Bugs: []string{"a", "gone"}}, nil, 2},
+		{repairevent.Scope{Tasks: one}, nil, 1},
+		{repairevent.Scope{Tasks: one}, []string{"a"}, 2},
+		{repairevent.Scope{Tasks: one}, []string{"all"}, 3},
+	} {
+		b := must(Read(dir, Options{Bugs: c.bugs}))
+		if must(b.Resume(c.held)); len(b.picked) != c.want {
+			t.Errorf("%+v: picked %d", c, len(b.picked))
 		}
 	}
 }

@@ -125,7 +125,9 @@ func (p *Patches) walk(root, dir string, visit func(name string, info fs.FileInf
 		default:
 			err = visit(name, info)
 		}
-		if err != nil {
+		if errors.Is(err, fs.ErrPermission) { // to go on would withdraw what it held before
+			return fmt.Errorf("%w; let this account read it, or remove it", err)
+		} else if err != nil {
 			p.Problems.Add(filepath.Join(root, name), err)
 		}
 	}

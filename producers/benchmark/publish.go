@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/inputs"
@@ -20,8 +22,9 @@ func patchesFact(task, tool string, patches repairevent.Patches) (schemas.Fact, 
 	return fact, err
 }
 
-// Publish replaces what each of these tools had for the picked bugs. Other tools keep theirs.
-func (p *Patches) Publish(ctx context.Context, contest *inputs.Contest, blobs *blob.Store) error {
+// Publish replaces what was listed for each of these tools and the picked bugs. Other tools
+// keep theirs. It counts the patches that stay because they were handed in.
+func (p *Patches) Publish(ctx context.Context, contest *inputs.Contest, blobs *blob.Store) (kept int, err error) {
 	var facts []schemas.Fact
 	tools := slices.Sorted(maps.Keys(p.byTool))
 	for _, task := range slices.Sorted(maps.Keys(p.picked)) {
@@ -30,22 +33,62 @@ func (p *Patches) Publish(ctx context.Context, contest *inputs.Contest, blobs *b
 			if _, had := contest.Current(patchesSlot(task, tool)); !had && len(candidates) == 0 {
 				continue
 			}
-			var patches repairevent.Patches
+			held, err := inputs.Value[repairevent.Patches](contest, patchesSlot(task, tool))
+			if err != nil {
+				return 0, err
+			}
+			var listed []repairevent.Patch
 			for _, c := range candidates {
 				hash, err := c.store(ctx, blobs)
 				if err != nil {
-					return err
+					return 0, err
 				}
-				patches.Files = append(patches.Files, repairevent.Patch{Name: c.name, Blob: hash})
+				listed = append(listed, repairevent.Patch{Name: c.name, Blob: hash, Listed: true})
 			}
-			fact, err := patchesFact(task, tool, patches)
+			files, handedIn := relist(held.Files, listed)
+			fact, err := patchesFact(task, tool, repairevent.Patches{Files: files})
 			if err != nil {
-				return err
+				return 0, err
 			}
-			facts = append(facts, fact)
+			facts, kept = append(facts, fact), kept+handedIn
 		}
 	}
-	return contest.Publish(ctx, facts...)
+	return kept, contest.Publish(ctx, facts...)
+}
+
+// relist returns the listed patches, with those that were handed in under their old names and at their old places.
+func relist(held, listed []repairevent.Patch) (files []repairevent.Patch, handedIn int) {
+	stays := func(old repairevent.Patch) bool {
+		return !old.Listed && !slices.Contains(listed, repairevent.Patch{Name: old.Name, Blob: old.Blob, Listed: true})
+	}
+	staying := slices.DeleteFunc(slices.Clone(held), func(old repairevent.Patch) bool { return !stays(old) })
+	for _, patch := range listed {
+		name, _ := freeName(slices.Concat(staying, files), patch.Name, "")
+		if !slices.ContainsFunc(staying, func(old repairevent.Patch) bool { return old.Replaces == patch.Blob }) {
+			files = append(files, repairevent.Patch{Name: name, Blob: patch.Blob, Listed: true})
+		}
+	}
+	for i, old := range held {
+		if stays(old) {
+			files = slices.Insert(files, min(i, len(files)), old)
+		}
+	}
+	return files, len(staying)
+}
+
+// freeName numbers a name, as in fix-2.diff, until no patch has it, or the one that has it is this blob.
+func freeName(files []repairevent.Patch, name, hash string) (free string, repeat bool) {
+	free, ext := name, path.Ext(name)
+	for n := 2; ; n++ {
+		if at := indexOf(files, free); at < 0 || files[at].Blob == hash {
+			return free, at >= 0
+		}
+		free = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, ext), n, ext)
+	}
+}
+
+func indexOf(files []repairevent.Patch, name string) int {
+	return slices.IndexFunc(files, func(p repairevent.Patch) bool { return p.Name == name })
 }
 
 func (c candidate) store(ctx context.Context, blobs *blob.Store) (string, error) {
@@ -55,36 +98,62 @@ func (c candidate) store(ctx context.Context, blobs *blob.Store) (string, error)
 	return blobs.PutBytes(ctx, []byte(c.text))
 }
 
-// Submit publishes one patch after those that the entrant has for the task, or
-// in place of the one with the same name. Calls for one entrant and task must not overlap.
-func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task, entrant, name string, content []byte) error {
-	if err := checkPatch(entrant, name, int64(len(content))); err != nil {
-		return inputs.Refusef("%w", err)
+// HandIn is one patch that a tool hands in.
+type HandIn struct {
+	Task, Tool, Name string
+	Content          []byte
+	// Replace puts it in place of the tool's patch of that Name, if there is one.
+	Replace bool
+}
+
+// Submit publishes a patch after those that the tool has for the task, and returns
+// the name that it goes by. Calls for one tool and task must not overlap.
+func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, h HandIn) (name string, err error) {
+	if err := checkPatch(h.Tool, h.Name, int64(len(h.Content))); err != nil {
+		return "", inputs.Refusef("%w", err)
 	}
 	scope, err := inputs.Value[repairevent.Scope](contest, repairevent.KindScope)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if !slices.Contains(scope.Tasks, task) {
-		return inputs.Refusef("the contest %q has no bug %q", contest.Name(), task)
+	if !slices.Contains(scope.Tasks, h.Task) {
+		return "", inputs.Refusef("the contest %q has no bug %q", contest.Name(), h.Task)
 	}
-	patches, err := inputs.Value[repairevent.Patches](contest, patchesSlot(task, entrant))
+	patches, err := inputs.Value[repairevent.Patches](contest, patchesSlot(h.Task, h.Tool))
 	if err != nil {
-		return err
+		return "", err
 	}
-	at := slices.IndexFunc(patches.Files, func(p repairevent.Patch) bool { return p.Name == name })
-	if at < 0 {
-		at, patches.Files = len(patches.Files), append(patches.Files, repairevent.Patch{Name: name})
-	}
-	if scope.Top > 0 && at >= scope.Top {
-		return inputs.Refusef("only a tool's first %d patches for a bug count; reuse a file name to replace one", scope.Top)
-	}
-	if patches.Files[at].Blob, err = blobs.PutBytes(ctx, content); err != nil {
-		return err
-	}
-	fact, err := patchesFact(task, entrant, patches)
+	hash, err := blobs.PutBytes(ctx, h.Content)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return contest.Publish(ctx, fact)
+	var at int
+	if patches.Files, at = place(patches.Files, repairevent.Patch{Name: h.Name, Blob: hash}, h.Replace); scope.Top > 0 && at >= scope.Top {
+		return "", inputs.Refusef("only a tool's first %d patches for a bug count; to replace one, reuse its file name with --replace (in the API, replace=true)", scope.Top)
+	}
+	name = patches.Files[at].Name
+	if err := checkPatch(h.Tool, name, 0); err != nil {
+		return "", inputs.Refusef("%w", err)
+	}
+	fact, err := patchesFact(h.Task, h.Tool, patches)
+	if err != nil {
+		return "", err
+	}
+	return name, contest.Publish(ctx, fact)
+}
+
+// place adds a patch that was handed in, unless it is a repeat, and returns its index.
+func place(files []repairevent.Patch, patch repairevent.Patch, replace bool) ([]repairevent.Patch, int) {
+	if at := indexOf(files, patch.Name); replace && at >= 0 && files[at].Blob != patch.Blob {
+		if patch.Replaces = files[at].Replaces; files[at].Listed {
+			patch.Replaces = files[at].Blob
+		}
+		files[at] = patch
+		return files, at
+	}
+	var repeat bool
+	if patch.Name, repeat = freeName(files, patch.Name, patch.Blob); !repeat {
+		files = append(files, patch)
+	}
+	return files, indexOf(files, patch.Name)
 }

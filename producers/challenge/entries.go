@@ -93,8 +93,8 @@ func unreachable(err error) error {
 // walk returns only errors of ours. Those of the team's become problems.
 func (t *team) walk(ctx context.Context, dir string) error {
 	files, err := fs.ReadDir(t.root.FS(), dir)
-	if err != nil {
-		t.problems.Add(placeOf(t.root, dir), err)
+	if err := t.leaveOut(dir, err); err != nil {
+		return err
 	}
 	for _, file := range files {
 		if stray.MatchString(file.Name()) {
@@ -104,8 +104,7 @@ func (t *team) walk(ctx context.Context, dir string) error {
 		info, err := t.root.Stat(name)
 		switch {
 		case err != nil:
-			t.problems.Add(placeOf(t.root, name), unreachable(err))
-			continue
+			err = t.leaveOut(name, unreachable(err))
 		case info.IsDir() && strings.Count(name, "/")+1 < maxDepth:
 			err = t.walk(ctx, name)
 		default:
@@ -118,11 +117,20 @@ func (t *team) walk(ctx context.Context, dir string) error {
 	return nil
 }
 
+// leaveOut notes a problem. One of permission is returned, since to go on would withdraw what the file held before.
+func (t *team) leaveOut(name string, problem error) error {
+	if errors.Is(problem, fs.ErrPermission) {
+		return fmt.Errorf("%s: %w; let this account read it, or remove it", placeOf(t.root, name), fs.ErrPermission)
+	} else if problem != nil {
+		t.problems.Add(placeOf(t.root, name), problem)
+	}
+	return nil
+}
+
 func (t *team) take(ctx context.Context, name string) error {
 	pov, content, err := t.read(name)
 	if err != nil {
-		t.problems.Add(placeOf(t.root, name), err)
-		return nil
+		return t.leaveOut(name, err)
 	}
 	hash, err := t.blobs.PutBytes(ctx, content)
 	pov.Testcase = auditevent.Hash(hash)

@@ -4,7 +4,6 @@ package predictions
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -49,29 +48,4 @@ func Check(file string, about predictevent.About) error {
 		}
 	}
 	return nil
-}
-
-// Submit publishes an entrant's next entry, unless it is the same as the last.
-// With no split, it takes dev, or test if the task has only that.
-func Submit(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task, split, entrant, file string, about predictevent.About) (string, error) {
-	defined := func(split string) bool { _, ok := contest.Current(predictevent.LabelsSlot(task, split)); return ok }
-	if split == "" {
-		split = map[bool]string{true: predictevent.Dev, false: predictevent.Test}[defined(predictevent.Dev)]
-	}
-	if !defined(split) {
-		return "", inputs.Refusef("the task %s has no %s split", task, split)
-	}
-	if err := Check(file, about); err != nil {
-		return "", err
-	}
-	hash, err := blobs.PutFile(ctx, file)
-	if err != nil {
-		return "", fmt.Errorf("store %s: %w", file, err)
-	}
-	slot := predictevent.EntrySlot(task, split, entrant)
-	if held, err := inputs.Value[predictevent.Entry](contest, slot); err != nil || held.Blob == hash && (about == held.About || about == predictevent.About{}) {
-		return split, err
-	}
-	return split, contest.Put(ctx, schemas.Fact{Kind: predictevent.KindEntry, Task: task, Entrant: entrant, Slot: slot},
-		predictevent.Entry{Split: split, Blob: hash, File: filepath.Base(file), About: about})
 }

@@ -13,7 +13,7 @@ import (
 func (s session) test(ctx context.Context, t target, withheld []audit.Hash) (finding audit.Finding, home string, err error) {
 	src, err := s.source(ctx, t)
 	if err != nil || src.Tests == nil {
-		return audit.Finding{Summary: "it builds, and the task has no functionality tests"}, "", err
+		return audit.Finding{Summary: audit.Untested}, "", err
 	}
 	t.Sanitizer = address
 	finding, dir, err := once(ctx, s, []any{"test", t, withheld}, func(dir string) (audit.Finding, error) {

@@ -30,6 +30,7 @@ type contest struct {
 	overrides    map[overrideKey]*line[audit.Override]
 	supplied     map[string]suppliedVerdicts // by task
 	entered      map[string]folders          // by task
+	arrivals     map[teamFile]int64          // when each first came
 
 	evaluator    tracks.Slot[audit.Evaluator]
 	environments map[string]tracks.Slot[audit.Environment] // by slot
@@ -65,6 +66,7 @@ func newContest() *contest {
 		overrides:    map[overrideKey]*line[audit.Override]{},
 		supplied:     map[string]suppliedVerdicts{},
 		entered:      map[string]folders{},
+		arrivals:     map[teamFile]int64{},
 		environments: map[string]tracks.Slot[audit.Environment]{},
 		tarballs:     newLedger(betterTarball),
 		objects:      map[audit.Hash]bool{},

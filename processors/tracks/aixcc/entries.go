@@ -31,7 +31,26 @@ func (c *contest) addEntries(fact schemas.Fact) ([]string, error) {
 	if held := c.entered[fact.Task][fact.Entrant]; fact.Replaces(&held.Fact) {
 		c.entered[fact.Task][fact.Entrant] = offered
 	}
+	for _, e := range offered.Value.PoVs {
+		c.noteArrival(fact, e.Testcase)
+	}
+	for _, e := range offered.Value.Patches {
+		c.noteArrival(fact, e.Hash)
+	}
 	return []string{fact.Task}, nil
+}
+
+// teamFile is a content that a team's folder has held.
+type teamFile struct {
+	task, team string
+	hash       audit.Hash
+}
+
+func (c *contest) noteArrival(fact schemas.Fact, hash audit.Hash) {
+	file := teamFile{fact.Task, fact.Entrant, hash}
+	if first, seen := c.arrivals[file]; !seen || fact.Time < first {
+		c.arrivals[file] = fact.Time
+	}
 }
 
 // offeredPoV is a PoV with the sanitizers to try if it fails under its own.
@@ -53,7 +72,7 @@ func (c *contest) povsIn(task string) []*line[offeredPoV] {
 			lines = append(lines, &line[offeredPoV]{stamp{task: task, team: team, time: folder.Value.Time}, e.ID, body})
 		}
 	}
-	return inOrder(lines)
+	return inOrder(lines, func(l *line[offeredPoV]) int64 { return c.arrivals[teamFile{task, l.team, l.body.Testcase}] })
 }
 
 // patchesIn returns a task's logged and entered patches, by time and id.
@@ -65,12 +84,16 @@ func (c *contest) patchesIn(task string) []*line[audit.Patch] {
 			lines = append(lines, &line[audit.Patch]{stamp{task: task, team: team, time: folder.Value.Time}, e.ID, body})
 		}
 	}
-	return inOrder(lines)
+	return inOrder(lines, func(l *line[audit.Patch]) int64 { return c.arrivals[teamFile{task, l.team, l.body.Hash}] })
 }
 
-func inOrder[P any](lines []*line[P]) []*line[P] {
+// inOrder tells the files of folders, which all count as made at the start, apart by when they came.
+func inOrder[P any](lines []*line[P], arrival func(*line[P]) int64) []*line[P] {
 	slices.SortStableFunc(lines, func(a, b *line[P]) int {
-		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.id, b.id), cmp.Compare(a.team, b.team))
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return cmp.Or(cmp.Compare(arrival(a), arrival(b)), cmp.Compare(a.id, b.id), cmp.Compare(a.team, b.team))
 	})
 	return lines
 }

@@ -34,11 +34,24 @@ func TestEntries(t *testing.T) {
 		})
 		return r
 	}
+	untested := newRound().enters(1, "A1")
+	untested.quirks = append(untested.quirks, func(job audit.Job) (tracks.Answer, bool) {
+		return trackstest.Done(true, audit.Finding{Summary: audit.Untested}), job.Tests
+	})
+	copied := newRound().enters(1, "X1")
+	for at, team := range []string{"zed", "abe"} {
+		pov := audit.PoVEntry{ID: audit.ID(team + "/v"), Testcase: hashOf("Y1"), Harness: "fuzz", Sanitizers: []string{"address"}}
+		fact := entriesFact(team, 1, audit.Entries{Time: hour(0), PoVs: []audit.PoVEntry{pov}})
+		fact.Time = int64(at + 1)
+		copied.rows, copied.testcases = append(copied.rows, sealed(fact)), append(copied.testcases, "Y1")
+	}
 	emptied := newRound().enters(1, "A1")
 	emptied.rows = append(emptied.rows, entriesFact("red", 2, audit.Entries{}))
 	checkAll(t, []scenario{
 		{"they are scored", newRound().enters(1, "A1"), "A1=accurate 2; A1.sanitizer=address; p=accurate 6; red=8"},
 		{"a version replaces the last", newRound().enters(2, "B1").enters(1, "A1"), "A1=; B1=accurate 2"},
+		{"a task with no tests", untested, "p=accurate 6; red=8?; warnings~no .aixcc/test.sh"},
+		{"the original came first", copied.evaluated(), "abe/v.duplicate_of=zed/v; zed/v.duplicate_of="},
 		{"an empty folder", emptied, "A1=; p=; red=0"},
 		{"the second sanitizer", underAddress(audit.BadPoV, "A1"), "A1=accurate 2; A1.sanitizer=memory"},
 		{"no sanitizer", newRound().enters(1, "N1"), "N1=inaccurate"},

@@ -171,6 +171,7 @@ func (g *grading) validate(e *entry, logged *line[result], job audit.Job) *resul
 	e.exhibitLog("The log of its evaluation", finding, false)
 	switch {
 	case answer.Passed:
+		e.untested = finding.Summary == audit.Untested
 		if job.Patch == "" {
 			g.crashes[job.PoV] = finding
 		}

@@ -157,6 +157,11 @@ func (g *grading) judgePatch(p *patch, coveredBy map[*bucket]*patch) {
 			worth *= float64(p.covers)
 		}
 		g.pay(p.entry, worth, g.scan.time)
+		if p.untested {
+			g.untested++
+			p.Reason += "; untested, since the task has no test.sh"
+			g.wait(p.team, "functionality tests for patch "+p.ID)
+		}
 	case len(p.fixes) > 0:
 		var others []string
 		for _, b := range p.fixes {

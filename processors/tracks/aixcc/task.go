@@ -30,6 +30,7 @@ type grading struct {
 	unsettled string
 	// sorting says that jobs are running which may add a PoV to a bucket, or merge two.
 	sorting   bool
+	untested  int // patches that are paid with no functionality tests
 	contested map[pair]bool
 	faulty    map[string]string // PoVs and reference patches that give no verdict, with the reason
 	sheets    map[string]*sheet
@@ -41,6 +42,8 @@ type entry struct {
 	team string
 	// upheld and struck say that an override passes or fails it.
 	upheld, struck bool
+	// untested is a patch that passed only because the task has no functionality tests.
+	untested bool
 }
 
 func (e *entry) judge(verdict, reason string, args ...any) {
@@ -170,6 +173,10 @@ func (g *grading) warnings() []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.faulty)) {
 		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot be used: %s", g.task, name, g.faulty[name]))
+	}
+	if g.untested > 0 {
+		warnings = append(warnings, fmt.Sprintf("task %s has no .aixcc/test.sh, so nothing shows that the program still works with %s; "+
+			"scores are provisional until it has one, if only `exit 0`", g.task, count(g.untested, "paid diff")))
 	}
 	if len(g.contested) > 0 {
 		first := slices.MinFunc(slices.Collect(maps.Keys(g.contested)), func(a, b pair) int {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/processors/tracks"
@@ -29,7 +28,7 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 	m := memo{figures: predictevent.Figures(labels.Metric), waiting: map[string]bool{}}
 	graded := tracks.Task{ID: id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Required: true, Memo: m}
 	for _, entrant := range slices.Sorted(maps.Keys(p.entries)) {
-		j := &judge{task: id, entrant: entrant, labels: labels, run: run, perDay: map[string]int{}}
+		j := newJudge(id, entrant, labels, run)
 		graded.Sheets = append(graded.Sheets, j.sheet(p.entries[entrant]))
 		m.waiting[entrant] = len(j.waiting) > 0
 	}
@@ -41,9 +40,15 @@ type judge struct {
 	task, entrant string
 	labels        predictevent.Labels
 	run           tracks.Run
-	// perDay counts the scored entries.
-	perDay  map[string]int
+	// scored counts the scored entries of each day, and handedIn those of them that are rationed.
+	scored, handedIn map[string]int
+	// surplus has those that came while the split was withheld, and that the automatic cap would have refused.
+	surplus []string
 	waiting []string
+}
+
+func newJudge(task, entrant string, labels predictevent.Labels, run tracks.Run) *judge {
+	return &judge{task: task, entrant: entrant, labels: labels, run: run, scored: map[string]int{}, handedIn: map[string]int{}}
 }
 
 func (j *judge) sheet(entries tracks.History[predictevent.Entry]) schemas.Sheet {
@@ -57,6 +62,9 @@ func (j *judge) sheet(entries tracks.History[predictevent.Entry]) schemas.Sheet 
 	}
 	for i, s := range sheet.Submissions {
 		s.Details["counts"] = strconv.FormatBool(i == counted)
+		if i != counted {
+			j.veil(&sheet.Submissions[i])
+		}
 	}
 	if score := sheet.Score; score != nil {
 		score.Provisional, score.Waiting = len(j.waiting) > 0, j.waiting
@@ -72,8 +80,7 @@ func (j *judge) judge(id string, entry tracks.Slot[predictevent.Entry]) (schemas
 		"team": about.Team, "model": about.Model, "institution": about.Institution, "paper": about.Paper, "code": about.Code,
 	}}
 	maps.DeleteFunc(s.Details, func(_, value string) bool { return value == "" })
-	day := time.UnixMilli(s.Time).UTC().Format(time.DateOnly)
-	limit, _ := strconv.Atoi(j.run.Rules[ruleCap])
+	limit, used := j.quota(entry)
 	verdict, reason := j.run.Overrides.Verdict(j.entrant, id)
 	switch ignored := j.run.Overrides.Ignoring(j.entrant, id); {
 	case ignored != "":
@@ -83,8 +90,9 @@ func (j *judge) judge(id string, entry tracks.Slot[predictevent.Entry]) (schemas
 		s.Reason = reason
 		return s, nil
 	case verdict == predictevent.Accepted: // whatever the cap
-	case limit > 0 && j.perDay[day] >= limit:
-		s.Reason = fmt.Sprintf("the cap of %d a day was used up on %s (UTC)", limit, day)
+	case limit > 0 && used >= limit:
+		s.Reason = fmt.Sprintf("the cap of %d a day was used up on %s (UTC); send it again on another day", limit, dayOf(s.Time))
+		s.Details[detailCapped] = "true"
 		return s, nil
 	case limit > 0 && len(j.waiting) > 0: // a score must not show before it is known to be within the cap
 		s.Verdict, s.Reason = schemas.VerdictPending, "it waits for an earlier entry, which may use up the daily cap"
@@ -104,7 +112,7 @@ func (j *judge) judge(id string, entry tracks.Slot[predictevent.Entry]) (schemas
 		s.Reason = entry.Value.File + ": " + outcome.Rejection
 		return s, nil
 	}
-	j.perDay[day]++
+	j.spend(id, entry)
 	score := j.score(&s, outcome)
 	return s, score
 }

@@ -25,8 +25,9 @@ func Track() tracks.Track {
 		Name: predictevent.Track,
 		Rules: []tracks.Rule{
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of an entrant's scored entries is ranked."},
-			{Name: ruleCap, Values: []string{"none"}, Count: true, Meaning: "How many entries are scored in a UTC day, for each entrant, task and split."},
-			{Name: ruleReveal, Values: []string{"true", "false"}, Shared: true, Meaning: "Whether entrants and the public see the scores of the test split."},
+			{Name: ruleCap, Values: []string{capAuto, "none"}, Count: true,
+				Meaning: fmt.Sprintf("How many entries are scored in a UTC day, for each entrant, task and split; auto is %d on a revealed test split.", autoCap)},
+			{Name: ruleReveal, Values: []string{"false", "true"}, Shared: true, Meaning: "Whether entrants and the public see the scores of the test split."},
 		},
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == predictevent.KindEntry },
 		Settable:      tracks.Settable{Submission: []string{predictevent.Accepted, predictevent.Rejected}},
@@ -78,6 +79,14 @@ func (p *part) add(fact schemas.Fact) error {
 		return err
 	}
 	p.entries[fact.Entrant] = history
+	return nil
+}
+
+// Entries returns an entrant's, oldest first, from the facts of a contest of this track.
+func Entries(facts tracks.Contest, task, split, entrant string) tracks.History[predictevent.Entry] {
+	if c, ok := facts.(*contest); ok && c.parts[partKey{task, split}] != nil {
+		return c.parts[partKey{task, split}].entries[entrant]
+	}
 	return nil
 }
 

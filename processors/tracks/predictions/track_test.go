@@ -42,7 +42,7 @@ func (s *story) state(kind, task, entrant string, at int64, data any) {
 	*s = append(*s, fact)
 }
 
-func (s story) board(set map[string]string) (string, []tracks.Task) {
+func (s story) board(set map[string]string, earlier ...tracks.PastRules) (string, []tracks.Task) {
 	contest, ids, jobs := Track().NewContest(), map[string]bool{}, &trackstest.Jobs{}
 	rules, err := Track().Resolve(set)
 	for _, fact := range s {
@@ -51,7 +51,7 @@ func (s story) board(set map[string]string) (string, []tracks.Task) {
 		}
 		ids[fact.Task] = true
 	}
-	run := tracks.Run{Rules: rules, Split: predictevent.Test, Jobs: jobs}
+	run := tracks.Run{Rules: rules, Earlier: earlier, Split: predictevent.Test, Jobs: jobs}
 	var tasks []tracks.Task
 	for more := true; more; more = len(jobs.Wave(evaluate)) > 0 {
 		tasks = nil
@@ -108,6 +108,42 @@ func TestARejectedEntryNeverRanksDisplacesOrUsesQuota(t *testing.T) {
 		}
 		if over := tasks[0].Sheets[0].Submissions[3]; rules[1] == "2" && (over.Verdict != predictevent.Rejected || over.Points != 0) {
 			t.Errorf("the entry past the cap is %+v", over)
+		}
+	}
+}
+
+func TestACapHoldsFromWhenItWasSet(t *testing.T) {
+	rules := func(limit, reveal string) map[string]string {
+		return map[string]string{ruleCap: limit, ruleReveal: reveal}
+	}
+	for _, c := range []struct {
+		name      string
+		then, now map[string]string
+		listed    bool
+		want      string
+	}{
+		{"withheld", rules(capAuto, "false"), nil, false, "[1 2 3 4 5 6 7]"},
+		{"revealed", rules(capAuto, "true"), rules(capAuto, "true"), false, "[1 2 3 4 5 rejected rejected]"},
+		{"the organiser's files", rules(capAuto, "true"), rules(capAuto, "true"), true, "[1 2 3 4 5 6 7]"},
+		{"revealed later", rules(capAuto, "false"), rules(capAuto, "true"), false, "[1 2 3 4 5 0 7]"},
+		{"lowered", rules("none", "true"), rules("1", "true"), false, "[1 2 3 4 5 6 7]"},
+		{"lifted", rules("6", "true"), rules("none", "true"), false, "[1 2 3 4 5 6 rejected]"},
+	} {
+		var s story
+		s.state(predictevent.KindLabels, "t", "", 0, predictevent.Labels{Split: predictevent.Test, Metric: predictevent.MetricAccuracy})
+		for i := range 7 {
+			s.state(predictevent.KindEntry, "t", "a", int64(i), predictevent.Entry{Split: predictevent.Test, Blob: strconv.Itoa(i + 1), Listed: c.listed, Number: i + 1})
+		}
+		_, tasks := s.board(c.now, tracks.PastRules{Before: 100, Rules: c.then})
+		var got []any
+		for _, entry := range tasks[0].Sheets[0].Submissions {
+			if entry.Points == 0 && entry.Details[predictevent.Accuracy] != "" {
+				t.Errorf("%s: a hidden score shows in %v", c.name, entry.Details)
+			}
+			got = append(got, map[bool]any{true: entry.Points, false: entry.Verdict}[entry.Verdict == predictevent.Accepted])
+		}
+		if fmt.Sprint(got) != c.want {
+			t.Errorf("%s: got %v, want %s", c.name, got, c.want)
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/repairevent"
@@ -18,14 +20,14 @@ type judge struct {
 	run     tracks.Run
 	check   tracks.Answer
 	checked repairevent.Checked
-	// originals has the first patch of each likeness.
-	originals map[string]original
+	// applied has what the patches that fit the tree do to it.
+	applied map[patchID]repairevent.Applied
 }
 
-type original struct{ tool, name, changes string }
+type patchID struct{ tool, name string }
 
 func newJudge(task string, bug tracks.Slot[repairevent.Bug], run tracks.Run) *judge {
-	j := &judge{task: task, bug: bug.Value, steps: bug.Value.Tests.Steps(), run: run, originals: map[string]original{}}
+	j := &judge{task: task, bug: bug.Value, steps: bug.Value.Tests.Steps(), run: run, applied: map[patchID]repairevent.Applied{}}
 	switch {
 	case bug.Fact.ID == "":
 		j.check = tracks.Answer{State: tracks.Blocked, Problem: "the bug is not defined"}
@@ -102,20 +104,38 @@ func (j *judge) judge(s schemas.Submission, tool string, patch repairevent.Patch
 			s.Reason += fmt.Sprintf(", and %d more", more)
 		}
 	}
-	j.flagDuplicate(&s, tool, applied)
+	j.applied[patchID{tool, s.ID}] = applied
 	return s
 }
 
-func (j *judge) flagDuplicate(s *schemas.Submission, tool string, applied repairevent.Applied) {
-	first, seen := j.originals[applied.Likeness]
-	if !seen {
-		j.originals[applied.Likeness] = original{tool, s.ID, applied.Changes}
-		return
+// flagDuplicates takes the first to come of each likeness for the original.
+func (j *judge) flagDuplicates(sheets []schemas.Sheet) {
+	type candidate struct {
+		*schemas.Submission
+		tool    string
+		applied repairevent.Applied
 	}
-	s.Details["duplicate_of"] = first.tool + ":" + first.name
-	s.Reason += "; duplicate of " + s.Details["duplicate_of"]
-	if first.changes != applied.Changes {
-		s.Reason += " but for spacing"
+	var all []candidate
+	for _, sheet := range sheets {
+		for i, s := range sheet.Submissions {
+			if applied, ok := j.applied[patchID{sheet.Entrant, s.ID}]; ok {
+				all = append(all, candidate{&sheet.Submissions[i], sheet.Entrant, applied})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.Recorded, b.Recorded) })
+	originals := map[string]candidate{}
+	for _, c := range all {
+		first, seen := originals[c.applied.Likeness]
+		if !seen {
+			originals[c.applied.Likeness] = c
+			continue
+		}
+		c.Details["duplicate_of"] = first.tool + ":" + first.ID
+		c.Reason += "; duplicate of " + c.Details["duplicate_of"]
+		if first.applied.Changes != c.applied.Changes {
+			c.Reason += " but for spacing"
+		}
 	}
 }
 

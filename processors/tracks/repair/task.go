@@ -28,12 +28,15 @@ func (c *contest) Grade(id string, run tracks.Run) tracks.Task {
 		}
 		sheet := j.sheet(tool, patches, scope.Top)
 		for i := range sheet.Submissions {
-			sheet.Submissions[i].Recorded = t.patches[tool].Fact.Time
+			sheet.Submissions[i].Recorded = t.since[diff{tool, patches[i].Blob}]
 		}
 		if sheet.Score.Points > 0 {
 			fixers = append(fixers, sheet.Score)
 		}
 		graded.Sheets = append(graded.Sheets, sheet)
+	}
+	if j != nil {
+		j.flagDuplicates(graded.Sheets)
 	}
 	if len(fixers) == 1 {
 		fixers[0].Figures[unique] = 1

@@ -34,6 +34,12 @@ type contest struct {
 type task struct {
 	bug     tracks.Slot[repairevent.Bug]
 	patches map[string]tracks.Slot[repairevent.Patches] // by tool
+	// since has when each diff first came.
+	since map[diff]int64
+}
+
+type diff struct {
+	tool, blob string
 }
 
 func (c *contest) Add(fact schemas.Fact) ([]string, error) {
@@ -42,7 +48,7 @@ func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	}
 	t := c.tasks[fact.Task]
 	if t == nil {
-		t = &task{patches: map[string]tracks.Slot[repairevent.Patches]{}}
+		t = &task{patches: map[string]tracks.Slot[repairevent.Patches]{}, since: map[diff]int64{}}
 	}
 	if err := t.add(fact); err != nil {
 		return nil, err
@@ -62,11 +68,19 @@ func (t *task) add(fact schemas.Fact) error {
 	case fact.Entrant == "":
 		return errors.New("patches: the entrant is missing")
 	}
-	slot := t.patches[fact.Entrant]
-	if err := slot.Offer(fact); err != nil {
+	var offered tracks.Slot[repairevent.Patches]
+	if err := offered.Offer(fact); err != nil {
 		return err
 	}
-	t.patches[fact.Entrant] = slot
+	if held := t.patches[fact.Entrant]; fact.Replaces(&held.Fact) {
+		t.patches[fact.Entrant] = offered
+	}
+	for _, patch := range offered.Value.Files {
+		d := diff{fact.Entrant, patch.Blob}
+		if first, seen := t.since[d]; !seen || fact.Time < first {
+			t.since[d] = fact.Time
+		}
+	}
 	return nil
 }
 

@@ -76,3 +76,40 @@ func TestWavesAndStandingsInAnyOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestTheOriginalIsTheFirstToCome(t *testing.T) {
+	facts := []schemas.Fact{{Kind: repairevent.KindBug, Task: "s/1", ID: "bug", Seq: 1, Data: []byte(`{"tests":{"failing":["1","2"]}}`)}}
+	for i, line := range []string{"zed fix1", "abe fix2", "zed fix1 fix3"} {
+		var patches repairevent.Patches
+		for _, name := range strings.Fields(line)[1:] {
+			patches.Files = append(patches.Files, repairevent.Patch{Name: name, Blob: name})
+		}
+		fact, err := inputs.Fact(repairevent.KindPatches, patches)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fact.Task, fact.Entrant, fact.Seq, fact.Time = "s/1", line[:3], i+1, int64(i+1)
+		facts = append(facts, fact)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		contest, jobs := Track().NewContest(), &trackstest.Jobs{}
+		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
+			if _, err := contest.Add(fact); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var task tracks.Task
+		for more := true; more; more = len(jobs.Wave(evaluate)) > 0 {
+			task = contest.Grade("s/1", tracks.Run{Jobs: jobs})
+		}
+		var got []string
+		for _, sheet := range task.Sheets {
+			for _, s := range sheet.Submissions {
+				got = append(got, s.ID+">"+s.Details["duplicate_of"])
+			}
+		}
+		if want := "[fix2>zed:fix1 fix1> fix3>zed:fix1]"; fmt.Sprint(got) != want {
+			t.Fatalf("got %v, want %s", got, want)
+		}
+	})
+}
