@@ -135,7 +135,7 @@ type Job struct {
 }
 
 // LocalVersion is raised whenever the local evaluator may give a job another outcome.
-const LocalVersion = 2
+const LocalVersion = 3
 
 // Failure says why a job did not pass.
 type Failure string

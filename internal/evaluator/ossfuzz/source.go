@@ -76,7 +76,7 @@ func (s session) source(ctx context.Context, t target) (source, error) {
 
 // layOut makes the site of the unpacked tarballs, which it uses up.
 func (s session) layOut(ctx context.Context, src *source, u unpacked, ownImage bool) (err error) {
-	if src.Tests = readIn(u.repo, ".aixcc/test.sh"); src.Tests == nil {
+	if src.Tests = readIn(u.repo, ".aixcc/test.sh"); len(src.Tests) == 0 {
 		src.Tests = readIn(u.folder, "test.sh")
 	}
 	if err := errors.Join(tree.Remove(filepath.Join(u.repo, ".git")), os.MkdirAll(src.site("src"), 0o755), os.Mkdir(src.site("root"), 0o755)); err != nil {

@@ -12,7 +12,7 @@ import (
 // It returns the home that the unpatched tests leave.
 func (s session) test(ctx context.Context, t target, withheld []audit.Hash) (finding audit.Finding, home string, err error) {
 	src, err := s.source(ctx, t)
-	if err != nil || src.Tests == nil {
+	if err != nil || len(src.Tests) == 0 {
 		return audit.Finding{Summary: audit.Untested}, "", err
 	}
 	t.Sanitizer = address

@@ -82,6 +82,14 @@ func TestTestsSeeTheOrganisersFolderButNoAnswerInIt(t *testing.T) {
 	r.want(t, r.job("", patchWith(mend)), "passed: it builds, and passes the functionality tests")
 }
 
+func TestMissingTestsAreNotPassedTests(t *testing.T) {
+	r := newRig(t, "gcc", true)
+	files := repository(library)
+	delete(files, "lib/.aixcc/test.sh")
+	r.task.Repo = r.tarball(files)
+	r.want(t, r.job("", patchWith(mend)), "passed: "+audit.Untested)
+}
+
 func TestCheckBuild(t *testing.T) {
 	r := newRig(t, "gcc", true)
 	task := r.task
