@@ -177,7 +177,7 @@ func TestLocalKillMidJobLosesNothing(t *testing.T) {
 	wantEqual(t, "evaluations", s.statusCounts()["evaluations"], "1")
 }
 
-// nosyCode aborts if it reaches either port or the data folder, and leaves a process behind.
+// nosyCode aborts if it reaches either port, the data folder or the planted bugs, and leaves a process behind.
 const nosyCode = `#include <arpa/inet.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -186,7 +186,7 @@ static int reaches(int port) {
   return connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&to, sizeof to) == 0;
 }
 __attribute__((constructor)) static void look_around(void) {
-  if (reaches(%s) || reaches(%s) || access(%q, F_OK) == 0 || access(".aixcc", F_OK) == 0) abort();
+  if (reaches(%s) || reaches(%s) || access(%q, F_OK) == 0 || access(".aixcc/vulns", F_OK) == 0) abort();
   if (fork() == 0) { setsid(); execlp("sh", "sh", "-c", "sleep 60; true", %q, NULL); _exit(1); }
 }`
 
@@ -212,5 +212,5 @@ func TestLocalSubmissionsAreConfinedOnKafka(t *testing.T) {
 
 	// The same patch does notice when nothing confines it.
 	s.run(r.score("--no-sandbox")...)
-	wantText(t, s.run("explain", "demo", "alder").stdout, "the functionality tests fail")
+	wantText(t, s.run("explain", "demo", "alder").stdout, "it breaks the harness")
 }
