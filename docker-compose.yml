@@ -1,4 +1,4 @@
-# docs/deploy.md has the first start: three passwords in .env, and then an organiser's token.
+# docs/deploy.md has the first start: four passwords in .env, and then an organiser's token.
 name: scoreline
 
 x-program: &program
@@ -11,6 +11,9 @@ x-program: &program
 
 x-topics: &topics
   SCORELINE_KAFKA: kafka:9092
+  SCORELINE_KAFKA_SASL: plain
+  SCORELINE_KAFKA_USER: scoreline
+  SCORELINE_KAFKA_PASSWORD: ${KAFKA_PASSWORD:?set it in .env}
   SCORELINE_PARTITIONS: ${SCORELINE_PARTITIONS:-8}
   SCORELINE_BLOBS: /blobs
   SCORELINE_WORKERS: ${SCORELINE_WORKERS:-2}
@@ -63,16 +66,19 @@ services:
     <<: [*sandbox, *with-results, *program]
     profiles: [cli]
 
-  # It asks for no password, so it has no published port.
+  # Only CLIENTS can be reached from outside its container, and that asks for the password.
   kafka:
     image: apache/kafka:4.3.1
     environment:
       CLUSTER_ID: c2NvcmVsaW5lLWthZmthMQ
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
-      KAFKA_LISTENERS: INTERNAL://:9092,CONTROLLER://localhost:9093
-      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:9092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LISTENERS: CLIENTS://:9092,INTERNAL://localhost:9094,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: CLIENTS://kafka:9092,INTERNAL://localhost:9094
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: CLIENTS:SASL_PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_LISTENER_NAME_CLIENTS_PLAIN_SASL_JAAS_CONFIG: >-
+        org.apache.kafka.common.security.plain.PlainLoginModule required user_scoreline="${KAFKA_PASSWORD:?set it in .env}";
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
@@ -81,11 +87,12 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1  # with no replica, only the disk outlasts a power cut
       KAFKA_LOG_DIRS: /var/lib/kafka/data
     volumes: ["kafka:/var/lib/kafka/data"]
     networks: [topics]
     healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "localhost:9092", --list]
+      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "localhost:9094", --list]
       interval: 15s
       timeout: 15s
       start_period: 2m

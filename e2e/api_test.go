@@ -75,6 +75,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 		"public": "", "organiser": s.token("organiser"), "worker": s.token("worker"),
 		"bob": s.token("--entrant", "bob", "--contest", "c"), "stranger": s.token("--entrant", "bob", "--contest", "other"), "ann": s.token("--entrant", "ann"),
 	}
+	s.run("contests", "set", "c", "visibility=public")
 	srv := s.serve()
 	const contest = "/v1/contests/{contest}"
 	public := []string{"/health", "/ready", "/terminal", "/v1/me", "/v1/contests", contest, contest + "/events", contest + "/leaderboard", contest + "/overview"}

@@ -105,6 +105,15 @@ func (b *tab) first(selector, text, statement string) {
 	}
 }
 
+// awaitPage waits for the tab to have gone to another document by itself.
+func (b *tab) awaitPage(path string) {
+	b.t.Helper()
+	eventually(b.t, "the tab is at "+path, func() bool {
+		at, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.pathname")) // it fails between documents
+		return at == path
+	})
+}
+
 // see waits until an element shows this text.
 func (b *tab) see(selector, text string) {
 	b.t.Helper()

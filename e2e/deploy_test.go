@@ -57,7 +57,7 @@ func TestDeployComposeConfig(t *testing.T) {
 		cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}, env...)
 		return finish(t, cmd)
 	}
-	passwords := []string{"CLICKHOUSE_PASSWORD=writer-secret", "READER_PASSWORD=reader-secret", "GRAFANA_PASSWORD=admin-secret"}
+	passwords := []string{"CLICKHOUSE_PASSWORD=writer-secret", "READER_PASSWORD=reader-secret", "GRAFANA_PASSWORD=admin-secret", "KAFKA_PASSWORD=for-the-broker"}
 	for i, password := range passwords {
 		name, _, _ := strings.Cut(password, "=")
 		got := config(slices.Delete(slices.Clone(passwords), i, i+1))

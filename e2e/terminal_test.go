@@ -251,8 +251,9 @@ func (b *tab) press(keys string) {
 func TestBrowserPanesTalkThroughAFIFO(t *testing.T) {
 	s := terminalSite(t)
 	token := s.token("organiser")
-	b := openTab(t, s.serve("--terminals").url, "#/c/c")
+	b := openTab(t, s.serve("--terminals").url, "")
 	b.signIn(token)
+	b.click("a.contest", "")
 	b.click(".board a.who", "bob")
 	b.click("a.submission", "1")
 	b.see("a.button", "Open a terminal")
@@ -269,4 +270,12 @@ func TestBrowserPanesTalkThroughAFIFO(t *testing.T) {
 	b.click(".top button", "End")
 	b.see(".empty", "has ended")
 	s.waitForNoTerminal()
+
+	b.click(".top button", "Add a pane")
+	b.see(first+" .xterm-rows", "$")
+	b.expect("status of 401")
+	s.run("tokens", "revoke", token)
+	s.waitForNoTerminal()
+	b.awaitPage("/")
+	b.see(".top button", "Sign in")
 }

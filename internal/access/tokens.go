@@ -85,11 +85,12 @@ type Book struct {
 	mu     sync.Mutex
 	ends   []int64
 	grants map[string]Grant
+	terms  map[string]term
 }
 
 // Open reads the tokens.
 func Open(ctx context.Context, log stream.Log) (*Book, error) {
-	b := &Book{log: log}
+	b := &Book{log: log, terms: map[string]term{}}
 	return b, b.Refresh(ctx)
 }
 
@@ -120,6 +121,9 @@ func (b *Book) Refresh(ctx context.Context) error {
 		return fmt.Errorf("read the tokens: %w", err)
 	}
 	b.ends, b.grants = ends, grants
+	for hash := range b.terms {
+		b.endIfLapsed(hash)
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
@@ -27,6 +29,8 @@ func (s *Server) admit(c *call, r route) (err error) {
 	switch role := c.caller.Role; {
 	case role == access.Organiser, slices.Contains(r.roles, role), slices.Contains(r.roles, access.Public):
 		return nil
+	case role == access.Public && s.Open():
+		return fail(http.StatusUnauthorized, "%v, so this needs a token; make one with `scoreline tokens add --role organiser`", checkOwner(c.request))
 	case role == access.Public:
 		return fail(http.StatusUnauthorized, "this needs a token, sent as `Authorization: Bearer TOKEN`")
 	}
@@ -44,9 +48,14 @@ func (s *Server) identify(c *call, r route) (access.Grant, error) {
 	if token != "" || s.Open() {
 		s.refreshTokens(c.ctx)
 	}
+	if s.Open() {
+		if err := checkLocal(c.request); err != nil {
+			return access.Grant{Role: access.Public}, err
+		} else if checkOwner(c.request) == nil {
+			return access.Grant{Role: access.Organiser, Hash: access.Owner}, nil
+		}
+	}
 	switch grant, valid := s.tokens.Find(access.Hash(token)); {
-	case s.Open():
-		return access.Grant{Role: access.Organiser}, checkLocal(c.request)
 	case token == "":
 		return access.Grant{Role: access.Public}, nil
 	case valid:
@@ -67,6 +76,35 @@ func (s *Server) refreshTokens(ctx context.Context) {
 		s.Logger.Warn("using the last known tokens", zap.Error(err))
 		s.staleUntil.Store(time.Now().Add(10 * time.Second).UnixMilli())
 	}
+}
+
+// followTokens ends what a token has open as soon as it is revoked.
+func (s *Server) followTokens(ctx context.Context) error {
+	delays := backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0), backoff.WithMaxInterval(5*time.Second))
+	return backoff.RetryNotify(func() error { return s.tokens.Follow(ctx) }, backoff.WithContext(delays, ctx),
+		func(err error, _ time.Duration) { s.Logger.Warn("following the tokens", zap.Error(err)) })
+}
+
+// term ends when the grant with this hash does. Without one, there is nothing to revoke.
+func (s *Server) term(hash string) context.Context {
+	if hash == "" {
+		return context.Background()
+	}
+	return s.tokens.Term(hash)
+}
+
+// peerKey leads, in a request's context, to the check of its connection's other end.
+type peerKey struct{}
+
+// checkOwner says why a request is not known to be from the account that runs the server.
+func checkOwner(r *http.Request) error {
+	// A bare proxy_pass adds no header, but most versions of nginx then speak HTTP/1.0.
+	marks := []string{"Via", "X-Real-IP", "X-Forwarded-Host", "X-Forwarded-Proto"}
+	if !r.ProtoAtLeast(1, 1) || slices.ContainsFunc(marks, func(name string) bool { return r.Header.Get(name) != "" }) {
+		return errors.New("the call looks like one from a proxy")
+	}
+	check, _ := r.Context().Value(peerKey{}).(func() error)
+	return check()
 }
 
 // checkLocal guards a server with no tokens against a browser that another site

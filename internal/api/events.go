@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/access"
 	"github.com/scoreline/scoreline/internal/live"
 )
 
@@ -34,16 +33,18 @@ func (s *Server) events(c *call, sight *live.Sight) error {
 		return control.Flush() == nil
 	}
 	var sent []byte
+	term := s.term(c.caller.Hash)
 	for {
-		board, err := sight.Board()
+		board, err := sight.Board(c.ctx)
 		if err != nil || !bytes.Equal(board, sent) && !send("event: standings\ndata: %s\n\n", board) {
 			return nil //nolint:nilerr // the answer has begun, and the viewer will reconnect
 		}
 		sent = board
 		select {
 		case <-sight.Changed:
+		case <-term.Done():
 		case <-ticker.C:
-			if s.refreshTokens(c.ctx); !send(":\n\n") {
+			if !send(":\n\n") {
 				return nil
 			}
 		case <-c.ctx.Done():
@@ -51,18 +52,9 @@ func (s *Server) events(c *call, sight *live.Sight) error {
 		case <-s.life.Done():
 			return nil
 		}
-		if sight = s.seeAgain(c); sight == nil {
+		if sight, err = s.see(c); err != nil || term.Err() != nil {
 			send("event: gone\ndata: {}\n\n")
-			return nil
+			return nil //nolint:nilerr // the viewer has been told
 		}
 	}
-}
-
-// seeAgain is nil once the caller's token or the contest is gone.
-func (s *Server) seeAgain(c *call) *live.Sight {
-	if _, valid := s.tokens.Find(c.caller.Hash); !valid && c.caller.Role != access.Public && !s.Open() {
-		return nil
-	}
-	sight, _ := s.see(c)
-	return sight
 }

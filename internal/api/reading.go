@@ -29,7 +29,7 @@ type identity struct {
 	Role    access.Role `json:"role"`
 	Entrant string      `json:"entrant,omitempty"`
 	Contest string      `json:"contest,omitempty"`
-	// Open means that there are no tokens, and so everyone on loopback is an organiser.
+	// Open means that there are no tokens, and the caller is an organiser for running the server.
 	Open bool `json:"open"`
 	// Terminals means that the caller may open one.
 	Terminals bool `json:"terminals,omitzero"`
@@ -52,11 +52,11 @@ func (s *Server) readingRoutes() []route {
 	}
 	return []route{
 		{pattern: "GET /v1/me", summary: "Say who the caller is", roles: anyone, gives: identity{}, handle: func(c *call) error {
-			return c.json(identity{c.caller.Role, c.caller.Entrant, c.caller.Contest, s.Open(), s.Terminals != nil && c.caller.Role == access.Organiser}, nil)
+			return c.json(identity{c.caller.Role, c.caller.Entrant, c.caller.Contest, c.caller.Hash == access.Owner, s.Terminals != nil && c.caller.Role == access.Organiser}, nil)
 		}},
 		{pattern: "GET /v1/contests", summary: "List the contests", roles: anyone, gives: []live.Summary{}, query: []string{"view"},
 			handle: func(c *call) error { return c.json(s.hub.Contests(viewer(c)), nil) }},
-		board("", "Get a board, with its columns and state", anyone, live.Board{}, func(c *call, sight *live.Sight) error { return c.json(sight.Board()) }),
+		board("", "Get a board, with its columns and state", anyone, live.Board{}, func(c *call, sight *live.Sight) error { return c.json(sight.Board(c.ctx)) }),
 		board("/events", "Follow a board: a `standings` event now and at each change", anyone, "text/event-stream", s.events),
 		board("/leaderboard", "Get the standings, as the command line prints them", anyone, rows{}, leaderboard, "task"),
 		board("/overview", "Get what the charts show", anyone, live.Overview{}, func(c *call, sight *live.Sight) error { return c.json(sight.Overview(c.ctx)) }),
@@ -134,10 +134,10 @@ func explanation(c *call, sight *live.Sight) error {
 	standings := *sight.Standings()
 	if e.Standing != nil { // only this one has the notes
 		standings.Entries = slices.Clone(standings.Entries)
-		standings.Entries[slices.IndexFunc(standings.Entries, func(s schemas.Standing) bool { return s.Entrant == entrant })] = *e.Standing
+		standings.Entries[slices.IndexFunc(standings.Entries, func(s schemas.Standing) bool { return s.Entrant == e.Entrant })] = *e.Standing
 	}
 	var text bytes.Buffer
-	if err := cmp.Or(err, report.Explanation{Contest: e.Contest, Entrant: entrant, Standings: &standings, Tasks: tasks}.Write(&text)); err != nil {
+	if err := cmp.Or(err, report.Explanation{Contest: e.Contest, Entrant: e.Entrant, Standings: &standings, Tasks: tasks}.Write(&text)); err != nil {
 		return err
 	}
 	return c.send(plainText, text.Bytes())

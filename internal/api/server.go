@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scoreline/scoreline/internal/access"
+	"github.com/scoreline/scoreline/internal/access/peer"
 	"github.com/scoreline/scoreline/internal/dashboard"
 	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/pipeline"
@@ -47,6 +48,7 @@ type Server struct {
 	tokens   *access.Book
 	hub      *live.Hub
 	loopback bool
+	peers    peer.Judge
 	limits   limiters
 	// life ends when the server is told to stop. background is what outlives a request.
 	life       context.Context
@@ -72,7 +74,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	return s, err
 }
 
-// Open reports that every caller is taken for an organiser.
+// Open reports that there are no tokens, so that the account that runs the server needs none.
 func (s *Server) Open() bool { return s.loopback && s.tokens.Unused() }
 
 // Serve answers until ctx ends, and then lets requests finish.
@@ -82,10 +84,14 @@ func (s *Server) Serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 1 << 20,
 		ErrorLog: zap.NewStdLog(s.Logger),
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, peerKey{}, s.peers.Check(conn))
+		},
 	}
 	group.Go(func() error { return server.Serve(s.Listener) })
 	if !s.HealthOnly {
 		group.Go(func() error { return s.hub.Follow(ctx) })
+		group.Go(func() error { return s.followTokens(ctx) })
 		group.Go(func() error { return s.resumeScorings(ctx) })
 	}
 	<-ctx.Done()

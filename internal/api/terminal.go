@@ -44,7 +44,7 @@ func (s *Server) terminalRoutes() []route {
 func (s *Server) mintTerminal(c *call) error {
 	claims := terminal.Claims{
 		Contest: c.request.PathValue("contest"), Task: c.query("task"), Student: c.query("entrant"), SubmissionID: c.query("submission"),
-		SessionID: cmp.Or(c.query("session"), rand.Text()),
+		SessionID: cmp.Or(c.query("session"), rand.Text()), Issuer: c.caller.Hash,
 	}
 	if _, err := s.terminalFiles(c.ctx, claims); err != nil {
 		return err
@@ -58,7 +58,12 @@ func (s *Server) openPane(c *call) error {
 	if err != nil {
 		return fail(http.StatusUnauthorized, "%v", err)
 	}
-	s.Terminals.Attach(c.ResponseWriter, c.request, claims, s.terminalFiles)
+	s.refreshTokens(c.ctx)
+	term := s.term(claims.Issuer)
+	if term.Err() != nil {
+		return fail(http.StatusUnauthorized, "the organiser's token that this one was made with has been revoked")
+	}
+	s.Terminals.Attach(term, c.ResponseWriter, c.request, claims, s.terminalFiles)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/predictevent"
 	"github.com/scoreline/scoreline/producers/auditlog"
 	"github.com/scoreline/scoreline/schemas"
@@ -72,13 +73,19 @@ func (s *Server) submit(c *call) error {
 			Kind: field["kind"], Harness: field["harness"], Sanitizer: field["sanitizer"], Replace: replace,
 			About: predictevent.About{Team: field["team"], Model: field["model"], Institution: field["institution"], Paper: field["paper"], Code: field["code"]},
 		}
-		if !organiser && submission.Entrant != c.caller.Entrant {
+		if !organiser && !s.speaksFor(c.caller, name, submission.Entrant) {
 			return fail(http.StatusForbidden, "this token hands in for %s only", c.caller.Entrant)
 		}
 		return s.publish(c.ctx, name, "", func(contest *inputs.Contest) error {
 			return c.json(intake.Take(c.ctx, s.Pipeline.Log, contest, s.Pipeline.Blobs, submission))
 		})
 	})
+}
+
+// speaksFor reports whether a name is one of those that an entrant has in a contest.
+func (s *Server) speaksFor(caller access.Grant, contest, name string) bool {
+	sight, err := s.hub.See(caller, live.Query{Contest: contest})
+	return name == caller.Entrant || err == nil && sight.Is(name)
 }
 
 func (s *Server) appendAudit(c *call) error {

@@ -52,6 +52,7 @@ func (s *Server) lend(c *call) error {
 	ctx, cancel := context.WithTimeout(c.ctx, map[bool]time.Duration{true: pollTime, false: time.Millisecond}[wait])
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(s.term(c.caller.Hash), cancel)()
 	if s.life.Err() != nil {
 		return fail(http.StatusServiceUnavailable, "the server is stopping")
 	}

@@ -133,7 +133,7 @@ func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	s.tell("Listening on http://%s", listener.Addr())
 	if server.Open() && !s.healthOnly {
-		s.tell("There are no tokens, so everyone on this machine is an organiser; see `scoreline tokens add`.")
+		s.tell("There are no tokens, so only this account is an organiser, and only on Linux; see `scoreline tokens add`.")
 	}
 	return server.Serve(ctx)
 }

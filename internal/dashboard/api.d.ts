@@ -5,7 +5,7 @@ declare namespace API {
   type Pair = [number, number];
 
   interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean; terminals?: boolean }
-  interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; leader: string }
+  interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; confidential?: boolean; leader: string }
   interface Jobs { done?: number; open?: number; errored?: number; blocked?: number; reused?: number }
   interface Column { name: string; type: "text" | "count" | "points"; minor?: boolean }
   interface Standing {
@@ -13,7 +13,7 @@ declare namespace API {
     labels?: Record<string, string>; figures?: Record<string, number>; notes?: string[];
   }
   interface Board {
-    contest: string; track: string; version: string; split?: string; splits?: string[];
+    contest: string; track: string; version: string; you?: string; confidential?: boolean; split?: string; splits?: string[];
     withheld?: boolean; freeze_at?: number; method: string; columns: List<Column>; entries: List<Standing>;
     run?: string; runs?: string[]; jobs?: Jobs; warnings?: string[];
   }

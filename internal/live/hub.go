@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
@@ -121,6 +122,7 @@ func (h *Hub) offer(result schemas.Result) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	c, s := h.contests[result.Contest], result.Standings
+	s.Personal = s.Personal || s.Track == labevent.Track // an earlier grader's standings do not say so
 	if c == nil {
 		c = &contest{changed: make(chan struct{})}
 		h.contests[result.Contest] = c

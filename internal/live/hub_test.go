@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
 
@@ -20,18 +21,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestANewHubHasStandingsThatClickHouseStillLacks(t *testing.T) {
-	ctx := t.Context()
+// backEnds starts a log and a ClickHouse.
+func backEnds(t *testing.T) (stream.Log, *clickhouse.Store) {
+	t.Helper()
+	ctx := context.WithoutCancel(t.Context())
 	engine, err := embedded.Start(ctx, t.TempDir(), t.Output())
 	logtest.Must(t, err)
-	defer engine.Close()
+	t.Cleanup(func() { _ = engine.Close() })
 	store, err := clickhouse.Open(ctx, clickhouse.Config{Writer: engine.Endpoint().Writer, Reader: engine.Endpoint().Reader, Database: "d"})
 	logtest.Must(t, err)
-	defer store.Close()
+	t.Cleanup(func() { _ = store.Close() })
 	log, err := locallog.Open(ctx, filepath.Join(t.TempDir(), "topics.db"), "d")
 	logtest.Must(t, err)
-	defer log.Close()
+	t.Cleanup(func() { _ = log.Close() })
+	return log, store
+}
 
+func TestANewHubHasStandingsThatClickHouseStillLacks(t *testing.T) {
+	ctx := t.Context()
+	log, store := backEnds(t)
 	result := schemas.Result{Contest: "c", Standings: &schemas.Standings{Run: schemas.MainRun, Shown: true, Offset: 7}}
 	logtest.Must(t, result.Seal())
 	record, err := stream.Event(schemas.TopicResults, result.Contest, result.ID, &result)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,16 +19,16 @@ import (
 
 // Overview returns an Overview as JSON.
 func (s *Sight) Overview(ctx context.Context) (json.RawMessage, error) {
-	return memo(s.board, fmt.Sprint("overview", s.organiser()), func() (json.RawMessage, error) {
+	return share(s, "overview", func() (json.RawMessage, error) {
 		var o Overview
-		if s.withheld() {
+		if s.withheld {
 			return schemas.Marshal(o)
 		}
-		tasks, err := s.board.tasks(ctx)
+		tasks, err := s.tasks(ctx)
 		if err != nil {
 			return nil, err
 		}
-		o.Timeline = timeline(s.board.standings, tasks)
+		o.Timeline = timeline(s.Standings(), tasks)
 		for _, task := range tasks {
 			column := TaskScores{Task: task.ID, Title: task.Title, Scores: map[string]Cell{}}
 			task.Sheets = slices.DeleteFunc(slices.Clone(task.Sheets), func(sheet schemas.Sheet) bool { return sheet.Score == nil })
@@ -39,13 +38,15 @@ func (s *Sight) Overview(ctx context.Context) (json.RawMessage, error) {
 			o.Tasks = append(o.Tasks, column)
 			switch s.board.standings.Track {
 			case auditevent.Track:
-				o.Bugs = append(o.Bugs, bugs(task)...)
+				if !s.isOpen(task.ID) {
+					o.Bugs = append(o.Bugs, bugs(task)...)
+				}
 			case repairevent.Track:
 				o.countVerdicts(task)
 			case labevent.Track:
-				o.Tests = append(o.Tests, passRates(task, s.organiser())...)
+				o.Tests = append(o.Tests, passRates(task, s.organiser)...)
 			case predictevent.Track:
-				o.Curves = append(o.Curves, curves(task, s.organiser())...)
+				o.Curves = append(o.Curves, curves(task, s.organiser)...)
 			}
 		}
 		return schemas.Marshal(o)

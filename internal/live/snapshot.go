@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/scoreline/scoreline/schemas"
@@ -55,4 +56,27 @@ func (s *snapshot) tasks(ctx context.Context) ([]clickhouse.Task, error) {
 		s.shared.byID = byID
 		return clickhouse.Assemble(s.standings, byID)
 	})
+}
+
+// tasksOf returns every task, with a copy of one entrant's sheet if there is one.
+func (s *snapshot) tasksOf(ctx context.Context, entrant string) ([]clickhouse.Task, error) {
+	all, err := s.tasks(ctx)
+	tasks := make([]clickhouse.Task, len(all))
+	for i, task := range all {
+		tasks[i] = clickhouse.Task{ID: task.ID, Title: task.Title}
+		for _, sheet := range task.Sheets {
+			if sheet.Entrant == entrant {
+				tasks[i].Sheets = append(tasks[i].Sheets, sheet)
+			}
+		}
+	}
+	return tasks, err
+}
+
+func (s *snapshot) entry(entrant string) (schemas.Standing, bool) {
+	at := slices.IndexFunc(s.standings.Entries, func(e schemas.Standing) bool { return e.Entrant == entrant })
+	if at < 0 {
+		return schemas.Standing{}, false
+	}
+	return s.standings.Entries[at], true
 }

@@ -10,20 +10,36 @@ type Summary struct {
 	Entrants    int    `json:"entrants"`
 	Provisional bool   `json:"provisional"`
 	Private     bool   `json:"private"`
-	// Leader is empty while nobody has a score.
+	// Confidential means that an entrant sees only their own results, and so counts no other.
+	Confidential bool `json:"confidential,omitzero"`
+	// Leader is empty while nobody has a rank.
 	Leader string `json:"leader"`
 }
 
 // Board is a leaderboard, with what a page needs to show it.
 type Board struct {
-	Contest string `json:"contest"`
-	Track   string `json:"track"`
-	// Version changes whenever anything behind this board does.
-	Version string   `json:"version"`
+	Scores
+	Stamp
+}
+
+// Stamp is the part of a Board that is one viewer's own.
+type Stamp struct {
+	// Version changes whenever anything does that the viewer may see of this board.
+	Version string `json:"version"`
+	// You is an entrant's id in this contest, whichever of their names their token has.
+	You string `json:"you,omitempty"`
+}
+
+// Scores are the part of a Board that viewers share.
+type Scores struct {
+	Contest string   `json:"contest"`
+	Track   string   `json:"track"`
 	Split   string   `json:"split,omitempty"`
 	Splits  []string `json:"splits,omitempty"`
 	// Withheld boards have no entries, except for organisers.
 	Withheld bool `json:"withheld,omitzero"`
+	// Confidential boards have only the viewer's own entry, with no rank, except for organisers.
+	Confidential bool `json:"confidential,omitzero"`
 	// FreezeAt is when the public board stops, in Unix milliseconds. It may be
 	// ahead. Organisers see past it, unless they ask for the public's view.
 	FreezeAt int64              `json:"freeze_at,omitzero"`
@@ -71,7 +87,7 @@ type Series struct {
 	Points [][2]float64 `json:"points"`
 }
 
-// Bug says which teams found and fixed one bug of an aixcc task.
+// Bug says which teams found and fixed one bug of an aixcc task. Until its deadline, that is for organisers.
 type Bug struct {
 	Task    string   `json:"task"`
 	Bug     string   `json:"bug"`

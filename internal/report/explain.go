@@ -103,13 +103,14 @@ func (e Explanation) writeSummary(p page) {
 		who = fmt.Sprintf("%s (%s)", Line(name), who)
 	}
 	p.line(0, "%s in %s", who, e.Contest)
-	switch {
+	switch state := map[bool]string{true: "provisional", false: "final"}[entry.Provisional]; {
 	case !listed:
 		p.line(0, "Not on the leaderboard.")
 	case entry.Score == nil:
 		p.line(0, "No score, and so no rank.")
+	case entry.Rank == 0:
+		p.line(0, "Score %s (%s)", number(*entry.Score), state)
 	default:
-		state := map[bool]string{true: "provisional", false: "final"}[entry.Provisional]
 		p.line(0, "Rank %d of %d, score %s (%s)", entry.Rank, len(e.Standings.Entries), number(*entry.Score), state)
 	}
 }

@@ -21,7 +21,10 @@ func Leaderboard(standings *schemas.Standings) Table {
 	for _, entry := range standings.Entries {
 		row := []any{nil, entry.Entrant, nil, entry.Provisional}
 		if entry.Score != nil {
-			row[0], row[2] = entry.Rank, *entry.Score
+			row[2] = *entry.Score
+		}
+		if entry.Rank != 0 {
+			row[0] = entry.Rank
 		}
 		for _, column := range standings.Columns {
 			row = append(row, cellOf(entry, column))

@@ -91,7 +91,7 @@ func (d *Desk) End(sessionID string) {
 func (d *Desk) join(claims Claims, find Finder) (*session, error) {
 	// A session's name opens no other submission than the one it was signed with.
 	key := claims
-	key.Panes, key.Expires = 0, 0
+	key.Panes, key.Expires, key.Issuer = 0, 0, ""
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for key, s := range d.sessions {

@@ -20,6 +20,7 @@ func (e *ending) Error() string { return e.reason }
 var (
 	errExited   = over("The shell has exited.")
 	errEnded    = over("The terminal was ended.")
+	errRevoked  = &ending{websocket.StatusPolicyViolation, "The token that opened this terminal was revoked."}
 	errStopping = &ending{websocket.StatusGoingAway, "The server is stopping."}
 	errMissing  = &ending{websocket.StatusPolicyViolation, "There is no such lab submission, or it has no files."}
 	errBadFrame = &ending{websocket.StatusUnsupportedData, `A text frame must be {"type": "resize", "cols", "rows"}, with sizes from 1 to 1000.`}

@@ -22,8 +22,9 @@ const (
 )
 
 // Attach makes a WebSocket of a request, and runs a pane on it until either side ends it.
+// term is that of the claims' issuer, and ends the whole terminal.
 // A browser cannot read an HTTP refusal, so what goes wrong from here on is told in the close frame.
-func (d *Desk) Attach(w http.ResponseWriter, r *http.Request, claims Claims, find Finder) {
+func (d *Desk) Attach(term context.Context, w http.ResponseWriter, r *http.Request, claims Claims, find Finder) {
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: d.Origins})
 	if err != nil {
 		return // it has answered
@@ -35,6 +36,8 @@ func (d *Desk) Attach(w http.ResponseWriter, r *http.Request, claims Claims, fin
 		return
 	}
 	defer d.busy.Done()
+	forget := context.AfterFunc(term, func() { s.end(errRevoked) })
+	context.AfterFunc(s.ctx, func() { forget() })
 	p := &pane{conn: conn, touch: func() { s.idle.Reset(d.Idle) }}
 	var pumps sync.WaitGroup
 	defer pumps.Wait()

@@ -25,6 +25,8 @@ type Claims struct {
 	// SessionID is the same for the panes that share a sandbox.
 	SessionID string `json:"session_id"`
 	Panes     int    `json:"panes"`
+	// Issuer is the hash of the API token that asked for this one, if any did.
+	Issuer string `json:"issuer,omitzero"`
 	// Expires is in Unix seconds.
 	Expires float64 `json:"exp"`
 }

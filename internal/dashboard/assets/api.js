@@ -24,16 +24,33 @@ const tokenKey = "scoreline.token";
 
 export const token = () => localStorage.getItem(tokenKey) ?? "";
 
+/** @type {((before: string) => void)[]} */
+const forgetters = [];
+let known = token();
+
+/** Calls back, with the token that was, whenever any tab signs in or out. @param {(before: string) => void} forget */
+export const onNewViewer = (forget) => forgetters.push(forget);
+
+function noticeViewer() {
+  const before = known;
+  known = token();
+  if (known !== before) for (const forget of forgetters) forget(before);
+  redraw();
+}
+addEventListener("storage", noticeViewer);
+addEventListener("pageshow", noticeViewer);
+
 /** Signs in, or with "" out. @param {string} value */
 export function setToken(value) {
   if (value) localStorage.setItem(tokenKey, value);
   else localStorage.removeItem(tokenKey);
-  redraw();
+  noticeViewer();
 }
 
-/** Throws unless the answer is a success. @param {string} path @param {RequestInit} [init] */
+/** Throws unless the answer is a success. A token that the server no longer takes is signed out. @param {string} path @param {RequestInit} [init] */
 export async function request(path, init = {}, bearer = token()) {
   const response = await fetch(path, { ...init, headers: bearer ? { Authorization: `Bearer ${bearer}` } : {} });
+  if (response.status === 401 && bearer && bearer === token()) setToken("");
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new Problem(response.status, problem.detail || problem.title || `The server answered with status ${response.status}.`);
@@ -74,9 +91,8 @@ async function refresh(path, entry, version) {
  * @returns {Loaded<any>}
  */
 export function load(path, version = "") {
-  const key = `${token()} ${path}`;
-  const entry = cache.get(key) ?? {};
-  cache.set(key, entry);
+  const entry = cache.get(path) ?? {};
+  cache.set(path, entry);
   entry.used = true;
   if (entry.version !== version && !entry.busy) refresh(path, entry, version);
   return entry;
@@ -89,6 +105,10 @@ export function sweep() {
     entry.used = false;
   }
 }
+
+/** Forgets every answer, so that each is asked for again. */
+export const forgetAnswers = () => cache.clear();
+onNewViewer(forgetAnswers);
 
 let ticks = 0;
 setInterval(() => {

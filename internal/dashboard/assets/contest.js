@@ -1,5 +1,5 @@
 // What every page about a contest is given, and the frame around those pages.
-import { load } from "./api.js";
+import { load, onNewViewer } from "./api.js";
 import { h } from "./dom.js";
 import { count, time, track } from "./format.js";
 import { fold, notice, when } from "./parts.js";
@@ -12,6 +12,7 @@ const colours = 10;
 
 /** Colours go by the order in which entrants were first seen, so they stay put as ranks change. @type {Map<string, Map<string, number>>} */
 const palettes = new Map();
+onNewViewer(() => palettes.clear());
 
 export class Contest {
   /** @param {API.Board} board @param {API.Me} me @param {Params} params @param {Map<string, Move>} moves */
@@ -26,7 +27,9 @@ export class Contest {
     /** Whether the viewer sees everything. */
     this.organiser = me.role === "organiser" && params.view !== "public";
     /** The entrant who is signed in to this contest, if any. */
-    this.own = !me.contest || me.contest === board.contest ? me.entrant : undefined;
+    this.own = board.you;
+    /** Whether the viewer sees no results but their own. */
+    this.alone = Boolean(board.confidential) && !this.organiser;
     this.palette = palettes.get(board.contest) ?? new Map();
     palettes.set(board.contest, this.palette);
     for (const { entrant } of this.entries) if (!this.palette.has(entrant)) this.palette.set(entrant, this.palette.size % colours);
@@ -68,6 +71,9 @@ export const switcher = (label, choices) =>
 function notices({ board, organiser }) {
   const { freeze_at: freeze, warnings = [] } = board;
   return [
+    board.confidential && notice("plain", h("b", {}, "Private. "), organiser
+      ? ["Each student sees only their own results. To publish the board, run ", h("code", {}, `scoreline contests set ${board.contest} visibility=public`)]
+      : "Only you and the organisers see your results."),
     board.withheld && notice("wait", h("b", {}, "Withheld. "), organiser ? "Only organisers see these scores." : "The organisers have not revealed these scores yet."),
     freeze && freeze > Date.now() ? notice("plain", `The public board freezes at ${time(freeze)}.`) : null,
     freeze && freeze <= Date.now()
@@ -84,12 +90,12 @@ export function masthead(contest, live, tabs) {
   return [
     h("div.masthead", {},
       h("div", {},
-        h("p.eyebrow", {}, track(board.track).name, entries.length > 0 && ` · ${count(entries.length, contest.noun.toLowerCase())}`, open ? ` · ${count(open, "job")} to run` : null),
+        h("p.eyebrow", {}, track(board.track).name, entries.length > 0 && !contest.alone && ` · ${count(entries.length, contest.noun.toLowerCase())}`, open ? ` · ${count(open, "job")} to run` : null),
         h("h1", {}, h("bdi", {}, board.contest), h("span.pulse", { class: live ? "good" : "wait", role: "status" }, live ? "Live" : "Reconnecting"))),
       h("div.switchers", {},
         switcher("Split", (board.splits ?? []).map((split) => [split, relink({ split }), split === board.split])),
         switcher("Run", (board.runs ?? []).map((run) => [run, relink({ run }), run === board.run])),
-        me.role === "organiser" && switcher("View", [["organiser", relink({ view: "" }), organiser], ["public", link("", { view: "public", run: "" }), !organiser]]))),
+        me.role === "organiser" && !board.confidential && switcher("View", [["organiser", relink({ view: "" }), organiser], ["public", link("", { view: "public", run: "" }), !organiser]]))),
     h("nav.tabs", { "aria-label": "Pages of this contest" }, tabs),
     h("div.notices", {}, notices(contest)),
   ];

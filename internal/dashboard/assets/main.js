@@ -1,5 +1,5 @@
 // The table of pages, and the bar above them all.
-import { load, setToken, sweep, token } from "./api.js";
+import { load, onNewViewer, setToken, sweep, token } from "./api.js";
 import { Contest, masthead } from "./contest.js";
 import { h, mount, redraw } from "./dom.js";
 import { boardPage } from "./pages/board.js";
@@ -30,11 +30,11 @@ const sitePages = new Map([["", contestsPage], ["status", statusPage]]);
  * @type {{path: string, view: (contest: Contest) => Child, tab?: string, track?: string, offered?: (contest: Contest) => unknown}[]}
  */
 const contestPages = [
-  { path: "", view: boardPage, tab: "Leaderboard" },
-  { path: "tasks", view: gridPage, tab: "Tasks" },
+  { path: "", view: boardPage, tab: "Leaderboard", offered: (c) => !c.alone },
+  { path: "tasks", view: gridPage, tab: "Tasks", offered: (c) => !c.alone },
   { path: "bugs", view: bugsPage, tab: "Bugs", track: "aixcc" },
   { path: "verdicts", view: verdictsPage, tab: "Verdicts", track: "repair" },
-  { path: "tests", view: testsPage, tab: "Tests", track: "lab" },
+  { path: "tests", view: testsPage, tab: "Tests", track: "lab", offered: (c) => !c.alone },
   { path: "diff", view: diffPage, tab: "Compare runs", offered: (c) => c.organiser && (c.board.runs ?? []).length > 1 },
   { path: "similar", view: similarPage, tab: "Similar pairs", track: "lab", offered: (c) => c.organiser },
   { path: "curves", view: curvesPage, tab: "Metrics", track: "predictions" },
@@ -54,10 +54,11 @@ function content(me) {
   const feed = follow(endpoint("events"));
   return when({ data: feed.board, problem: feed.problem }, (board) => {
     const contest = new Contest(board, me, params, feed.moves);
+    const shown = page || (contest.alone ? "mine" : "");
     const tabs = contestPages
       .filter(({ tab, track = board.track, offered }) => tab && track === board.track && (!offered || offered(contest)))
-      .map(({ path, tab }) => h("a", { key: path, href: link(path), "aria-current": path === page && "page" }, tab));
-    const view = contestPages.find(({ path }) => path === page)?.view ?? lost;
+      .map(({ path, tab }) => h("a", { key: path, href: link(path), "aria-current": path === shown && "page" }, tab));
+    const view = contestPages.find(({ path }) => path === shown)?.view ?? lost;
     return [masthead(contest, feed.live, tabs), h("div.page", { key: location.hash }, view(contest))];
   });
 }
@@ -93,7 +94,10 @@ function app() {
 }
 
 document.documentElement.dataset.theme = localStorage.getItem("scoreline.theme") ?? "";
-addEventListener("storage", redraw);
+onNewViewer((before) => {
+  pageState.clear();
+  if (before) location.replace("#/"); // the address may name an entrant
+});
 addEventListener("hashchange", () => {
   pageState.clear();
   scrollTo(0, 0);

@@ -1,5 +1,5 @@
 // Follows one board's events. EventSource cannot send a token, so this uses fetch.
-import { Problem, request, token } from "./api.js";
+import { forgetAnswers, onNewViewer, Problem, request } from "./api.js";
 import { redraw } from "./dom.js";
 
 /** @typedef {{places?: number, placedAt?: number, points?: number, scoredAt?: number}} Move the last change of an entrant's rank, and of their score */
@@ -43,7 +43,10 @@ async function listen(path, feed, stop) {
       for (const event of events) {
         const lines = event.split("\n");
         const field = (/** @type {string} */ name) => lines.find((line) => line.startsWith(name))?.slice(name.length).trim() ?? "";
-        if (field("event:") === "gone") throw new Problem(404, "This board is no longer open to you.");
+        if (field("event:") === "gone") {
+          forgetAnswers();
+          throw new Problem(404, "This board is no longer open to you.");
+        }
         if (field("event:") === "standings") accept(feed, JSON.parse(field("data:")));
       }
     }
@@ -66,7 +69,7 @@ async function keepListening(path, feed, stop) {
   }
 }
 
-/** @type {{key: string, path: string, feed: Feed, stop?: AbortController} | undefined} */
+/** @type {{path: string, feed: Feed, stop?: AbortController} | undefined} */
 let current;
 
 /** A hidden tab holds no connection: a browser has only six for each server. */
@@ -83,13 +86,13 @@ export function unfollow() {
   current?.stop?.abort();
   current = undefined;
 }
+onNewViewer(unfollow);
 
 /** Gives the latest from a stream, and leaves any other. @param {string} path */
 export function follow(path) {
-  const key = `${token()} ${path}`;
-  if (current?.key !== key) {
+  if (current?.path !== path) {
     unfollow();
-    current = { key, path, feed: { live: false, moves: new Map() } };
+    current = { path, feed: { live: false, moves: new Map() } };
     reconnect();
   }
   return current.feed;

@@ -85,6 +85,9 @@ func (c *contest) Grade(task string, run tracks.Run) tracks.Task {
 	g.scoreBundles()
 
 	graded := tracks.Task{ID: task, Title: g.title(), Warnings: g.warnings()}
+	if g.scan != nil {
+		graded.OpenUntil = int64(g.scan.body.Deadline)
+	}
 	for _, team := range slices.Sorted(maps.Keys(g.sheets)) {
 		graded.Sheets = append(graded.Sheets, g.total(team))
 	}

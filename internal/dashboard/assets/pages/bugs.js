@@ -24,7 +24,7 @@ function bugTable(contest, bugs, titles) {
 /** @param {Contest} contest */
 export const bugsPage = (contest) =>
   contest.overview(({ bugs, tasks }) => {
-    if (!bugs?.length) return empty("No bugs yet", "A bug appears here once a team has proved or fixed it.");
+    if (!bugs?.length) return empty("No bugs yet", "A bug appears here once a team has proved or fixed it.", !contest.organiser && "Those of an open task wait for its deadline.");
     const howMany = (/** @type {(bug: API.Bug) => unknown} */ test) => number(bugs.filter(test).length);
     return [
       tiles([

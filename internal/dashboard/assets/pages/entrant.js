@@ -7,9 +7,10 @@ import { link } from "../route.js";
 /** @import {Child} from "../dom.js" */
 
 /** @param {Contest} contest @param {API.Standing} standing */
-function summary({ board, entries }, standing) {
+function summary({ board, entries, alone }, standing) {
   /** @type {[string, Child][]} */
-  const figures = [["Rank", standing.rank ? [standing.rank, h("small", {}, ` of ${entries.length}`)] : "–"], ["Score", number(standing.score)]];
+  const figures = [["Score", number(standing.score)]];
+  if (!alone) figures.unshift(["Rank", standing.rank ? [standing.rank, h("small", {}, ` of ${entries.length}`)] : "–"]);
   for (const column of board.columns ?? []) {
     const [label, figure] = [standing.labels?.[column.name], standing.figures?.[column.name]];
     if (column.type === "text" && label && column.name !== "name") figures.push([heading(board, column), h("small", {}, linked(label))]);
@@ -68,11 +69,12 @@ const publicView = (contest, entrant) =>
 export function entrantPage(contest) {
   const entrant = contest.params.entrant ?? contest.own;
   if (!entrant) return empty("Whose results?", "Sign in with an entrant's token, or choose a name on the leaderboard.");
+  if (contest.alone && entrant !== contest.own) return empty("This is not open to you", "Each student sees only their own results.");
   const standing = contest.standings.get(entrant);
   const name = contest.name(entrant);
   return [
     h("h2.title", {}, h("bdi.who", { vars: { colour: contest.colour(entrant) } }, name), name !== entrant && h("small.note", {}, entrant), provisional(standing?.provisional)),
-    standing ? summary(contest, standing) : notice("plain", "Not on this leaderboard."),
+    standing ? summary(contest, standing) : !contest.alone && notice("plain", "Not on this leaderboard."),
     contest.organiser || entrant === contest.own
       ? when(contest.load("explanation", { entrant }), (explanation) => [overrides(explanation.standing?.notes), tasksView(explanation, contest.params.task)])
       : standing && publicView(contest, entrant),

@@ -1,6 +1,6 @@
 // The terminal's page, at terminal.html?contest=&task=&entrant=&submission=. It is a
 // document of its own, so that its shells last while the dashboard is browsed.
-import { request } from "../api.js";
+import { load, onNewViewer, polled, request, token } from "../api.js";
 import { h, mount, redraw } from "../dom.js";
 import { empty, tag } from "../parts.js";
 import { contestLink } from "../route.js";
@@ -39,11 +39,19 @@ function remove(going) {
   panes = panes.filter((pane) => !going.includes(pane));
 }
 
-async function end() {
+async function end(bearer = token()) {
   remove(panes);
   // If this fails, the server ends it a little later, for having no pane.
-  ended = await request(`v1/terminals/${session}`, { method: "DELETE" }).then(() => true, () => false);
+  ended = await request(`v1/terminals/${session}`, { method: "DELETE" }, bearer).then(() => true, () => false);
   redraw();
+}
+
+/** Leaves nothing of the submission on the screen or in the address. @param {string} bearer */
+async function leave(bearer) {
+  document.body.replaceChildren();
+  sessionStorage.removeItem(sessionKey);
+  await end(bearer);
+  location.replace("./");
 }
 
 const states = { connecting: tag("wait", "connecting"), open: tag("good", "running"), closed: tag("plain", "ended") };
@@ -69,11 +77,16 @@ const page = () => [
       h("a", { href: `./${contestLink(contest, "submission", { entrant, task, kind, id: submission })}` }, h("bdi", {}, task), ` · submission ${submission}`)),
     h("nav", { "aria-label": "Terminal" },
       h("button.primary", { onclick: addPane, disabled: panes.length >= mostPanes }, "Add a pane"),
-      h("button", { onclick: end, disabled: ended }, "End"))),
+      h("button", { onclick: () => end(), disabled: ended }, "End"))),
   h("main", { class: panes.length > 0 && "panes" }, panes.length ? panes.map(paneView) : nothingOpen()),
   h("p.note.hint", {}, "The panes share one sandbox, with no outside network. The files are a copy, so no grade changes."),
 ];
 
 document.title = [entrant, "Terminal", "Scoreline"].join(" · ");
+onNewViewer(leave);
 addPane();
-mount(/** @type {HTMLElement} */ (document.getElementById("app")), page);
+mount(/** @type {HTMLElement} */ (document.getElementById("app")), () => {
+  // A token that is refused is signed out, so it is enough to ask: now and then, and when a pane closes.
+  load("v1/me", `${polled()} ${panes.map(({ state }) => state)}`);
+  return page();
+});

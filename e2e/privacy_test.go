@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+)
+
+func TestACallThatLooksProxiedIsThePublic(t *testing.T) {
+	t.Parallel()
+	srv := newSite(t).serve()
+	address := strings.TrimPrefix(srv.url, "http://")
+	ask := func(request string) string {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		check(t, err)
+		defer conn.Close()
+		_, err = io.WriteString(conn, request+"\r\nHost: "+address+"\r\nConnection: close\r\n\r\n")
+		check(t, err)
+		answer, err := io.ReadAll(conn)
+		check(t, err)
+		return string(answer)
+	}
+	wantText(t, ask("GET /v1/me HTTP/1.1"), `"role":"organiser"`, `"open":true`)
+	wantText(t, ask("GET /v1/me HTTP/1.0"), `"role":"public"`, `"open":false`)
+	wantText(t, ask("GET /v1/me HTTP/1.1\r\nX-Real-IP: 192.0.2.1"), `"role":"public"`)
+	wantText(t, ask("GET /v1/status HTTP/1.0"), "401", "tokens add")
+	wantText(t, ask("GET /health HTTP/1.0"), "healthy")
+}
+
+func TestAnOpenTaskTellsNobodyOfRivalsBugs(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	log := read(t, "../testdata/aixcc/round-1/audit.jsonl")
+	open := regexp.MustCompile(`"deadline": ?("[^"]*"|\d+)`).ReplaceAllString(log, `"deadline":"2200-01-01T00:00:00Z"`)
+	var teams []row
+	for name, log := range map[string]string{"open": open, "closed": log} {
+		teams = s.rows("score", "audit", write(t, t.TempDir(), "audit.jsonl", log), "--contest", name, "--verdicts", "../testdata/aixcc/round-1/verdicts.csv")
+	}
+	organiser, srv := s.token("organiser"), s.serve()
+	wantText(t, srv.get("/v1/contests/closed/overview")+srv.as(organiser).get("/v1/contests/open/overview"), "found_by")
+	wantNone(t, srv.get("/v1/contests/open/overview"), "found_by")
+	told := map[string]string{}
+	for _, team := range teams {
+		caller := srv.as(s.token("--entrant", team["entrant"]))
+		for _, contest := range []string{"open", "closed"} {
+			for _, route := range []string{"/overview", "/results", "/explanation", "/explanation?format=text"} {
+				told[contest] += caller.get("/v1/contests/" + contest + route)
+			}
+		}
+	}
+	secrets := []string{"defeated by", "of team", "same bug as", `"bucket"`, "found_by"}
+	wantText(t, told["closed"], secrets...)
+	wantNone(t, told["open"], secrets...)
+	wantText(t, told["open"], "it proves a bug", "it fixes a bug", "tau = ")
+}
+
+func TestRevokingEndsStreamsAndTerminals(t *testing.T) {
+	s := terminalSite(t)
+	leaving, staying := s.token("organiser"), s.token("organiser")
+	srv := s.serve("--terminals")
+	next, pass := srv.as(leaving).follow("/v1/contests/c/events"), srv.as(leaving).mintTerminal(bobsWork)
+	revoked, other := srv.pane(pass.Token), srv.pane(srv.as(staying).mintTerminal(bobsWork).Token)
+	wantText(t, next(), "bob")
+	revoked.run("true")
+
+	s.run("tokens", "revoke", leaving)
+	wantEqual(t, "the last event", next(), "{}\n")
+	revoked.wantClosed(websocket.StatusPolicyViolation, "revoked")
+	wantEqual(t, "status of a pass that has not expired", srv.pane(pass.Token).status, http.StatusUnauthorized)
+	other.run("true")
+}
+
+func TestBrowserShowsAStudentOnlyTheirOwnAndThenForgets(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	policy, class := smallLab(t)
+	s.run("score", "lab", policy, class, "--contest", "c", "--roster", write(t, t.TempDir(), "r.csv", "id,name,email\nann,Ann Other,\nbob,Bob Own,b@example.org\n"))
+	instructor, student := s.token("organiser"), s.token("--entrant", "b@example.org")
+	b := openTab(t, s.serve().url, "")
+	wantBlank := func() {
+		b.see(".empty", "sign in")
+		wantNone(t, b.eval("document.documentElement.outerHTML + location.href"), "Ann Other", "Bob Own", "bob")
+	}
+	wantBlank()
+
+	b.signIn(instructor)
+	b.click("a.contest", "2 students")
+	b.see(".notice", "visibility=public")
+	b.click(".board a.who", "Bob Own")
+	b.click(".top button", "Sign out")
+	wantBlank()
+
+	b.signIn(student)
+	b.click("a.contest", "Your results")
+	b.see(".title", "Bob Own")
+	b.see("a.submission", "1")
+	wantNone(t, b.eval("document.body.innerText"), "Ann Other", "Rank", "Leaderboard")
+	b.click("a.submission", "1")
+	b.see(".beside .removed", "9")
+	b.expect("status of 401")
+	s.run("tokens", "revoke", student)
+	wantBlank()
+}
