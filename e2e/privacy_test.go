@@ -101,7 +101,7 @@ func TestBrowserShowsAStudentOnlyTheirOwnAndThenForgets(t *testing.T) {
 	b.see("a.submission", "1")
 	wantNone(t, b.eval("document.body.innerText"), "Ann Other", "Rank", "Leaderboard")
 	b.click("a.submission", "1")
-	b.see(".beside .removed", "9")
+	b.see(".exhibit", "n * n")
 	b.expect("status of 401")
 	s.run("tokens", "revoke", student)
 	wantBlank()

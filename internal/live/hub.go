@@ -53,9 +53,7 @@ func Open(ctx context.Context, log stream.Log, store *clickhouse.Store, logger *
 		return nil, err
 	}
 	all, err := store.AllStandings(ctx, "")
-	for _, result := range all {
-		h.offer(result)
-	}
+	h.offer(all)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +78,7 @@ func (h *Hub) advance(ctx context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
-	for _, record := range batch.Records {
-		h.take(record)
-	}
+	h.take(batch.Records...)
 	h.offsets[partition] = batch.Next
 	return nil
 }
@@ -105,22 +101,37 @@ func (h *Hub) Follow(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (h *Hub) take(record stream.Record) {
-	if !schemas.IsStandings(record.Value) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if h.recentBytes += len(record.Value); h.recentBytes > generationBytes {
-			h.recent, h.recentBytes = [2]map[string][]byte{{}, h.recent[0]}, 0
+func (h *Hub) take(records ...stream.Record) {
+	var standings []schemas.Result
+	for _, record := range records {
+		if !schemas.IsStandings(record.Value) {
+			h.keep(record)
+		} else if result, err := schemas.DecodeResult(record.Value); err == nil { // the sink reports any other
+			standings = append(standings, result)
 		}
-		h.recent[0][record.Header(schemas.HeaderID)] = slices.Clone(record.Value)
-	} else if result, err := schemas.DecodeResult(record.Value); err == nil { // the sink reports any other
-		h.offer(result)
+	}
+	h.offer(standings)
+}
+
+func (h *Hub) keep(record stream.Record) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.recentBytes += len(record.Value); h.recentBytes > generationBytes {
+		h.recent, h.recentBytes = [2]map[string][]byte{{}, h.recent[0]}, 0
+	}
+	h.recent[0][record.Header(schemas.HeaderID)] = slices.Clone(record.Value)
+}
+
+// offer shows standings all at once, so that no board is seen under another revision's settings.
+func (h *Hub) offer(standings []schemas.Result) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, result := range standings {
+		h.place(result)
 	}
 }
 
-func (h *Hub) offer(result schemas.Result) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (h *Hub) place(result schemas.Result) {
 	c, s := h.contests[result.Contest], result.Standings
 	s.Personal = s.Personal || s.Track == labevent.Track // an earlier grader's standings do not say so
 	if c == nil {
