@@ -72,7 +72,7 @@ function notices({ board, organiser }) {
   const { freeze_at: freeze, warnings = [] } = board;
   return [
     board.confidential && notice("plain", h("b", {}, "Private. "), organiser
-      ? ["Each student sees only their own results. To publish the board, run ", h("code", {}, `scoreline contests set ${board.contest} visibility=public`)]
+      ? ["Each student sees only their own results. To publish the board, run ", h("code", {}, `scoreline contests set ${/^\w[\w.-]*$/.test(board.contest) ? board.contest : "CONTEST"} visibility=public`)]
       : "Only you and the organisers see your results."),
     board.withheld && notice("wait", h("b", {}, "Withheld. "), organiser ? "Only organisers see these scores." : "The organisers have not revealed these scores yet."),
     freeze && freeze > Date.now() ? notice("plain", `The public board freezes at ${time(freeze)}.`) : null,

@@ -83,6 +83,7 @@ export function failure(problem) {
   const home = h("a", { href: "#/" }, "All contests");
   if (problem.status === 401) return empty("Sign in to see this", token() ? problem.message : "It needs a token from the organisers.", signIn);
   if (problem.status === 403) return empty("This is not open to you", problem.message, home);
+  if (problem.status === 404 && !token()) return empty("Nothing here", problem.message, "Labs and other private contests appear once you sign in.", signIn, home);
   if (problem.refused) return empty("Nothing here", problem.message, home);
   return empty("Waiting for the server", problem.message, "This page keeps trying by itself.");
 }
