@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/access"
+	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -125,9 +126,10 @@ func (s *Sight) Is(name string) bool { return s.entrant != "" && s.entrant == s.
 // alone reports that the viewer may know of no other entrant.
 func (s *Sight) alone() bool { return s.confidential && !s.organiser }
 
+// isOpen takes every task of a round to be so until a grader that states deadlines has seen it.
 func (s *Sight) isOpen(task string) bool {
 	_, found := slices.BinarySearch(s.open, task)
-	return found
+	return found || !s.organiser && s.board.standings.Track == auditevent.Track && len(s.board.standings.OpenUntil) == 0
 }
 
 // share works a value out once for all viewers who see the same board. Its key holds all that sets them apart.

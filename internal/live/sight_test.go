@@ -176,6 +176,8 @@ func withheldScores(s *stage) {
 }
 
 func openTask(s *stage) {
+	s.grade(schemas.Standings{Run: schemas.MainRun, Track: "aixcc"}, sheetOf("bo", 2, "proves the-bug")) // stored, with no deadlines
+	s.wantSeen(visitor, "the-bug", false)
 	for ahead, told := range map[time.Duration]bool{time.Hour: false, -time.Hour: true} {
 		round := schemas.Standings{Run: schemas.MainRun, Track: "aixcc", OpenUntil: map[string]int64{"t": time.Now().Add(ahead).UnixMilli()}}
 		s.grade(round, sheetOf("bo", 2, "proves the-bug"))
