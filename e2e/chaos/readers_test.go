@@ -88,7 +88,7 @@ func (r *readers) readSQL(ctx context.Context) error {
 
 func (r *readers) readAPI(ctx context.Context) error {
 	const contests = "/v1/contests/"
-	ml, audit := live.Board{Jobs: &schemas.JobCounts{}}, live.Board{}
+	ml, audit := live.Board{Scores: live.Scores{Jobs: &schemas.JobCounts{}}}, live.Board{}
 	if r.get(ctx, contests+mlContest, &ml) {
 		if ml.Jobs.Done < r.jobsDone {
 			return fmt.Errorf("API: %s went back from %d jobs done to %d", mlContest, r.jobsDone, ml.Jobs.Done)
