@@ -80,6 +80,10 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 			err = errors.Join(err, fmt.Errorf("clean up the sandbox: %w", closeErr))
 		}
 	}()
+	var killedBefore int64
+	if s.cgroups == nil {
+		killedBefore = killedForMemory()
+	}
 	args, group, err := s.prepare(l, spec)
 	if err != nil {
 		return Result{}, false, fmt.Errorf("prepare the sandbox: %w", err)
@@ -96,9 +100,11 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 		if err := group.blame(exits); err != nil {
 			return Result{}, false, err
 		}
+	} else if slices.ContainsFunc(exits, Exit.failedWithinLimits) && killedForMemory() > killedBefore {
+		return Result{}, false, errMachineMemory
 	}
 	timedOut := slices.ContainsFunc(exits, func(e Exit) bool { return e.Exceeded == WallLimit })
-	return Result{Exits: exits, Enforced: s.Enforced()}, timedOut && report.Starved, nil
+	return Result{Exits: exits, Enforced: s.Enforced(), Stopped: report.Stopped}, timedOut && report.Starved, nil
 }
 
 // prepare returns the command line that starts the supervisor, and its cgroup if there is one.

@@ -102,6 +102,15 @@ func (h *hierarchy) create(limit int64) (*cgroup, error) {
 	return g, nil
 }
 
+var errMachineMemory = errors.New("the machine ran out of memory, and ended a process that was within its limit")
+
+// killedForMemory counts the processes that the kernel has ended for want of memory, in any cgroup.
+func killedForMemory() int64 {
+	return (&cgroup{hierarchy: hierarchy{dir: "/proc"}}).counter("vmstat", "oom_kill")
+}
+
+func (e Exit) failedWithinLimits() bool { return !e.OK() && e.Exceeded == "" }
+
 // blame marks the processes that the limit ended. If it ended only a child, the largest process takes the blame.
 func (g *cgroup) blame(exits []Exit) error {
 	events := "memory.oom_control"
@@ -112,7 +121,7 @@ func (g *cgroup) blame(exits []Exit) error {
 		return nil
 	}
 	if g.v2 && g.counter(events, "oom") == 0 || !g.v2 && g.counter("memory.max_usage_in_bytes", "") < g.limit/4*3 {
-		return errors.New("the machine ran out of memory, and ended a process that was within its limit")
+		return errMachineMemory
 	}
 	largest, blamed := 0, false
 	for i, e := range exits {

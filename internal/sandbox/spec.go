@@ -107,6 +107,8 @@ const (
 type Result struct {
 	Exits    []Exit
 	Enforced []string
+	// Stopped says that a process stood still for a time, whether by its own doing or not.
+	Stopped bool
 }
 
 // Exit is how one process ended.

@@ -50,7 +50,9 @@ type Report struct {
 	// CannotStart names a program that did not start, and why.
 	CannotStart string
 	// Starved says that a wall time-out may be due to waiting for a CPU.
-	Starved  bool
+	Starved bool
+	// Stopped says that the supervisor, or a process below it, was seen to stand still.
+	Stopped  bool
 	Outcomes []Outcome
 }
 
@@ -140,6 +142,7 @@ func (p *Plan) fields(c *codec) {
 func (r *Report) fields(c *codec) {
 	c.text(&r.CannotStart)
 	c.flag(&r.Starved)
+	c.flag(&r.Stopped)
 	list(c, &r.Outcomes, func(o *Outcome) {
 		number(c, &o.Status)
 		number(c, &o.Over)

@@ -173,6 +173,7 @@ func (s *supervisor) patrol(due time.Time) time.Time {
 	if now.Before(due) {
 		return due
 	}
+	s.report.Stopped = s.report.Stopped || now.Sub(due) > time.Second
 	s.enforce()
 	return now.Add(max(tick, 10*min(time.Since(now), tick)))
 }

@@ -13,6 +13,7 @@ type task struct {
 	parent, session, threads int
 	cpu, childCPU, waited    time.Duration
 	resident                 int64
+	stopped                  bool
 }
 
 // enforce stops the jobs that are over a limit.
@@ -21,6 +22,7 @@ func (s *supervisor) enforce() {
 	threads, largest := 0, s.jobs[0]
 	for _, t := range s.tasks {
 		threads += t.threads
+		s.report.Stopped = s.report.Stopped || t.stopped
 	}
 	for _, j := range s.jobs {
 		switch {
@@ -115,6 +117,7 @@ func readTask(pid string) (task, bool) {
 		cpu:      time.Duration(field(14)+field(15)) * clockTick,
 		childCPU: time.Duration(field(16)+field(17)) * clockTick,
 		resident: field(24) * int64(os.Getpagesize()),
+		stopped:  fields[1] == "T",
 	}, true
 }
 
