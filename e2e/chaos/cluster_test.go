@@ -102,6 +102,7 @@ func (c *cluster) startBroker() {
 func (c *cluster) startEngine() {
 	addr := freeAddress(c.t)
 	cmd := c.command("embedded-clickhouse", c.library, fmt.Sprint(addr.Port))
+	cmd.Env = append(cmd.Environ(), "SCORELINE_INTERNAL_ENGINE=1")
 	childEnd, lifeline, err := os.Pipe()
 	check(c.t, err)
 	defer childEnd.Close()

@@ -19,6 +19,9 @@ const (
 	// and the port follow it, and then any port for the native protocol.
 	childCommand = "embedded-clickhouse"
 
+	// childMarker is a variable that only Start sets. Arguments alone may come from any user of a program that imports us.
+	childMarker = "SCORELINE_INTERNAL_ENGINE"
+
 	// lifelineFD is a pipe that only the parent can write to, so it ends when
 	// the parent does, however that comes about.
 	lifelineFD = 3
@@ -36,7 +39,7 @@ var mainCalled atomic.Bool
 // created it runs the engine and exits; in any other it returns at once.
 func Main() {
 	mainCalled.Store(true)
-	if len(os.Args) < 4 || len(os.Args) > 5 || os.Args[1] != childCommand {
+	if os.Getenv(childMarker) == "" || len(os.Args) < 4 || len(os.Args) > 5 || os.Args[1] != childCommand {
 		return
 	}
 	// A client that hangs up must not end the engine. The library blocks the signal

@@ -56,7 +56,7 @@ func spawn(dir, library string, port int, more []string) (*process, error) {
 // childEnv leaves out the user's environment, where CLICKHOUSE_USER and the
 // like are meant for some other server.
 func childEnv() []string {
-	env := []string{"TZ=UTC"}
+	env := []string{"TZ=UTC", childMarker + "=1"}
 	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "GOCOVERDIR"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

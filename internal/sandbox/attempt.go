@@ -189,7 +189,7 @@ func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Repor
 	defer cancel()
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(bounded, args[0], args[1:]...)
-	cmd.Env, cmd.Dir, cmd.ExtraFiles, cmd.Stderr = []string{"GOMAXPROCS=1"}, "/", l.files, &complaint
+	cmd.Env, cmd.Dir, cmd.ExtraFiles, cmd.Stderr = supervisor.Environment(), "/", l.files, &complaint
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	orders := l.plan.Encode()
 	if len(l.overlays.Layers) > 0 {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
 	"github.com/scoreline/scoreline/internal/testenv"
 )
 
@@ -164,8 +165,8 @@ func TestJavaKnowsItsHomeAndHostAndWhomToTrust(t *testing.T) {
 }
 
 func TestSupervisorStartsBeforeOtherPackages(t *testing.T) {
-	cmd := exec.Command("/proc/self/exe", "--sandbox-supervisor")
-	cmd.Env = []string{"GODEBUG=inittrace=1"}
+	cmd := exec.Command("/proc/self/exe", supervisor.Flag)
+	cmd.Env = append(supervisor.Environment(), "GODEBUG=inittrace=1")
 	if trace, _ := cmd.CombinedOutput(); !strings.Contains(string(trace), "init os @") || strings.Contains(string(trace), "init unicode @") {
 		t.Errorf("want the supervisor to take over between os and unicode:\n%s", trace)
 	}

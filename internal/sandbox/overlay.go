@@ -44,7 +44,7 @@ func whileMounted(attr *syscall.SysProcAttr, layers []supervisor.Layer, use func
 	defer report.Close()
 	var complaint bytes.Buffer
 	cmd := exec.Command(self, supervisor.MountFlag) //nolint:noctx // it ends with its control pipe
-	cmd.Env, cmd.ExtraFiles, cmd.Stderr, cmd.SysProcAttr = []string{"GOMAXPROCS=1"}, []*os.File{theirControl, theirReport}, &complaint, attr
+	cmd.Env, cmd.ExtraFiles, cmd.Stderr, cmd.SysProcAttr = supervisor.Environment(), []*os.File{theirControl, theirReport}, &complaint, attr
 	err = cmd.Start()
 	_, _ = theirControl.Close(), theirReport.Close()
 	if err != nil {

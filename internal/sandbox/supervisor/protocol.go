@@ -9,6 +9,13 @@ import (
 // Flag turns the program into a supervisor, if it is the only argument.
 const Flag = "--sandbox-supervisor"
 
+// marker is a variable without which neither Flag nor MountFlag means anything.
+// Arguments alone may come from any user of a program that imports us.
+const marker = "SCORELINE_INTERNAL_SUPERVISOR"
+
+// Environment is what a process with either flag is started with.
+func Environment() []string { return []string{"GOMAXPROCS=1", marker + "=1"} }
+
 // The supervisor's descriptors. Stdin, stdout and stderr of each process follow from FirstStreamFD.
 const (
 	// ControlFD brings the Plan, then one number for each process to stop. Its end ends everything.

@@ -23,9 +23,9 @@ const tick = 25 * time.Millisecond
 
 func init() { Main() }
 
-// Main never returns in a process started with Flag or MountFlag, and does nothing in any other.
+// Main never returns in a process started with Environment and Flag or MountFlag, and does nothing in any other.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != Flag && os.Args[1] != MountFlag {
+	if len(os.Args) != 2 || os.Args[1] != Flag && os.Args[1] != MountFlag || os.Getenv(marker) == "" {
 		return
 	}
 	role := supervise
