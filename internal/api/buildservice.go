@@ -12,6 +12,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/buildservice"
 	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -67,12 +68,12 @@ func (s *Server) push(c *call, service *buildservice.Service) error {
 	}
 	if form := c.request.MultipartForm; form != nil {
 		defer form.RemoveAll() //nolint:errcheck // temporary files
-		dir, err := os.MkdirTemp("", "scoreline-upload-")
+		temp, err := scratch.NewFolder("upload")
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
-		if r.Zip, err = saveProgram(c.request, dir); err != nil {
+		defer temp.Discard()
+		if r.Zip, err = saveProgram(c.request, temp.Path); err != nil {
 			return err
 		}
 	}

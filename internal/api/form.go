@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/inputs"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -57,13 +58,13 @@ func (s *Server) withAnyForm(c *call, fileField string, maxBytes int64, use func
 	if err != nil {
 		return inputs.Refusef("send a multipart form with the file in %s: %w", fileField, err)
 	}
-	dir, err := os.MkdirTemp("", "scoreline-upload-")
+	temp, err := scratch.NewFolder("upload")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer temp.Discard()
 	f := form{fields: map[string]string{}}
-	if err := f.read(parts, dir, fileField); err != nil {
+	if err := f.read(parts, temp.Path, fileField); err != nil {
 		_, large := errors.AsType[*http.MaxBytesError](err)
 		if _, ours := errors.AsType[*fs.PathError](err); ours || large {
 			return err

@@ -19,6 +19,7 @@ import (
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -67,21 +68,21 @@ func (s *Service) Setup(ctx context.Context, name string) (*Activation, error) {
 	if !blob.ValidKey(name) || strings.ContainsAny(name, `/\`) || schemas.CheckName(answer.Contest) != nil {
 		return nil, inputs.Refusef("%q cannot be an assignment's name", name)
 	}
-	dir, err := os.MkdirTemp("", "scoreline-autoscan-")
+	temp, err := scratch.NewFolder("autoscan")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer temp.Discard()
 	folder := path.Join("assignments", name)
-	if answer.Files, err = s.fetchAssignment(ctx, folder, dir); err != nil {
+	if answer.Files, err = s.fetchAssignment(ctx, folder, temp.Path); err != nil {
 		return nil, err
 	}
 	var messages strings.Builder
 	host := s.Host
 	host.Config.Progress, host.PublishOnly = &messages, true
-	in, err := host.Lab(scoring.Lab{Policy: filepath.Join(dir, folder)})
+	in, err := host.Lab(scoring.Lab{Policy: filepath.Join(temp.Path, folder)})
 	if err != nil {
-		return nil, refuse(err, dir)
+		return nil, refuse(err, temp.Path)
 	}
 	defer in.Close() //nolint:errcheck // a lab keeps nothing open
 	// With no contest given, the Input is named after the task.
@@ -90,7 +91,7 @@ func (s *Service) Setup(ctx context.Context, name string) (*Activation, error) {
 	if err := s.activate(ctx, lab, in); err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(strings.ReplaceAll(messages.String(), dir+"/", "")) {
+	for line := range strings.Lines(strings.ReplaceAll(messages.String(), temp.Path+"/", "")) {
 		answer.Warnings = append(answer.Warnings, strings.TrimSpace(strings.TrimPrefix(line, "warning: ")))
 	}
 	return answer, nil
@@ -173,14 +174,14 @@ func (s *Service) WithZip(ctx context.Context, key string, use func(zip string) 
 	if !blob.ValidKey(key) {
 		return inputs.Refusef("r2_key must be a path inside the bucket, such as uploads/class.zip, not %q", key)
 	}
-	dir, err := os.MkdirTemp("", "scoreline-autoscan-")
+	temp, err := scratch.NewFolder("autoscan")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer temp.Discard()
 	// The name is kept, since a folder of that name in the zip holds the class.
 	name := path.Base(key)
-	zip := filepath.Join(dir, name[max(0, len(name)-200):])
+	zip := filepath.Join(temp.Path, name[max(0, len(name)-200):])
 	if _, err := s.fetch(ctx, key, zip, MaxBytes); err != nil {
 		return err
 	}

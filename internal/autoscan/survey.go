@@ -3,7 +3,6 @@ package autoscan
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/labpolicy"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/internal/similarity"
 	"github.com/scoreline/scoreline/producers/lab"
 )
@@ -33,21 +33,21 @@ type joinedPart struct {
 
 // Survey makes both analyses of a zip of C programs, with no assignment. It stores nothing.
 func (s *Service) Survey(ctx context.Context, zip string, progress Progress) (*Analysis, error) {
-	dir, err := os.MkdirTemp("", "scoreline-autoscan-")
+	temp, err := scratch.NewFolder("autoscan")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer temp.Discard()
 	progress(0.1, "Reading submissions")
 	a := &Analysis{Summary: map[string]int{}}
-	task, err := a.readZip(ctx, zip, filepath.Join(dir, "blobs"))
+	task, err := a.readZip(ctx, zip, filepath.Join(temp.Path, "blobs"))
 	if err != nil {
 		return nil, err
 	}
-	dictionary := filepath.Join(dir, dictionaryFile)
+	dictionary := filepath.Join(temp.Path, dictionaryFile)
 	if _, err := s.fetch(ctx, dictionaryFile, dictionary, MaxBytes); err == nil {
 		if task.Patterns, err = labpolicy.ReadDictionary(dictionary); err != nil {
-			return nil, refuse(err, dir)
+			return nil, refuse(err, temp.Path)
 		}
 	} else if !errors.Is(err, ErrNotFound) {
 		return nil, err

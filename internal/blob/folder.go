@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // folder holds blobs as files. The empty folder holds none.
@@ -38,7 +40,7 @@ func (f folder) stage(ctx context.Context, write func(io.Writer) error) (staged,
 	if err := makeDurably(string(f)); err != nil {
 		return staged{}, err
 	}
-	file, err := os.CreateTemp(string(f), ".put-*")
+	file, err := scratch.NewFile(string(f), ".put", 0o600)
 	if err != nil {
 		return staged{}, err
 	}

@@ -72,11 +72,11 @@ func (s *Store) putSeekable(ctx context.Context, r io.ReadSeeker) (string, error
 }
 
 func (s *Store) put(ctx context.Context, write func(io.Writer) error) (string, error) {
-	scratch := s.local
-	if scratch == "" {
-		scratch = folder(os.TempDir())
+	staging := s.local
+	if staging == "" {
+		staging = folder(os.TempDir())
 	}
-	blob, err := scratch.stage(ctx, write)
+	blob, err := staging.stage(ctx, write)
 	if err != nil {
 		return "", fmt.Errorf("store blob: %w", err)
 	}

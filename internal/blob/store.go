@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/internal/tree"
 )
 
@@ -41,6 +42,7 @@ type Remote interface {
 
 // Over returns a store that keeps copies of a remote's blobs in a folder.
 func Over(remote Remote, cacheDir string) (*Store, error) {
+	scratch.Sweep(cacheDir)
 	dir, err := filepath.Abs(cacheDir)
 	return &Store{local: folder(dir), remote: remote}, err
 }
@@ -67,6 +69,7 @@ func Open(ctx context.Context, url, cacheDir string) (*Store, error) {
 			return nil, fmt.Errorf("open blob store %s: %w", url, err)
 		}
 		store.local = folder(dir)
+		scratch.Sweep(dir)
 	}
 	return &store, nil
 }

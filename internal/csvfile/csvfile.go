@@ -50,7 +50,8 @@ func (r Row) Get(column string) string {
 //
 // A malformed record is visited with Row.Err set. Read stops with an error if
 // there is no header, a required column occurs twice, a record is longer than
-// 64 MiB or r fails. It also stops at an error from visit, and returns it as is.
+// 64 MiB or 100,000 cells, or r fails. It also stops at an error from visit, and
+// returns it as is.
 func Read(name string, r io.Reader, required []string, visit func(Row) error) error {
 	text := bufio.NewReaderSize(plainText(r), maxHeadBytes)
 	head, err := text.Peek(maxHeadBytes)

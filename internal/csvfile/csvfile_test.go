@@ -167,3 +167,18 @@ func TestFailuresStopTheRead(t *testing.T) {
 		t.Errorf("failing visit: error = %v after %d visits, want %v after 1", err, visits, failure)
 	}
 }
+
+func TestTheLimitOnCells(t *testing.T) {
+	t.Parallel()
+	const head = "task_id,status\n"
+	for _, start := range []string{"", `"a""",`, "\u00a0\"a\n\","} {
+		_, err := read(io.MultiReader(strings.NewReader(head+"é\"\n"+start), endless(",")))
+		if want := "t.csv:3: the record is past the limit of 100000 cells"; err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("after %q: error = %v, want %s", start, err, want)
+		}
+	}
+	widest := "a,ok" + strings.Repeat(",", 99_998) + "\n"
+	if _, err := read(strings.NewReader(head + widest + widest + `b,"` + strings.Repeat(",", 200_000) + `"`)); err != nil {
+		t.Errorf("rows at the limit, and separators in quotes: %v", err)
+	}
+}

@@ -1,21 +1,14 @@
 package csvfile
 
 import (
+	"bufio"
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 )
 
-// maxRecordBytes bounds the memory that one unclosed quote can claim.
-const maxRecordBytes = 64 << 20
-
-var (
-	// errEndOfTable is not io.EOF, which a failing source's error might wrap.
-	errEndOfTable = errors.New("end of table")
-	errTooLong    = fmt.Errorf("the record is longer than %d MiB; look for a quote that is never closed",
-		maxRecordBytes>>20)
-)
+// errEndOfTable is not io.EOF, which a failing source's error might wrap.
+var errEndOfTable = errors.New("end of table")
 
 // recordReader splits text into records of bounded size and tells their lines.
 type recordReader struct {
@@ -26,8 +19,8 @@ type recordReader struct {
 	line       int // where the latest record starts
 }
 
-func newRecordReader(name string, text io.Reader, start headerPlace) *recordReader {
-	source := &boundedReader{r: text}
+func newRecordReader(name string, text *bufio.Reader, start headerPlace) *recordReader {
+	source := &boundedReader{text: text, separator: byte(start.separator)}
 	return &recordReader{
 		name:       name,
 		source:     source,
@@ -39,7 +32,7 @@ func newRecordReader(name string, text io.Reader, start headerPlace) *recordRead
 // next returns the next record, or errEndOfTable. Broken quoting spoils only
 // its own record, so it is reported in Row.Err.
 func (r *recordReader) next() (Row, error) {
-	r.source.limit = r.csv.InputOffset() + maxRecordBytes
+	r.source.record = extent{}
 	cells, err := r.csv.Read()
 
 	broken, isBroken := errors.AsType[*csv.ParseError](err)
@@ -69,25 +62,4 @@ func (r *recordReader) describe(broken *csv.ParseError) error {
 		return fmt.Errorf("%w, which runs on to line %d", broken.Err, r.linesAbove+broken.Line)
 	}
 	return fmt.Errorf("%w at byte %d of the line", broken.Err, broken.Column)
-}
-
-// boundedReader refuses to read past a limit that its owner moves. It keeps its
-// failure, which encoding/csv would hide behind a syntax error in the cut line.
-type boundedReader struct {
-	r             io.Reader
-	offset, limit int64
-	err           error
-}
-
-func (b *boundedReader) Read(p []byte) (int, error) {
-	if b.offset >= b.limit {
-		b.err = errTooLong
-		return 0, b.err
-	}
-	n, err := b.r.Read(p[:min(int64(len(p)), b.limit-b.offset)])
-	b.offset += int64(n)
-	if err != io.EOF {
-		b.err = err
-	}
-	return n, err
 }

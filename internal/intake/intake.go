@@ -3,6 +3,7 @@ package intake
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -107,7 +108,12 @@ func takePredictions(ctx context.Context, contest *inputs.Contest, blobs *blob.S
 }
 
 func takePatch(ctx context.Context, contest *inputs.Contest, blobs *blob.Store, task string, s Submission) (name string, err error) {
-	content, err := os.ReadFile(s.Path)
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, benchmark.MaxPatchBytes+1)) // Submit refuses the byte too many
 	if err != nil {
 		return "", err
 	}

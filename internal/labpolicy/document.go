@@ -11,18 +11,11 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/scoreline/scoreline/internal/yamlfile"
 )
 
-const (
-	maxDocumentBytes = 8 << 20
-	maxDepth         = 32
-	// maxExpansion bounds a document with its aliases written out. A value costs
-	// its length and valueCost.
-	maxExpansion = 32 << 20
-	valueCost    = 64
-)
-
-var errTooDeep = fmt.Errorf("is past the limit of %d levels of nesting", maxDepth)
+const maxDocumentBytes = 8 << 20
 
 // document reads a YAML or JSON file. After a fault it is empty.
 func (l *loader) document(file string) value {
@@ -66,36 +59,13 @@ func (l *loader) parse(name string, raw []byte, parse parser) value {
 }
 
 func parseYAML(text []byte) (*yaml.Node, int, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	node, err := yamlfile.Parse(text)
+	if limit, ok := errors.AsType[*yamlfile.LimitError](err); ok {
+		return nil, limit.Line, errors.New(limit.Reason)
+	} else if err != nil {
 		return nil, 0, errors.New("is not YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
 	}
-	if len(document.Content) == 0 {
-		return nil, 1, nil
-	}
-	budget := maxExpansion
-	line, err := resolveAliases(&document, 0, &budget)
-	return document.Content[0], line, err
-}
-
-// resolveAliases puts each alias's target in its place. It visits a target once
-// for each use, so a bomb runs out of budget and a cycle out of depth.
-func resolveAliases(node *yaml.Node, depth int, budget *int) (int, error) {
-	if *budget -= valueCost + len(node.Value); *budget < 0 {
-		return node.Line, fmt.Errorf("with its aliases written out, it %w", tooLarge(maxExpansion))
-	}
-	if depth > maxDepth {
-		return node.Line, errTooDeep
-	}
-	for i, child := range node.Content {
-		if child.Kind == yaml.AliasNode {
-			node.Content[i] = child.Alias
-		}
-		if line, err := resolveAliases(node.Content[i], depth+1, budget); err != nil {
-			return line, err
-		}
-	}
-	return 1, nil
+	return node, 1, nil
 }
 
 // parseJSON gives the same nodes as parseYAML, which would misread some JSON escapes.
@@ -137,11 +107,11 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 		return nil, err
 	}
 	r.advance(r.decoder.InputOffset())
-	if r.decoder.StackDepth() > maxDepth {
-		return nil, errTooDeep
+	if r.decoder.StackDepth() > yamlfile.MaxDepth {
+		return nil, fmt.Errorf("is past the limit of %d levels of nesting", yamlfile.MaxDepth)
 	}
-	if r.values++; r.values > maxExpansion/valueCost {
-		return nil, fmt.Errorf("is past the limit of %d values", maxExpansion/valueCost)
+	if r.values++; r.values > yamlfile.MaxValues {
+		return nil, fmt.Errorf("is past the limit of %d values", yamlfile.MaxValues)
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: r.line}
 	switch token.Kind() {

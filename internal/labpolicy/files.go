@@ -23,6 +23,7 @@ import (
 const (
 	maxFileBytes     = 256 << 20 // also of a folder
 	maxFolderEntries = 50_000
+	maxDepth         = 32 // of folders
 )
 
 // content stores one blob. Its hash is worked out on reading, so the model is

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // Image is an unpacked file system that stands for /, in place of the host's system folders.
@@ -72,11 +73,11 @@ func (v *view) showImage(l *launch, spec Spec, overlay bool, hidden []string, la
 func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
 	// Our own files need room, however little the payload may write.
 	const leastBytes = 1 << 20
-	dir, err := os.MkdirTemp("", "scoreline-root-")
+	var dir string
+	temp, err := scratch.NewFolder("root")
 	if err == nil {
-		made := dir
-		l.cleanups = append(l.cleanups, func() error { return os.Remove(made) })
-		dir, err = realPath(dir)
+		l.cleanups = append(l.cleanups, temp.Remove)
+		dir, err = realPath(temp.Path)
 	}
 	if err != nil {
 		v.err = err

@@ -3,12 +3,12 @@ package sandbox
 import (
 	"cmp"
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // unconfined plans the spec for the host's own files, and returns the supervisor's command line.
@@ -16,11 +16,12 @@ func (l *launch) unconfined(spec Spec) ([]string, error) {
 	if spec.rootFS != "" {
 		return nil, errors.New("an image or root file system needs the sandbox, so it cannot be used with --no-sandbox")
 	}
-	home, err := os.MkdirTemp("", "scoreline-run-")
+	temp, err := scratch.NewFolder("run")
 	if err != nil {
 		return nil, err
 	}
-	l.cleanups = append(l.cleanups, func() error { return errors.Join(handOver(home, -1, -1, false), os.RemoveAll(home)) })
+	home := temp.Path
+	l.cleanups = append(l.cleanups, func() error { return errors.Join(handOver(home, -1, -1, false), temp.Remove()) })
 	// Of two mounts at one target, the later is the one seen.
 	mounts := slices.Clone(spec.Mounts)
 	slices.Reverse(mounts)

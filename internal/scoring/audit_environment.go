@@ -11,7 +11,7 @@ import (
 	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
 	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/producers/auditlog"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -33,12 +33,12 @@ var standInDefaults = image.Defaults{Env: []string{"SRC=/src", "OUT=/out", "WORK
 // buildTask builds the Dockerfile that a task's source picks from its tooling.
 func (e *environment) buildTask(ctx context.Context, blobs *blob.Store, repo, tooling auditevent.Hash) (_ auditevent.Environment, err error) {
 	built := auditevent.Environment{Repo: repo, Tooling: tooling}
-	scratch, err := os.MkdirTemp("", "scoreline-tooling-")
+	temp, err := scratch.NewFolder("tooling")
 	if err != nil {
 		return built, err
 	}
-	defer func() { err = errors.Join(err, tree.Remove(scratch)) }()
-	folder, err := ossfuzz.ProjectFolder(ctx, blobs, repo, tooling, scratch)
+	defer func() { err = errors.Join(err, temp.Remove()) }()
+	folder, err := ossfuzz.ProjectFolder(ctx, blobs, repo, tooling, temp.Path)
 	if err != nil {
 		return built, err
 	}

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labpolicy"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/producers/benchmark"
 	"github.com/scoreline/scoreline/producers/challenge"
 	"github.com/scoreline/scoreline/schemas"
@@ -68,15 +67,15 @@ func (c *checking) withPool(ctx context.Context, call func() error) error {
 	if !c.env.onHost() {
 		return use(c.env.places.Blobs, c.env.places.Builds)
 	}
-	dir, err := os.MkdirTemp("", "scoreline-check-")
+	temp, err := scratch.NewFolder("check")
 	if err != nil {
 		return err
 	}
-	blobs, err := blob.Open(ctx, filepath.Join(dir, "blobs"), "")
+	blobs, err := blob.Open(ctx, filepath.Join(temp.Path, "blobs"), "")
 	if err == nil {
-		err = use(blobs, filepath.Join(dir, "builds"))
+		err = use(blobs, filepath.Join(temp.Path, "builds"))
 	}
-	return errors.Join(err, tree.Remove(dir))
+	return errors.Join(err, temp.Remove())
 }
 
 // evaluate runs one job here and now, and decodes its outcome.

@@ -11,22 +11,25 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/google/renameio/v2"
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
-// Write has fill write a temporary file beside path, whose name is a dot, that
-// of path and some digits, and then renames it. On success the file is durable;
+// Write has fill write a temporary file beside path, whose name starts with
+// a dot and that of path, and then renames it. On success the file is durable;
 // on failure path is as it was, and the temporary file is gone.
 func Write(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is a folder, a link or a device; name an ordinary file", path)
 	}
 	dir := filepath.Dir(path)
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(perm))
+	scratch.Sweep(dir)
+	name := filepath.Base(path)
+	file, err := scratch.NewFile(dir, fmt.Sprintf(".%.50s", name), perm)
 	if err != nil {
 		return explain(path, err)
 	}
-	defer file.Cleanup() //nolint:errcheck // the failure that led here is the one to report
+	defer file.Close()
+	defer os.Remove(file.Name())
 	out := bufio.NewWriterSize(file, 256<<10)
 	fillErr := fill(out)
 	// The buffer's error sticks, so it is known even if fill lost or reworded it.
@@ -36,7 +39,10 @@ func Write(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 	if fillErr != nil {
 		return fillErr
 	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
+	if err := file.Sync(); err != nil {
+		return explain(path, err)
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
 		return explain(path, err)
 	}
 	folder, err := os.Open(dir)

@@ -66,7 +66,7 @@ func Read(dir string, options Options) (*Benchmark, error) {
 	}
 	b := &Benchmark{Name: filepath.Base(absolute), dir: dir, options: options}
 	name := filepath.Join(dir, metadataFile)
-	text, err := readText(name)
+	text, err := readText(name, maxTextBytes)
 	if err != nil {
 		return nil, fmt.Errorf("a benchmark is a folder with a %s: %w", metadataFile, err)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/scoreline/scoreline/internal/yamlfile"
 )
 
 // driver holds the commands that Cerberus keeps in a benchmark's Python class,
@@ -20,12 +22,12 @@ const withhold = "withhold"
 var driverKeys = []string{"deploy", "configure", "build", "test", "public", "private", "adversarial", "verify", "clean", withhold}
 
 func readDriver(path string) (driver, error) {
-	text, err := readText(path)
+	text, err := readText(path, yamlfile.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	var nodes map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &nodes); err != nil {
+	if err := yamlfile.Unmarshal(text, &nodes); err != nil {
 		return nil, fmt.Errorf("%s must have lines like `build: make`: %w", path, err)
 	}
 	d := driver{}

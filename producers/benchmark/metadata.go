@@ -6,39 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/scoreline/scoreline/schemas"
 )
-
-const (
-	maxTextBytes = 256 << 20
-	maxNesting   = 100
-)
-
-// readText reads a file as UTF-8, or as UTF-16 if it has that byte-order mark.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxTextBytes+1))
-	if len(text) > maxTextBytes {
-		return nil, fmt.Errorf("%s is past the limit of %d MiB", path, maxTextBytes>>20)
-	}
-	return text, err
-}
 
 // lineCounter gives the line numbers of offsets that never decrease.
 type lineCounter struct {
@@ -56,6 +33,9 @@ func (c *lineCounter) at(offset int) int {
 type fields map[string]any
 
 func decodeFields(text []byte) (fields, error) {
+	if _, err := checkShape(text, 0); err != nil {
+		return nil, fmt.Errorf("this is %w", err)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var raw map[string]any
@@ -91,6 +71,9 @@ func (f fields) list(keys ...string) ([]string, error) {
 	at := slices.IndexFunc(keys, func(key string) bool { return f[key] != nil })
 	if at < 0 {
 		return nil, nil
+	}
+	if strings.Count(f.text(keys[at]), ",") >= maxRecordValues {
+		return nil, fmt.Errorf("%s is %w", keys[at], past(maxRecordValues, "values"))
 	}
 	items, isArray := f[keys[at]].([]any)
 	if text, ok := scalar(f[keys[at]]); ok && json.Unmarshal([]byte(text), &items) != nil {
@@ -128,27 +111,9 @@ type entry struct {
 
 func (e *entry) folder() string { return e.subject + "/" + e.bugID }
 
-// tooDeep looks before the parser does, which recurses without a limit.
-func tooDeep(text []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(text) && depth <= maxNesting; i++ {
-		switch c := text[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"' || quoted && c == '\n':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{'):
-			depth++
-		case !quoted && (c == ']' || c == '}'):
-			depth = max(depth-1, 0)
-		}
-	}
-	return depth > maxNesting
-}
-
 func (b *Benchmark) parseMetadata(name string, text []byte) error {
-	if tooDeep(text) {
-		return fmt.Errorf("%s is past the limit of %d levels of nesting", name, maxNesting)
+	if line, err := checkShape(text, 1); err != nil {
+		return fmt.Errorf("%s:%d: the file is %w", name, line, err)
 	}
 	document, err := hujson.Parse(bytes.Clone(text))
 	if err != nil {

@@ -17,8 +17,9 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// maxPatchBytes is the limit of package diff.
-const maxPatchBytes = 16 << 20
+// MaxPatchBytes is the limit of package diff.
+// MaxPatchBytes bounds one patch.
+const MaxPatchBytes = 16 << 20
 
 // Patches is what some tools offer for a benchmark's picked bugs.
 type Patches struct {
@@ -70,8 +71,8 @@ func checkPatch(tool, name string, size int64) error {
 	if err := schemas.CheckName(name); err != nil {
 		return fmt.Errorf("the patch's name %w", err)
 	}
-	if size > maxPatchBytes {
-		return fmt.Errorf("the patch is past the limit of %d MiB", maxPatchBytes>>20)
+	if size > MaxPatchBytes {
+		return fmt.Errorf("the patch is past the limit of %d MiB", MaxPatchBytes>>20)
 	}
 	return nil
 }

@@ -25,19 +25,29 @@ func splitPredictions(text []byte) ([]prediction, error) {
 	isArray := bytes.HasPrefix(trimmed, []byte("["))
 	var records []prediction
 	if first, _, _ := bytes.Cut(trimmed, []byte("\n")); !isArray && !json.Valid(trimmed) && string(bytes.TrimSpace(first)) != "{" {
-		for i, line := range bytes.Split(text, []byte("\n")) {
+		number := 0
+		for line := range bytes.Lines(text) {
+			number++
 			if line = bytes.TrimSpace(line); len(line) > 0 {
-				records = append(records, prediction{line: i + 1, text: line})
+				records = append(records, prediction{line: number, text: line})
+			}
+			if len(records) > maxRecords {
+				return nil, fmt.Errorf("%d: the file is %w", number, past(maxRecords, "records"))
 			}
 		}
 		return records, nil
+	}
+	if line, err := checkShape(text, 1); err != nil {
+		return nil, fmt.Errorf("%d: the file is %w", line, err)
 	}
 	lines := lineCounter{text: text}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
 		return nil, fmt.Errorf("%d: %w", lines.at(min(int(syntax.Offset), len(text))), syntax)
 	}
-	if f, err := decodeFields(text); !isArray && (err != nil || f["instance_id"] != nil) {
-		return []prediction{{line: 1, text: text}}, nil //nolint:nilerr // reading the record reports it
+	if !isArray {
+		if f, err := decodeFields(text); err != nil || f["instance_id"] != nil {
+			return []prediction{{line: 1, text: text}}, nil //nolint:nilerr // reading the record reports it
+		}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	_, err := decoder.Token()
@@ -55,7 +65,7 @@ func splitPredictions(text []byte) ([]prediction, error) {
 }
 
 func (p *Patches) readPredictions(path string, entries []*entry) error {
-	text, err := readText(path)
+	text, err := readText(path, maxTextBytes)
 	if err != nil {
 		return err
 	}
@@ -80,7 +90,9 @@ func (p *Patches) readPredictions(path string, entries []*entry) error {
 
 func (p *Patches) addPrediction(record prediction, file string, byInstance map[string][]*entry) error {
 	f, err := decodeFields(record.text)
-	if err != nil || !json.Valid(record.text) {
+	if errors.Is(err, errPastLimit) {
+		return err
+	} else if err != nil || !json.Valid(record.text) {
 		return errors.New("this is not one JSON object")
 	}
 	instance := cmp.Or(f.text("instance_id"), record.key)

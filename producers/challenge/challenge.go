@@ -15,7 +15,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 const (
@@ -48,8 +48,9 @@ type Challenge struct {
 
 	title, project string
 	// head, base and tooling are folders. Of the first two, one may lie in scratch.
-	head, base, tooling, scratch string
-	apart                        []fs.FileInfo
+	head, base, tooling string
+	scratch             *scratch.Folder
+	apart               []fs.FileInfo
 	// listed are project.yaml's sanitizers, or nil if there is no such file.
 	listed []string
 }
@@ -120,10 +121,10 @@ func Read(ctx context.Context, paths Paths) (*Challenge, error) {
 
 // Close removes the tree that was made for a delta challenge.
 func (c *Challenge) Close() error {
-	if c.scratch == "" {
+	if c.scratch == nil {
 		return nil
 	}
-	return tree.Remove(c.scratch)
+	return c.scratch.Remove()
 }
 
 func readMetadata(source *os.Root) (meta metadata, err error) {

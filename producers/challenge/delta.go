@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/internal/tree"
 )
 
@@ -21,14 +22,14 @@ func (c *Challenge) split(ctx context.Context, meta metadata, diff string) (err 
 	if _, err := exec.LookPath("git"); err != nil {
 		return errors.New("a delta challenge needs git, to find its base; install it with `sudo apt-get install git`")
 	}
-	if c.scratch, err = os.MkdirTemp("", "scoreline-delta-"); err != nil {
+	if c.scratch, err = scratch.NewFolder("delta"); err != nil {
 		return err
 	}
 	change, err := c.findChange(ctx, meta, diff)
 	if err != nil {
 		return err
 	}
-	other := filepath.Join(c.scratch, "tree")
+	other := filepath.Join(c.scratch.Path, "tree")
 	err = piped(func(w io.Writer) error { return tree.Pack(w, os.DirFS(c.head), c.isSource) },
 		func(r io.Reader) error { return tree.Unpack(r, other, tree.Limits{}) })
 	if err != nil {

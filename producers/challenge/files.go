@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
-)
 
-const maxYAMLBytes = 1 << 20
+	"github.com/scoreline/scoreline/internal/yamlfile"
+)
 
 // stray matches what file managers, editors and version control leave behind, and notes for people.
 var stray = regexp.MustCompile(`(?i)^(\..*|.*~|__macosx|thumbs\.db|desktop\.ini|readme(\.(md|txt|rst))?)$`)
@@ -39,13 +39,15 @@ func readFile(root *os.Root, name string, limit uint64) ([]byte, error) {
 }
 
 func readYAML(root *os.Root, name string, into any) error {
-	text, err := readFile(root, name, maxYAMLBytes)
+	text, err := readFile(root, name, yamlfile.MaxBytes)
 	if err != nil {
 		return fmt.Errorf("%s: %w", placeOf(root, name), err)
 	}
-	err = yaml.Unmarshal(text, into)
+	err = yamlfile.Unmarshal(text, into)
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return fmt.Errorf("%s: %s", placeOf(root, name), plainly(mismatch.Errors[0]))
+	} else if _, ok := errors.AsType[*yamlfile.LimitError](err); ok {
+		return fmt.Errorf("%s: %w", placeOf(root, name), err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w; it must hold only lines like `key: value`, spaced with plain spaces", placeOf(root, name), err)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/labevent"
+	"github.com/scoreline/scoreline/internal/scratch"
 	"github.com/scoreline/scoreline/internal/tree"
 )
 
@@ -175,13 +176,13 @@ func (s submission) pack(ctx context.Context, blobs *blob.Store, recipe labevent
 	if !slices.ContainsFunc(names, func(name string) bool { return isSource(recipe, name, false) && !f.blank(name) }) {
 		return labevent.HandIn{Problem: f.lack(names, recipe), Notes: f.notes, Digest: digest}, nil
 	}
-	dir, err := os.MkdirTemp("", "scoreline-lab-")
+	temp, err := scratch.NewFolder("lab")
 	if err != nil {
 		return labevent.HandIn{}, err
 	}
-	handIn, err := f.store(ctx, blobs, dir, recipe)
+	handIn, err := f.store(ctx, blobs, temp.Path, recipe)
 	handIn.Digest = digest
-	return handIn, errors.Join(err, tree.Remove(dir))
+	return handIn, errors.Join(err, temp.Remove())
 }
 
 func (f *folder) blank(name string) bool { return len(bytes.TrimSpace(f.files[name])) == 0 }

@@ -54,11 +54,15 @@ func readStudents(file string, visit func(student string, row csvfile.Row) error
 		return err
 	}
 	defer f.Close()
+	tooLarge := fmt.Errorf("%s is past the limit of %d MiB", file, maxTableBytes>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > maxTableBytes {
+		return tooLarge
+	}
 	content, err := io.ReadAll(io.LimitReader(f, maxTableBytes+1))
 	if err != nil {
 		return err
 	} else if len(content) > maxTableBytes {
-		return fmt.Errorf("%s is past the limit of %d MiB", file, maxTableBytes>>20)
+		return tooLarge
 	}
 	content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // mustFind lists, for each tool, the faults of kit/probe.c that it has to find.
@@ -55,12 +55,12 @@ func (m machine) proved(ctx context.Context, t tool, compiler string) (*kit, err
 	if p.kit != nil || p.err != nil {
 		return p.kit, p.err
 	}
-	dir, err := os.MkdirTemp("", "scoreline-memcheck-")
+	temp, err := scratch.NewFolder("memcheck")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = tree.Remove(dir) }()
-	k, err := prove(ctx, m.run, dir, t, compiler)
+	defer temp.Discard()
+	k, err := prove(ctx, m.run, temp.Path, t, compiler)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()

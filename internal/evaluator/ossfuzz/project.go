@@ -16,6 +16,7 @@ import (
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/yamlfile"
 )
 
 // project is what a task's challenge.yaml and project.yaml say of it.
@@ -72,7 +73,7 @@ func readProject(repoDir, toolingDir, name string) (u unpacked, err error) {
 		Project   string `yaml:"fuzz_tooling_project_name"`
 		Harnesses []string
 	}
-	if err := yaml.Unmarshal(readIn(u.repo, ".aixcc/challenge.yaml"), &challenge); err != nil {
+	if err := yamlfile.Unmarshal(readIn(u.repo, ".aixcc/challenge.yaml"), &challenge); err != nil {
 		return u, lasting(".aixcc/challenge.yaml: %w", err)
 	}
 	tooling, err := os.OpenRoot(toolingDir)
@@ -106,7 +107,7 @@ func (p *project) readSettings(text []byte) error {
 		// Each is a name, or a name with options under it.
 		Sanitizers []yaml.Node
 	}
-	if err := yaml.Unmarshal(text, &settings); err != nil {
+	if err := yamlfile.Unmarshal(text, &settings); err != nil {
 		return err
 	}
 	p.Language = strings.ToLower(settings.Language)

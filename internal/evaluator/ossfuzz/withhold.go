@@ -12,6 +12,7 @@ import (
 
 	audit "github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/diff"
+	"github.com/scoreline/scoreline/internal/yamlfile"
 )
 
 // forTests returns the files of the source's .aixcc that its tests may read. Patched code runs
@@ -44,7 +45,7 @@ func (src source) forTests(withheld []audit.Hash) (files []diff.Change, err erro
 
 func withoutAnswer(challenge []byte) ([]byte, error) {
 	var settings map[string]any
-	if err := yaml.Unmarshal(challenge, &settings); err != nil || settings["sarif"] == nil {
+	if err := yamlfile.Unmarshal(challenge, &settings); err != nil || settings["sarif"] == nil {
 		return challenge, err
 	}
 	delete(settings, "sarif")
