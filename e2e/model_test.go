@@ -297,11 +297,13 @@ func (w *week) checkSights() {
 		eventually(w.t, student+" sees their own versions and grade", func() bool {
 			own := decode[struct {
 				Tasks []struct {
-					Score       struct{ Points float64 }
-					Submissions []struct{}
+					Sheet struct {
+						Score       struct{ Points float64 }
+						Submissions []struct{}
+					}
 				}
 			}](w.t, srv.get("/v1/contests/week/explanation")).Tasks
-			return len(own) == 1 && own[0].Score.Points == w.now.grade(student) && len(own[0].Submissions) == len(w.now.versions[student])
+			return len(own) == 1 && own[0].Sheet.Score.Points == w.now.grade(student) && len(own[0].Sheet.Submissions) == len(w.now.versions[student])
 		})
 	}
 }

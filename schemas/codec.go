@@ -14,7 +14,8 @@ import (
 	"github.com/scoreline/scoreline/internal/quickjson"
 )
 
-// FormatVersion is the "v" of every event that this release writes.
+// FormatVersion is the "v" of every event that this release writes. Stages pass over newer
+// events, so a release that raises it must give every stage a new consumer group.
 const FormatVersion = 1
 
 // ErrNewerFormat is returned for an event that a later release wrote.
@@ -50,13 +51,46 @@ func decodeWith(unmarshal func([]byte, any) error, data []byte, event any, versi
 	}
 	switch {
 	case *version > FormatVersion:
-		return fmt.Errorf("event format %d was %w", *version, ErrNewerFormat)
+		return notOurFormat(data, *version)
 	case err != nil:
 		return err
 	case *version < 1:
 		return errors.New(`the format version "v" is missing`)
 	}
 	return nil
+}
+
+// notOurFormat tells a later release's event, which names its contest, from another program's JSON.
+func notOurFormat(data []byte, version int) error {
+	if ContestOf(data) == "" {
+		return fmt.Errorf(`it has "v":%d and names no contest, so it is no event of Scoreline's`, version)
+	}
+	return fmt.Errorf("event format %d was %w", version, ErrNewerFormat)
+}
+
+// ContestOf returns the contest that an event of any format names, or "".
+func ContestOf(data []byte) string {
+	var event struct {
+		Contest string `json:"contest"`
+	}
+	if Unmarshal(data, &event) != nil || CheckName(event.Contest) != nil {
+		return ""
+	}
+	return event.Contest
+}
+
+// DecodeNote reads a record of the tokens or requests topic, and refuses one of another format.
+func DecodeNote(data []byte, note any) error {
+	var head struct {
+		V int `json:"v"`
+	}
+	if err := Unmarshal(data, &head); err != nil {
+		return err
+	}
+	if head.V > FormatVersion {
+		return fmt.Errorf("format %d is unknown to this release", head.V)
+	}
+	return Unmarshal(data, note)
 }
 
 func digest(data []byte) string {

@@ -83,7 +83,7 @@ func TestStoredFormatIsFixed(t *testing.T) {
 
 func TestVersionIsJudgedBeforeShape(t *testing.T) {
 	for text, newer := range map[string]bool{
-		`{"v":2}`: true, `{"v":2,"contest":[]}`: true, `{"contest":[],"v":2}`: true,
+		`{"v":2,"contest":"c"}`: true, `{"id":[],"contest":"c","v":2}`: true, `{"v":2}`: false, `{"v":2,"contest":[]}`: false,
 		`{"contest":[],"v":1}`: false, `{}`: false, `null`: false, `{`: false,
 	} {
 		_, factErr := DecodeFact([]byte(text))

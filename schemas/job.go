@@ -22,10 +22,12 @@ type Job struct {
 	Contest string `json:"contest"`
 	Track   string `json:"track"`
 	Task    string `json:"task"`
-	// Attempt is that of the contest's Redo when the job was asked for.
+	// Attempt is the sum of those of the contest's Redos when the job was asked for.
 	Attempt int `json:"attempt,omitzero"`
 	// Label describes the job to people.
 	Label string `json:"label,omitzero"`
+	// Withdrawn says that the task no longer needs the job with this Key. Kind and Spec are then empty.
+	Withdrawn bool `json:"withdrawn,omitzero"`
 }
 
 // Seal sets a job's version and key.
@@ -46,7 +48,7 @@ func DecodeJob(data []byte) (Job, error) {
 		return j, err
 	}
 	sealed := j
-	if sealed.Seal(); sealed.Key != j.Key {
+	if sealed.Seal(); sealed.Key != j.Key && !j.Withdrawn {
 		return j, errors.New("the job's key is not the hash of its content")
 	}
 	return j, cmp.Or(named("contest", j.Contest), named("track", j.Track), named("task", j.Task))
@@ -122,6 +124,9 @@ type Answer struct {
 
 // KindRedo is the kind, and the slot, of a Fact whose Data is a Redo.
 const KindRedo = "redo"
+
+// RetrySlot holds a second Redo, with only an Attempt, so that a server's retry never replaces an organiser's salts.
+const RetrySlot = "retry"
 
 // Redo says which of a contest's jobs are to run again.
 type Redo struct {

@@ -108,13 +108,11 @@ func (b *Book) Refresh(ctx context.Context) error {
 	grants := map[string]Grant{}
 	err = b.log.Scan(ctx, schemas.TopicTokens, key, func(record stream.Record) error {
 		var g Grant
-		if err := schemas.Unmarshal(record.Value, &g); err != nil {
-			return err
-		} else if g.V > schemas.FormatVersion {
-			return schemas.ErrNewerFormat
+		// The dedup stage makes a dead letter of junk. A newer release may have narrowed a token in ways unknown here.
+		if schemas.Unmarshal(record.Value, &g) == nil && len(g.Hash) == 2*sha256.Size {
+			g.Revoked = g.Revoked || grants[g.Hash].Revoked || g.V != schemas.FormatVersion
+			grants[g.Hash] = g
 		}
-		g.Revoked = g.Revoked || grants[g.Hash].Revoked
-		grants[g.Hash] = g
 		return nil
 	})
 	if err != nil {

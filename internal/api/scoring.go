@@ -95,9 +95,10 @@ func (s *Server) scorings(ctx context.Context) (map[string]scoringRun, error) {
 	all := map[string]scoringRun{}
 	return all, s.Pipeline.Log.Scan(ctx, schemas.TopicRequests, scoringKey, func(record stream.Record) error {
 		var r scoringRun
-		err := schemas.Unmarshal(record.Value, &r)
-		all[r.State.UUID] = r
-		return err
+		if schemas.DecodeNote(record.Value, &r) == nil && r.State.UUID != "" {
+			all[r.State.UUID] = r
+		}
+		return nil
 	})
 }
 

@@ -71,15 +71,11 @@ func (n note) write(ctx context.Context, p *pipeline.Pipeline, key, id string) e
 func lastNote(ctx context.Context, p *pipeline.Pipeline, key, run string) (last note, err error) {
 	err = p.Log.Scan(ctx, schemas.TopicRequests, key, func(record stream.Record) error {
 		var n note
-		err := schemas.Unmarshal(record.Value, &n)
-		if n.Run == run {
+		if schemas.DecodeNote(record.Value, &n) == nil && n.Run == run {
 			last = n
 		}
-		return err
+		return nil
 	})
-	if last.V > schemas.FormatVersion {
-		err = fmt.Errorf("a record of %s was %w", key, schemas.ErrNewerFormat)
-	}
 	return last, err
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/producers/lab"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -108,7 +107,7 @@ func (g *grading) publish(ctx context.Context, zip string) error {
 		}
 		g.Works[id], g.published[id] = work, fact.Time
 	}
-	return scoring.Redo(ctx, g.Pipeline, contest, false)
+	return contest.Retry(ctx, "")
 }
 
 // collect finds the judgement of each work, and notes its version.

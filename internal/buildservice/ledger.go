@@ -53,17 +53,15 @@ func (s *Service) readLedger(ctx context.Context, contest string) (*ledger, erro
 	l := &ledger{tasks: map[int64]task{}, assigned: map[string]int64{}, ids: map[program]int64{}}
 	err := s.Pipeline.Log.Scan(ctx, schemas.TopicRequests, ledgerKey(contest), func(record stream.Record) error {
 		var e entry
-		err := schemas.Unmarshal(record.Value, &e)
 		switch {
-		case e.V > schemas.FormatVersion:
-			return schemas.ErrNewerFormat
+		case schemas.DecodeNote(record.Value, &e) != nil: // a dead letter
 		case e.Task != nil:
 			l.addTask(*e.Task)
 		case e.Program != nil && l.ids[*e.Program] == 0:
 			l.ids[*e.Program] = firstID + int64(len(l.programs))
 			l.programs = append(l.programs, *e.Program)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the ids of %s: %w", contest, err)

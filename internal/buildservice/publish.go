@@ -13,7 +13,6 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/labpolicy"
-	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/producers/lab"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -37,7 +36,7 @@ func (s *Service) publish(ctx context.Context, name string, use func(*inputs.Con
 		return nil, err
 	}
 	if sight, unseen := s.see(name); unseen == nil && sight.Standings().Jobs.Errored > 0 {
-		err = scoring.Redo(ctx, s.Pipeline, contest, false)
+		err = contest.Retry(ctx, "")
 	}
 	return reply, err
 }

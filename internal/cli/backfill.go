@@ -13,7 +13,6 @@ import (
 	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
@@ -127,7 +126,7 @@ func (b *backfilling) publish(ctx context.Context, p *pipeline.Pipeline, contest
 	}
 	// The same command again retries what errored.
 	if standings, err := p.Store.Standings(ctx, b.contest, run.Name); err == nil && standings.Jobs.Errored > 0 {
-		return scoring.Redo(ctx, p, contest, false)
+		return contest.Retry(ctx, "")
 	}
 	return nil
 }

@@ -34,6 +34,7 @@ type Contest struct {
 	name     string
 	stated   map[string]bool         // by id
 	slots    map[string]schemas.Fact // the current version of each
+	changed  bool
 }
 
 // Open reads what has been stated about a contest so far. It refuses a contest
@@ -131,6 +132,9 @@ func EachFact(ctx context.Context, log stream.Scanner, topic, contest string, vi
 	})
 }
 
+// Changed reports whether anything has been published through c.
+func (c *Contest) Changed() bool { return c.changed }
+
 // Name is the contest's.
 func (c *Contest) Name() string { return c.name }
 
@@ -223,6 +227,7 @@ func (c *Contest) Publish(ctx context.Context, facts ...schemas.Fact) error {
 	if err := c.log.Append(ctx, records); err != nil {
 		return err
 	}
+	c.changed = true
 	for _, fact := range fresh {
 		c.note(fact)
 	}

@@ -57,7 +57,16 @@ type Receipt struct {
 
 // Take publishes a submission, and returns once it is durable. An
 // inputs.RefusedError is the submitter's fault. Calls for one contest must not overlap.
-func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
+// Handing the same thing in again retries the task's errored jobs.
+func Take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *blob.Store, s Submission) (Receipt, error) {
+	r, err := take(ctx, log, contest, blobs, s)
+	if err != nil || contest.Changed() {
+		return r, err
+	}
+	return r, contest.Retry(ctx, r.Task)
+}
+
+func take(ctx context.Context, log inputs.Log, contest *inputs.Contest, blobs *blob.Store, s Submission) (r Receipt, err error) {
 	if contest.Track() == auditevent.Track && s.kind() == kindAudit {
 		return takeAuditLines(ctx, log, contest.Name(), s)
 	}

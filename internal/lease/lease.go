@@ -55,6 +55,7 @@ type Desk struct {
 // ticket is one wait of one job.
 type ticket struct {
 	job   schemas.Job
+	still func() bool
 	place *list.Element // nil once it has been taken
 	// lease is its id, once a worker has it. taken is then called.
 	lease  string
@@ -69,12 +70,12 @@ func NewDesk(term time.Duration) *Desk {
 	return &Desk{term: term, lent: map[string]*ticket{}, posted: make(chan struct{})}
 }
 
-// Evaluate gives a job to whoever is free first: a worker, or local.
-func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, local Local) (schemas.Verdict, error) {
+// Evaluate gives a job to whoever is free first, a worker or local, if still then says so.
+func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, still func() bool, local Local) (schemas.Verdict, error) {
 	for losses := 0; losses < mostLosses; {
 		untaken, taken := context.WithCancel(ctx)
-		t := d.post(job, taken)
-		verdict, err := local(untaken, job, func() bool { return d.keep(t) })
+		t := d.post(job, still, taken)
+		verdict, err := local(untaken, job, func() bool { return d.keep(t) && still() })
 		if taken(); d.keep(t) {
 			return verdict, err
 		}
@@ -94,10 +95,10 @@ func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, local Local) (sche
 	return verdict, err
 }
 
-func (d *Desk) post(job schemas.Job, taken context.CancelFunc) *ticket {
+func (d *Desk) post(job schemas.Job, still func() bool, taken context.CancelFunc) *ticket {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	t := &ticket{job: job, taken: taken, ended: make(chan *schemas.Verdict, 1)}
+	t := &ticket{job: job, still: still, taken: taken, ended: make(chan *schemas.Verdict, 1)}
 	t.place = d.waiting.PushBack(t)
 	close(d.posted)
 	d.posted = make(chan struct{})
@@ -130,13 +131,28 @@ func (d *Desk) await(ctx context.Context, t *ticket) (verdict *schemas.Verdict, 
 	return nil, true
 }
 
+// first returns the oldest job that is still wanted, if any, and ends the waits of those before it.
+func (d *Desk) first() *ticket {
+	for d.waiting.Len() > 0 {
+		t, _ := d.waiting.Front().Value.(*ticket)
+		if t.still() {
+			return t
+		}
+		d.waiting.Remove(t.place)
+		t.place = nil
+		t.taken()
+	}
+	return nil
+}
+
 // Take waits for a job, and returns false if ctx ends first.
 func (d *Desk) Take(ctx context.Context) (Lease, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.callers++
 	defer func() { d.callers, d.heard = d.callers-1, time.Now() }()
-	for d.waiting.Len() == 0 && ctx.Err() == nil {
+	t := d.first()
+	for ; t == nil && ctx.Err() == nil; t = d.first() {
 		posted := d.posted
 		d.mu.Unlock()
 		select {
@@ -148,7 +164,7 @@ func (d *Desk) Take(ctx context.Context) (Lease, bool) {
 	if ctx.Err() != nil {
 		return Lease{}, false
 	}
-	t, _ := d.waiting.Remove(d.waiting.Front()).(*ticket)
+	d.waiting.Remove(t.place)
 	t.place, t.lease, t.expiry = nil, rand.Text(), time.NewTimer(d.term)
 	d.lent[t.lease] = t
 	t.taken()

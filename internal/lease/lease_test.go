@@ -53,7 +53,7 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 	for i := range jobs {
 		all.Go(func() {
 			job := schemas.Job{Key: strconv.Itoa(i)}
-			if v, err := desk.Evaluate(t.Context(), job, local); err != nil || v.Key != job.Key || runs[i].Load() != 1 {
+			if v, err := desk.Evaluate(t.Context(), job, wanted, local); err != nil || v.Key != job.Key || runs[i].Load() != 1 {
 				t.Errorf("job %d ran %d times, and gave %+v, %v", i, runs[i].Load(), v, err)
 			}
 		})
@@ -63,7 +63,7 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 
 func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
 	desk, verdicts := NewDesk(time.Millisecond), make(chan schemas.Verdict)
-	go func() { v, _ := desk.Evaluate(t.Context(), schemas.Job{}, Nowhere); verdicts <- v }()
+	go func() { v, _ := desk.Evaluate(t.Context(), schemas.Job{}, wanted, Nowhere); verdicts <- v }()
 	var last Lease
 	for range mostLosses {
 		last, _ = desk.Take(t.Context())
@@ -73,5 +73,19 @@ func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
 	}
 	if err := desk.Finish(last.ID, passed); !errors.Is(err, ErrGone) {
 		t.Errorf("a late verdict gave %v", err)
+	}
+}
+
+func wanted() bool { return true }
+
+func TestAWorkerIsNotLentAJobThatNobodyWants(t *testing.T) {
+	desk, lent := NewDesk(time.Hour), make(chan Lease)
+	go func() { lease, _ := desk.Take(t.Context()); lent <- lease }()
+	if _, err := desk.Evaluate(t.Context(), schemas.Job{Key: "old"}, func() bool { return false }, Nowhere); err == nil {
+		t.Error("a withdrawn job has a verdict")
+	}
+	go func() { _, _ = desk.Evaluate(t.Context(), schemas.Job{Key: "new"}, wanted, Nowhere) }()
+	if key := (<-lent).Job.Key; key != "new" {
+		t.Errorf("the worker got the job %q", key)
 	}
 }

@@ -22,13 +22,13 @@ func (p *Pipeline) Desk() *lease.Desk { return p.desk }
 
 // lending returns flights that HTTP workers share with local.
 func (p *Pipeline) lending(local lease.Local) *evaluate.Flights {
-	return evaluate.NewFlights(func(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
+	return evaluate.NewFlights(func(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error) {
 		// Such a job takes no worker's place here, and an HTTP worker may lack the key to that machine.
 		remote := func(e evaluator.Evaluator) bool { return e.Kind == job.Kind && e.Remote }
 		if local != nil && slices.ContainsFunc(p.config.Evaluators, remote) {
-			return local(ctx, job, func() bool { return true })
+			return local(ctx, job, still)
 		}
-		return p.desk.Evaluate(ctx, job, local)
+		return p.desk.Evaluate(ctx, job, still, local)
 	})
 }
 

@@ -30,7 +30,7 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 		return 0, p.visit(ctx, errand)
 	}
 	pool := p.newPool()
-	flights := evaluate.NewFlights(pool.Evaluate)
+	flights := evaluate.NewFlights(pool.EvaluateIf)
 	defer flights.Close()
 	err = p.work(ctx, func(c crew) error {
 		p.standIn(c, p.dedup(), p.Store.Stage())
@@ -43,7 +43,11 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 			return err
 		}
 		// Started any earlier, they would work on half a log, and much of it in vain.
-		p.standIn(c, p.grade(), p.evaluate(flights))
+		p.standIn(c, p.grade())
+		if err := c.await(p.grade()); err != nil { // it may withdraw what an interrupted command left
+			return err
+		}
+		p.standIn(c, p.evaluate(flights))
 		return p.awaitJobs(c, errand)
 	})
 	return pool.Evaluated(), err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/retry"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/parquet"
 )
@@ -128,7 +129,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 			case StageEvaluate:
 				c.start(p.evaluate(flights))
 			case StageGrade:
-				c.start(p.grade())
+				c.start(p.grade(), retry.Stage(p.Log, p.config.Tracks, retry.FirstDelay))
 			case StageSink:
 				c.start(p.Store.Stage())
 			}

@@ -3,7 +3,6 @@ package scoring
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -80,10 +79,13 @@ func (in *Input) Publish(ctx context.Context, p *pipeline.Pipeline) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(in.publishRules(ctx, contest), Redo(ctx, p, contest, in.Force, in.forceIDs...)); err != nil {
+	if err := errors.Join(in.publishRules(ctx, contest), contest.Force(ctx, in.Force, in.forceIDs...)); err != nil {
 		return err
 	}
-	return in.publish(ctx, p, contest)
+	if err := in.publish(ctx, p, contest); err != nil {
+		return err
+	}
+	return contest.Retry(ctx, "") // last, since the files may have mended the cause
 }
 
 // Review warns of what the main run's standings say of the input, once it has been scored.
@@ -112,33 +114,4 @@ func (in *Input) publishRules(ctx context.Context, contest *inputs.Contest) erro
 		}
 	}
 	return contest.SetRules(ctx, in.Rules)
-}
-
-// Redo asks again for the jobs that errored, and for all jobs or those of some
-// tasks and submissions. With nothing to ask for, it publishes nothing.
-func Redo(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, all bool, ids ...string) (err error) {
-	var before schemas.JobCounts
-	if p.Store != nil {
-		if before, err = p.Jobs(ctx, contest.Name()); err != nil {
-			return err
-		}
-	}
-	if before.Errored == 0 && !all && len(ids) == 0 {
-		return nil
-	}
-	redo, err := inputs.Value[schemas.Redo](contest, schemas.KindRedo)
-	if err != nil {
-		return err
-	}
-	redo.Attempt++
-	salt, salts := rand.Text(), map[string]string{}
-	if all {
-		redo.Salt = salt
-	}
-	maps.Copy(salts, redo.Salts)
-	for _, id := range ids {
-		salts[id] = salt
-	}
-	redo.Salts = salts
-	return contest.Set(ctx, schemas.KindRedo, redo)
 }

@@ -56,7 +56,7 @@ func (r *Runner) serve(ctx context.Context, stage Stage, claim Claim) error {
 			failedAt = claim.Offset
 			delays.Reset()
 		}
-		if errors.Is(err, ErrHistoryLost) || errors.Is(err, ErrTooLarge) || errors.Is(err, schemas.ErrNewerFormat) {
+		if errors.Is(err, ErrHistoryLost) || errors.Is(err, ErrTooLarge) {
 			return backoff.Permanent(err)
 		}
 		return err

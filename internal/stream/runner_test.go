@@ -155,7 +155,7 @@ func TestRunnerGivesUpAndCommitsNothing(t *testing.T) {
 }
 
 func TestPermanentErrorIsNotRetried(t *testing.T) {
-	for _, cause := range []error{stream.ErrHistoryLost, stream.ErrTooLarge, schemas.ErrNewerFormat} {
+	for _, cause := range []error{stream.ErrHistoryLost, stream.ErrTooLarge} {
 		log, attempts := stagetest.NewLog(t), 0
 		give(t, log, "a")
 		stage := copyStage(func(string) error {

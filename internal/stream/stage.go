@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/scoreline/scoreline/schemas"
@@ -66,17 +65,6 @@ func (o *Output) Reject(record Record, contest string, reason error) {
 	}
 	letter.Seal()
 	o.letters = append(o.letters, letter)
-}
-
-// Undecodable handles a record of one of our own topics that would not decode.
-// One from a newer release stops the stage, since passing over it would give
-// wrong scores; any other is a dead letter.
-func (o *Output) Undecodable(record Record, reason error) error {
-	if errors.Is(reason, schemas.ErrNewerFormat) {
-		return fmt.Errorf("offset %d: %w", record.Offset, reason)
-	}
-	o.Reject(record, record.Key, reason)
-	return nil
 }
 
 // Event encodes a sealed event as a record, with its id in a header.

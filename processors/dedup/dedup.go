@@ -18,12 +18,13 @@ import (
 )
 
 // Stage reads the audit and submissions topics and writes facts. It consults
-// history to learn which facts a contest already has.
+// history to learn which facts a contest already has. It also reports the junk
+// in the topics that the API reads, which the API passes over.
 func Stage(history stream.Scanner, registry tracks.Registry) stream.Stage {
 	return stream.Stage{
 		Name:       "dedup",
 		Group:      "dedup",
-		Topics:     []string{schemas.TopicAudit, schemas.TopicSubmissions},
+		Topics:     []string{schemas.TopicAudit, schemas.TopicSubmissions, schemas.TopicTokens, schemas.TopicRequests},
 		FlushBytes: 4 << 20,
 		Open: func() stream.Processor {
 			return &processor{registry: registry, seen: newSeen(history, generationSize)}
@@ -37,8 +38,19 @@ type processor struct {
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
+	if record.Topic == schemas.TopicTokens || record.Topic == schemas.TopicRequests {
+		if err := checkNote(record); err != nil {
+			record.Value = nil // it may be a token itself
+			out.Reject(record, "", err)
+		}
+		return nil
+	}
 	fact, err := Read(record, p.registry)
 	if errors.Is(err, auditevent.ErrForeign) {
+		return nil
+	}
+	if errors.Is(err, schemas.ErrNewerFormat) { // the grader holds its contest back
+		out.Emit(stream.Record{Topic: schemas.TopicFacts, Key: schemas.ContestOf(record.Value), Value: record.Value})
 		return nil
 	}
 	if err != nil {
@@ -58,6 +70,17 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 }
 
 func (*processor) Flush(context.Context, *stream.Output) error { return nil }
+
+func checkNote(record stream.Record) error {
+	var note struct {
+		Hash string `json:"hash"`
+	}
+	err := schemas.DecodeNote(record.Value, &note)
+	if err == nil && record.Topic == schemas.TopicTokens && note.Hash == "" {
+		return errors.New("it is not a token's grant")
+	}
+	return err
+}
 
 // Read turns a record of the audit or submissions topic into a sealed fact. With
 // an error, the fact still has its contest if the record names one.

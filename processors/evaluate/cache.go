@@ -3,7 +3,6 @@ package evaluate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -41,11 +40,9 @@ func loadCache(ctx context.Context, log stream.Log, index int, unconfined bool) 
 			if record.Header(schemas.HeaderImported) != "" { // its own contest has the answer as a fact
 				continue
 			}
-			// The sink makes a dead letter of any other bad record.
+			// The sink makes a dead letter of a bad record.
 			if verdict, err := schemas.DecodeVerdict(record.Value); err == nil {
 				c.remember(verdict)
-			} else if errors.Is(err, schemas.ErrNewerFormat) {
-				return nil, err
 			}
 		}
 		offset = batch.Next

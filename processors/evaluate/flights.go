@@ -13,9 +13,9 @@ import (
 // partition, or failed to publish, to come back for it.
 const keepLanded = 10 * time.Minute
 
-// Evaluate runs a job. Any failure is an errored verdict; it returns an error
-// only if ctx has ended or the process is stopping.
-type Evaluate func(ctx context.Context, job schemas.Job) (schemas.Verdict, error)
+// Evaluate runs a job, if still says so when its turn comes. Any failure is an errored
+// verdict; it returns an error only if ctx has ended, the process is stopping or the job was not run.
+type Evaluate func(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error)
 
 // Flights are the jobs that a process is running. They outlive any claim on a
 // partition, so that a long job survives a rebalance.
@@ -34,6 +34,19 @@ type Flights struct {
 type flight struct {
 	verdict  atomic.Pointer[schemas.Verdict] // nil until it lands
 	watchers []func()
+	// wanted counts the requests that have not been withdrawn. A flight whose turn
+	// comes while there are none is dropped; one that has started is worth its verdict.
+	wanted  int
+	dropped atomic.Bool
+}
+
+func (fl *flight) over() bool { return fl.verdict.Load() != nil || fl.dropped.Load() }
+
+func (fl *flight) tell() {
+	for _, landed := range fl.watchers {
+		landed()
+	}
+	fl.watchers = nil
 }
 
 // NewFlights returns an empty set, which must be closed.
@@ -76,7 +89,7 @@ func (f *Flights) ground() {
 }
 
 // join starts a job unless an equal one is under way, and calls landed once the
-// flight has its verdict.
+// flight is over.
 func (f *Flights) join(job schemas.Job, landed func()) *flight {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -88,7 +101,8 @@ func (f *Flights) join(job schemas.Job, landed func()) *flight {
 			f.running.Go(func() { f.fly(job, fl) })
 		}
 	}
-	if fl.verdict.Load() != nil {
+	fl.wanted++
+	if fl.over() {
 		landed()
 	} else {
 		fl.watchers = append(fl.watchers, landed)
@@ -96,18 +110,32 @@ func (f *Flights) join(job schemas.Job, landed func()) *flight {
 	return fl
 }
 
+func (f *Flights) withdraw(fl *flight) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fl.wanted--
+}
+
+// start reports whether a flight is still wanted, and drops it if not.
+func (f *Flights) start(key string, fl *flight) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if fl.wanted == 0 && !fl.dropped.Swap(true) {
+		delete(f.byKey, key)
+		fl.tell()
+	}
+	return fl.wanted > 0
+}
+
 func (f *Flights) fly(job schemas.Job, fl *flight) {
-	verdict, err := f.evaluate(f.ctx, job)
-	if err != nil {
+	verdict, err := f.evaluate(f.ctx, job, func() bool { return f.start(job.Key, fl) })
+	if err != nil || fl.dropped.Load() {
 		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	fl.verdict.Store(&verdict)
-	for _, landed := range fl.watchers {
-		landed()
-	}
-	fl.watchers = nil
+	fl.tell()
 	if verdict.Status == schemas.Errored {
 		delete(f.byKey, job.Key)
 		return

@@ -17,6 +17,9 @@ import (
 // other jobs are still running.
 const linger = time.Second
 
+// crowded is how many waiting requests suggest that the runner reads no further, and so would not bring their withdrawals.
+const crowded = 1024
+
 // Stage reads jobs, and writes verdicts and the answers to those who asked. Only a process
 // that is itself unconfined gives one contest's unconfined verdicts to another.
 func Stage(log stream.Log, flights *Flights, unconfined bool) stream.Stage {
@@ -36,6 +39,8 @@ type processor struct {
 	unconfined bool
 	cache      *cache    // nil until the first job
 	waiting    []request // in order of offset
+	withdrawn  withdrawals
+	next       int64 // the offset after the last job
 
 	running   atomic.Int64
 	lingering atomic.Bool
@@ -46,23 +51,36 @@ type request struct {
 	offset int64
 	job    schemas.Job
 	flight *flight
+	withdrawn bool
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
 	job, err := schemas.DecodeJob(record.Value)
 	if err != nil {
-		return out.Undecodable(record, err)
+		out.Reject(record, schemas.ContestOf(record.Value), err)
+		return nil
 	}
 	if p.cache == nil {
 		if p.cache, err = loadCache(ctx, p.log, out.Partition().Index, p.unconfined); err != nil {
 			return fmt.Errorf("load the verdicts: %w", err)
 		}
+		if err := p.withdrawn.lookAhead(ctx, p.log, out.Partition(), record.Offset); err != nil {
+			return err
+		}
+	}
+	p.next = record.Offset + 1
+	if job.Withdrawn {
+		p.withdrawn.note(job, record.Offset)
+		return nil
+	}
+	if p.withdrawn.cover(job, record.Offset) {
+		return nil
 	}
 	if verdict, ok := p.cache.find(job); ok {
 		return answer(job, verdict, out)
 	}
 	p.running.Add(1)
-	p.waiting = append(p.waiting, request{record.Offset, job, p.flights.join(job, p.landed)})
+	p.waiting = append(p.waiting, request{offset: record.Offset, job: job, flight: p.flights.join(job, p.landed)})
 	return nil
 }
 
@@ -94,11 +112,30 @@ func (p *processor) Unfinished() (count int, first int64) {
 	return len(p.waiting), p.waiting[0].offset
 }
 
-func (p *processor) Flush(_ context.Context, out *stream.Output) error {
+func (p *processor) withdraw(ctx context.Context, partition stream.Partition) error {
+	if len(p.waiting) >= crowded {
+		if err := p.withdrawn.lookAhead(ctx, p.log, partition, p.next); err != nil {
+			return err
+		}
+	}
+	for i, r := range p.waiting {
+		if !r.withdrawn && p.withdrawn.cover(r.job, r.offset) {
+			p.waiting[i].withdrawn = true
+			p.flights.withdraw(r.flight)
+		}
+	}
+	p.withdrawn.forget(p.next)
+	return nil
+}
+
+func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
+	if err := p.withdraw(ctx, out.Partition()); err != nil {
+		return err
+	}
 	var ended []request
 	p.waiting = slices.DeleteFunc(p.waiting, func(r request) bool {
-		over := r.flight.verdict.Load() != nil
-		if over {
+		over := r.flight.over()
+		if over && !r.flight.dropped.Load() {
 			ended = append(ended, r)
 		}
 		return over

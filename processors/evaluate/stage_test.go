@@ -29,7 +29,14 @@ func newBench(t *testing.T) *bench {
 	return &bench{t: t, log: stagetest.NewLog(t), started: make(chan struct{}, 8), release: make(chan struct{}), runs: map[string]int{}}
 }
 
-func (b *bench) evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, error) {
+func (b *bench) evaluate(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error) {
+	if job.Label == "queued" {
+		b.started <- struct{}{}
+		<-b.release
+	}
+	if !still() {
+		return schemas.Verdict{}, context.Canceled
+	}
 	b.mu.Lock()
 	b.runs[job.Label]++
 	b.mu.Unlock()
@@ -57,9 +64,17 @@ func (b *bench) process() (stream.Stage, *Flights) {
 }
 
 func (b *bench) ask(contest string, attempt int, names ...string) {
+	b.send(schemas.Job{Contest: contest, Attempt: attempt}, names)
+}
+
+func (b *bench) withdraw(contest string, names ...string) {
+	b.send(schemas.Job{Contest: contest, Withdrawn: true}, names)
+}
+
+func (b *bench) send(job schemas.Job, names []string) {
 	var records []stream.Record
 	for _, name := range names {
-		job := schemas.Job{Kind: "test", Spec: fmt.Appendf(nil, "%q", name), Label: name, Contest: contest, Track: "t", Task: "task", Attempt: attempt}
+		job.Kind, job.Spec, job.Label, job.Track, job.Task = "test", fmt.Appendf(nil, "%q", name), name, "t", "task"
 		job.Seal()
 		record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
 		logtest.Must(b.t, err)
@@ -102,6 +117,33 @@ func TestUnconfinedVerdictsAnswerOnlyUnconfinedRuns(t *testing.T) {
 		stagetest.Drain(t, b.log, stage)
 	}
 	b.want("map[x:2]", 2, `map[loose/"x"/0:false looser/"x"/0:true strict/"x"/0:false stricter/"x"/0:true]`)
+}
+
+func TestABacklogLosesTheJobsThatWereWithdrawn(t *testing.T) {
+	b := newBench(t)
+	b.ask("a", 0, "x", "shared", "again")
+	b.ask("b", 0, "shared")
+	b.withdraw("a", "x", "shared", "again")
+	b.ask("a", 0, "again")
+	stage, _ := b.process()
+	stagetest.Drain(t, b.log, stage)
+	b.want("map[again:1 shared:1]", 2, `map[a/"again"/0:false b/"shared"/0:false]`)
+}
+
+func TestAWithdrawnJobIsDroppedUnlessItHasStarted(t *testing.T) {
+	b := newBench(t)
+	b.ask("a", 0, "queued", "slow")
+	stage, _ := b.process()
+	running := stagetest.Start(t, b.log, stage)
+	<-b.started
+	<-b.started
+	b.withdraw("a", "queued", "slow")
+	b.ask("a", 0, "quick")
+	_, err := b.log.Read(t.Context(), stream.Partition{Topic: schemas.TopicFacts}, 0) // its answer shows that the withdrawals were taken
+	logtest.Must(t, err)
+	close(b.release)
+	logtest.Must(t, running.Await())
+	b.want("map[quick:1 slow:1]", 2, `map[a/"quick"/0:false a/"slow"/0:false]`)
 }
 
 func TestAnErrorIsNeverCached(t *testing.T) {

@@ -23,12 +23,12 @@ type contest struct {
 	known      factSet
 	offset     int64 // of the last new fact
 	firstLine  int64 // when the first fact with a time of its own was received, or 0
-	broken     error // the track panicked on a fact, so no score can be trusted
+	broken     error // a fact is of a newer format, or the track panicked on one, so no score can be trusted
 
 	stale     bool // facts have come since the last standings
 	boards    map[string]*board
 	published map[string]bool      // ids of results
-	requested map[view.TaskJob]int // the last attempt that was published of each job
+	requested map[view.TaskJob]int // the last attempt that was published of each open job
 }
 
 func newContest(name string, registry tracks.Registry) *contest {
@@ -57,6 +57,12 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	c.known.add(fact.ID)
 	c.offset, c.stale = offset, true
 	return nil
+}
+
+// holdBack stops grading the contest, since scores that passed over a fact would be wrong.
+func (c *contest) holdBack(cause error, offset int64) {
+	c.broken = cmp.Or(c.broken, fmt.Errorf("the contest is held back at offset %d of its facts: %w", offset, cause))
+	c.offset, c.stale = max(c.offset, offset), true
 }
 
 func (c *contest) apply(fact schemas.Fact) error {

@@ -72,27 +72,44 @@ func countJobs(plans []plan, boards map[string]*board) (counts schemas.JobCounts
 	return counts
 }
 
-// request returns the records of the boards' open jobs that are not yet
-// published, and notes that they now are.
+// unknownAttempt marks a job that an earlier process asked for. It is asked for once more.
+const unknownAttempt = -1
+
+// request returns the records of the boards' open jobs that are not yet published,
+// after the withdrawals of those that no board waits for any more.
 func (c *contest) request(plans []plan, boards map[string]*board) ([]stream.Record, error) {
-	var records []stream.Record
+	var fresh []schemas.Job
 	requested := map[view.TaskJob]int{}
 	for _, p := range plans {
 		for _, id := range slices.Sorted(maps.Keys(boards[p.name].tasks)) {
 			for _, job := range boards[p.name].tasks[id].open {
 				at := view.TaskJob{Task: id, Key: job.Key}
 				_, repeat := requested[at]
-				if attempt, ok := c.requested[at]; repeat || ok && attempt == job.Attempt {
-					continue
+				if attempt, ok := c.requested[at]; !repeat && (!ok || attempt != job.Attempt) {
+					fresh = append(fresh, job)
 				}
-				record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
-				if err != nil {
-					return nil, fmt.Errorf("task %s: job %q: %w", id, job.Label, err)
-				}
-				records, requested[at] = append(records, record), job.Attempt
+				requested[at] = job.Attempt
 			}
 		}
 	}
-	maps.Copy(c.requested, requested)
+	var records []stream.Record
+	for _, job := range append(c.withdrawals(requested), fresh...) {
+		record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
+		if err != nil {
+			return nil, fmt.Errorf("task %s: job %q: %w", job.Task, job.Label, err)
+		}
+		records = append(records, record)
+	}
+	c.requested = requested
 	return records, nil
+}
+
+func (c *contest) withdrawals(open map[view.TaskJob]int) (jobs []schemas.Job) {
+	for at, attempt := range c.requested {
+		if _, needed := open[at]; !needed && !c.Answered(at, attempt) {
+			jobs = append(jobs, schemas.Job{V: schemas.FormatVersion, Key: at.Key, Contest: c.name, Track: c.Track().Name, Task: at.Task, Withdrawn: true})
+		}
+	}
+	slices.SortFunc(jobs, func(a, b schemas.Job) int { return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Key, b.Key)) })
+	return jobs
 }

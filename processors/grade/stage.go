@@ -50,18 +50,22 @@ type processor struct {
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
-	fact, err := readFact(record)
-	if err != nil {
-		return out.Undecodable(record, err)
+	fact, unread := readFact(record)
+	if unread != nil && !errors.Is(unread, schemas.ErrNewerFormat) {
+		out.Reject(record, record.Key, unread)
+		return nil
 	}
-	c, ok := p.contests[fact.Contest]
+	c, ok := p.contests[record.Key]
 	if !ok {
-		if c, err = p.load(ctx, fact.Contest, record.Offset); err != nil {
-			return fmt.Errorf("load contest %q: %w", fact.Contest, err)
+		var err error
+		if c, err = p.load(ctx, record.Key, record.Offset); err != nil {
+			return fmt.Errorf("load contest %q: %w", record.Key, err)
 		}
-		p.contests[fact.Contest] = c
+		p.contests[record.Key] = c
 	}
-	if err := c.add(fact, record.Offset); err != nil {
+	if unread != nil {
+		c.holdBack(unread, record.Offset)
+	} else if err := c.add(fact, record.Offset); err != nil {
 		out.Reject(record, fact.Contest, err)
 	}
 	return nil
@@ -69,7 +73,12 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 
 func readFact(record stream.Record) (schemas.Fact, error) {
 	fact, err := schemas.DecodeFact(record.Value)
-	if err == nil && fact.Contest != record.Key {
+	if errors.Is(err, schemas.ErrNewerFormat) {
+		fact.Contest = schemas.ContestOf(record.Value)
+	} else if err != nil {
+		return fact, err
+	}
+	if fact.Contest != record.Key {
 		err = errors.New("a fact's key must be its contest")
 	}
 	return fact, err
@@ -83,30 +92,49 @@ func (p *processor) load(ctx context.Context, name string, below int64) (*contes
 		return nil, err
 	}
 	c.stale = false // these facts were graded before their offsets were committed
-	return c, p.history.Scan(ctx, schemas.TopicResults, name, func(record stream.Record) error {
-		c.published[record.Header(schemas.HeaderID)] = true
+	var last []byte
+	published := map[string]bool{}
+	err = p.history.Scan(ctx, schemas.TopicResults, name, func(record stream.Record) error {
+		published[record.Header(schemas.HeaderID)] = true
+		if schemas.IsStandings(record.Value) { // main's come last
+			last = append(last[:0], record.Value...)
+		}
 		return nil
 	})
+	if result, bad := schemas.DecodeResult(last); err == nil && bad == nil && result.Standings.AllJobs.Open > 0 {
+		err = p.recallRequests(ctx, c)
+	}
+	c.published = published
+	return c, err
+}
+
+// recallRequests learns which jobs were asked for, so that they can be withdrawn.
+func (p *processor) recallRequests(ctx context.Context, c *contest) error {
+	_, err := p.grade(ctx, c)
+	c.boards = nil
+	for job := range c.requested {
+		c.requested[job] = unknownAttempt
+	}
+	return err
 }
 
 func (p *processor) loadFacts(ctx context.Context, name string, below int64) (*contest, error) {
 	c := newContest(name, p.registry)
 	// A bad fact became a dead letter when it was first taken.
-	return c, p.eachFact(ctx, name, below, func(fact schemas.Fact, offset int64) { _ = c.add(fact, offset) })
+	return c, p.eachFact(ctx, c, below, func(fact schemas.Fact, offset int64) { _ = c.add(fact, offset) })
 }
 
 // eachFact visits a contest's facts below an offset.
-func (p *processor) eachFact(ctx context.Context, name string, below int64, visit func(schemas.Fact, int64)) error {
+func (p *processor) eachFact(ctx context.Context, c *contest, below int64, visit func(schemas.Fact, int64)) error {
 	errReached := errors.New("reached the offset")
-	err := p.history.Scan(ctx, schemas.TopicFacts, name, func(record stream.Record) error {
+	err := p.history.Scan(ctx, schemas.TopicFacts, c.name, func(record stream.Record) error {
 		if record.Offset >= below {
 			return errReached
 		}
 		fact, err := readFact(record)
 		if errors.Is(err, schemas.ErrNewerFormat) {
-			return err
-		}
-		if err == nil {
+			c.holdBack(err, record.Offset)
+		} else if err == nil {
 			visit(fact, record.Offset)
 		}
 		return nil
@@ -127,7 +155,7 @@ func (p *processor) grade(ctx context.Context, c *contest) ([]stream.Record, err
 	if c.broken == nil { // a past that is half filled cannot be trusted
 		c.broken = guard(func() {
 			readErr = c.preparePasts(func(visit func(schemas.Fact)) error {
-				return p.eachFact(ctx, c.name, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
+				return p.eachFact(ctx, c, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
 			})
 		})
 	}

@@ -1,7 +1,6 @@
 package grade
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -189,13 +188,22 @@ func TestUnusableFactsAreDeadLetters(t *testing.T) {
 	}
 }
 
-func TestFactOfANewerFormatStopsTheStage(t *testing.T) {
+func TestAFactOfANewerFormatHoldsBackOnlyItsContest(t *testing.T) {
 	g := newGrader(t)
-	logtest.Must(t, g.log.Append(t.Context(), logtest.Keyed("c", `{"contest":{"name":"c"},"v":2}`)))
-	if err := g.Await(); !errors.Is(err, schemas.ErrNewerFormat) {
-		t.Errorf("the stage ended with %v, want %v", err, schemas.ErrNewerFormat)
+	logtest.Must(t, g.log.Append(t.Context(), logtest.Keyed("c", `{"v":2,"msg":"junk"}`)))
+	wantBoard(t, g.grade(points("t", "ann", "1")), "1 ann 1")
+	logtest.Must(t, g.log.Append(t.Context(), logtest.Keyed("c", `{"contest":"c","v":2}`)))
+	for _, data := range []string{"2", "3"} {
+		results := g.grade(points("t", "bob", data))
+		if last := results[len(results)-1].Standings; !strings.Contains(last.Error, "offset 2") || !strings.Contains(last.Error, "newer release") {
+			t.Errorf("standings = %+v, want them held back", last)
+		}
+		other := points("t", "cy"+data, data)
+		other.Contest += data
+		wantBoard(t, g.grade(other), "1 cy"+data+" "+data)
+		g.restart()
 	}
-	if lag, err := stream.Lag(t.Context(), g.log, Stage(g.log, registry, zap.NewNop())); err != nil || lag != 1 {
-		t.Errorf("lag = %d, %v; want the fact left for a newer release", lag, err)
+	if letters := stagetest.DeadLetters(t, g.log); len(letters) != 1 || !strings.Contains(letters[0].Reason, "no event of Scoreline's") {
+		t.Errorf("dead letters = %+v, want the junk", letters)
 	}
 }

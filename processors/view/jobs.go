@@ -39,6 +39,15 @@ func stands(a, b *tracks.Slot[schemas.Answer]) bool {
 		cmp.Compare(b.Fact.Time, a.Fact.Time), cmp.Compare(a.Fact.ID, b.Fact.ID)) > 0
 }
 
+// Attempt counts how often errored jobs have been asked for again.
+func (v *View) Attempt() int { return v.redo.Value.Attempt + v.retry.Value.Attempt }
+
+// Answered reports whether an attempt at a job has ended.
+func (v *View) Answered(job TaskJob, attempt int) bool {
+	held := v.answers[job]
+	return held != nil && (held.Value.Status != schemas.Errored || held.Value.Attempt >= attempt)
+}
+
 // Jobs is the tracks.Jobs of one grading of one task.
 type Jobs struct {
 	view *View
@@ -67,7 +76,7 @@ func (j *Jobs) job(request tracks.Request) schemas.Job {
 	redo := j.view.redo.Value
 	job := schemas.Job{
 		Kind: request.Kind, Spec: spec, Salt: redo.Salt + redo.Salts[j.task],
-		Contest: j.view.name, Track: j.view.track.Name, Task: j.task, Attempt: redo.Attempt, Label: request.Label,
+		Contest: j.view.name, Track: j.view.track.Name, Task: j.task, Attempt: j.view.Attempt(), Label: request.Label,
 	}
 	for _, id := range request.Submissions {
 		job.Salt += redo.Salts[id]

@@ -23,6 +23,7 @@ type View struct {
 	settings  tracks.History[schemas.Settings]
 	runs      map[string]tracks.History[schemas.Run]
 	redo      tracks.Slot[schemas.Redo]
+	retry     tracks.Slot[schemas.Redo]
 	overrides map[string]tracks.History[schemas.Override] // by slot
 	answers   map[TaskJob]*tracks.Slot[schemas.Answer]
 }
@@ -84,6 +85,9 @@ func (v *View) Add(fact schemas.Fact) (changed []string, err error) {
 	case schemas.KindRun:
 		return nil, v.addRun(fact)
 	case schemas.KindRedo:
+		if fact.Slot == schemas.RetrySlot {
+			return []string{""}, v.retry.Offer(fact)
+		}
 		return []string{""}, v.redo.Offer(fact)
 	case schemas.KindOverride:
 		return v.addOverride(fact)

@@ -63,7 +63,7 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 		err = s.addDeadLetter(record.Value)
 	}
 	if err != nil {
-		return out.Undecodable(record, err)
+		out.Reject(record, record.Key, err)
 	}
 	return nil
 }

@@ -59,7 +59,8 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 	}
 	result, err := schemas.DecodeResult(record.Value)
 	if err != nil {
-		return out.Undecodable(record, err)
+		out.Reject(record, record.Key, err)
+		return nil
 	}
 	if len(s.held) == 0 {
 		s.deadline = time.Now().Add(s.every)
