@@ -8,6 +8,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
+	"github.com/scoreline/scoreline/internal/testenv"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -65,4 +66,17 @@ func TestStrayRecordsStopNoOtherContest(t *testing.T) {
 	wantText(t, srv.get("/v1/contests/second/leaderboard"), "ada")
 	wantEqual(t, "scoring runs", strings.TrimSpace(srv.get("/v1/scoring")), "[]")
 	eventually(t, "each stray record is a dead letter", func() bool { return s.value("SELECT uniqExact(position) FROM dead_letters") == "15" })
+}
+
+func TestJobsOfDroppedBugsAreNotRun(t *testing.T) {
+	t.Parallel()
+	testenv.Require(t, "bwrap", "gcc", "make", "python3")
+	s := newSite(t)
+	score := []string{"score", "repair", "../examples/repair/tinybench", "../examples/repair/patches"}
+	srv := s.serve("--stages", "dedup,grade,sink,api") // it asks for every bug's jobs, and runs none
+	s.run(append(score, "--no-wait")...)
+	srv.until("/v1/contests", "tinybench")
+	check(t, srv.stop())
+	s.run(append(score, "--bugs", "1", "--workers", "1")...)
+	wantEqual(t, "bugs that had jobs", s.value("SELECT uniqExact(task) FROM evaluations"), "1")
 }

@@ -48,9 +48,9 @@ type processor struct {
 }
 
 type request struct {
-	offset int64
-	job    schemas.Job
-	flight *flight
+	offset    int64
+	job       schemas.Job
+	flight    *flight
 	withdrawn bool
 }
 

@@ -87,6 +87,7 @@ func TestFlawsAreNamedWithTheirCure(t *testing.T) {
 		`pov.blob is "lost"`:                  {vulnPath: "pov: {blob: lost, harness: h}"},
 		"escapes":                             {vulnPath: "pov: {blob: ../../../../../secret, harness: h}", "secret": "x"},
 		"only x86_64":                         {vulnPath: plainVuln + "  architecture_build_flag: i386"},
+		"git lfs pull":                        {filepath.Dir(vulnPath) + "/blobs/pov": "version https://git-lfs.github.com/spec/v1\n"},
 		"line 1: a sanitizer must be a name":  {projectPath: "sanitizers: [[]]"},
 		"it is not a git clone":               {metaPath: deltaMeta},
 		"is not a diff":                       {metaPath: deltaMeta, "diff/ref.diff": "words"},

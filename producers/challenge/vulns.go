@@ -1,6 +1,7 @@
 package challenge
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -90,6 +91,9 @@ func readVuln(source *os.Root, id string) (v Vuln, err error) {
 			return nil, fmt.Errorf("%s is %q, but that %w in %s/; add it, or correct the name", key, name, fs.ErrNotExist, folder)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s is %q: %w", key, name, err)
+		}
+		if bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/")) {
+			return nil, fmt.Errorf("%s is %q, which is only a Git LFS pointer; fetch the file with `git lfs pull`", key, name)
 		}
 		return content, nil
 	}
