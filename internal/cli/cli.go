@@ -74,7 +74,7 @@ func (a *app) root() *cobra.Command {
 			a.gradebook(), a.feedback(),
 		}},
 		{"Correct:", []*cobra.Command{a.override(), a.overrides(), a.backfill(), a.diff(), a.promote(), a.verify()}},
-		{"Operate:", []*cobra.Command{a.serve(), a.worker(), a.tokens(), a.check(), a.export(), a.importArchive(), a.catchUp(), a.rebuild(), a.doctor()}},
+		{"Operate:", []*cobra.Command{a.serve(), a.worker(), a.tokens(), a.check(), a.export(), a.importArchive(), a.backup(), a.catchUp(), a.rebuild(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

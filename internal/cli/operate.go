@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/pipeline"
@@ -21,5 +23,30 @@ func (a *app) rebuild() *cobra.Command {
 	return &cobra.Command{
 		Use: "rebuild", Short: "Empty ClickHouse and refill it from the topics", Args: operands,
 		RunE: func(cmd *cobra.Command, _ []string) error { return pipeline.Rebuild(cmd.Context(), a.config) },
+	}
+}
+
+func (a *app) backup() *cobra.Command {
+	return &cobra.Command{
+		Use: "backup DIR", Short: "Copy the topics and files into a new data folder, also beside a server", Args: operands,
+		Long: `Copy the topics and files into a new data folder, also beside a running server.
+To restore it, name it with --data, or move it to where the data folder was.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			damaged, err := pipeline.Backup(cmd.Context(), a.config, args[0])
+			if err != nil {
+				return err
+			}
+			if a.config.BlobsInBucket() {
+				a.warn("the files stay in %s; give the same --blobs when you restore", a.config.Blobs)
+			}
+			for _, name := range damaged {
+				a.tell("the blob %s does not match its hash", name)
+			}
+			if len(damaged) > 0 {
+				return fmt.Errorf("%s holds all but %s; supply those files again, or take them from an older backup", args[0], count(len(damaged), "damaged blob"))
+			}
+			a.tell("Backed up %s to %s", a.config.Data, args[0])
+			return nil
+		},
 	}
 }

@@ -103,6 +103,7 @@ func (c Config) servingFile() string { return filepath.Join(c.Data, "serving") }
 func (c Config) topicsFile() string  { return filepath.Join(c.Data, "topics.db") }
 func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse") }
 func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }
+func (c Config) imagesDir() string   { return filepath.Join(c.Data, "images") }
 func (c Config) buildsDir() string   { return filepath.Join(c.Data, "builds") }
 
 // ImagePlaces are where a deployment keeps its images.
@@ -119,7 +120,7 @@ func (c Config) OpenImages(ctx context.Context) (ImagePlaces, error) {
 	if err != nil {
 		return ImagePlaces{}, err
 	}
-	return ImagePlaces{Blobs: p.Blobs, Notes: filepath.Join(c.Data, "images"), Builds: c.buildsDir()}, nil
+	return ImagePlaces{Blobs: p.Blobs, Notes: c.imagesDir(), Builds: c.buildsDir()}, nil
 }
 
 // Image unpacks a stored image into the build cache, and keeps it there until release is called.
