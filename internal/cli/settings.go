@@ -90,7 +90,7 @@ func (a *app) clusterFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&security.User, "kafka-user", "", "`name` to sign in with; the password is in $"+kafkalog.PasswordVariable)
 	flags.StringVar(&a.config.ClickHouseCA, "clickhouse-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
 	flags.IntVar(&a.config.Layout.Partitions, "partitions", 0, "partitions of each new Kafka topic (default 4)")
-	flags.IntVar(&a.config.Layout.Replication, "replication", 0, "replicas of each new Kafka topic (default: the brokers' own)")
+	flags.IntVar(&a.config.Layout.Replication, "replication", 0, "replicas of each new Kafka topic (default: one for each broker, up to 3)")
 	flags.BoolVar(&a.config.OnlyWait, "only-wait", false, "on Kafka, publish and wait for servers, and never run a stage here")
 }
 

@@ -162,6 +162,7 @@ func (p *Pipeline) openLog(ctx context.Context) (err error) {
 		log, err = kafkalog.Open(ctx, kafkalog.Config{
 			Brokers: c.Kafka, Security: c.KafkaSecurity, Session: c.KafkaSession, Server: p.stages != nil, Logger: c.Logger,
 			Prefix: c.Prefix, Topics: schemas.Topics(), Paired: []string{schemas.TopicJobs, schemas.TopicVerdicts}, Layout: c.Layout,
+			Register: schemas.TopicIdentity, Inlets: []string{schemas.TopicAudit, schemas.TopicSubmissions},
 		})
 	} else if err = c.makeFolder(); err == nil {
 		log, err = locallog.Open(ctx, c.topicsFile(), c.Prefix)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/lease"
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/processors/retry"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/parquet"
@@ -215,7 +216,11 @@ func (p *Pipeline) Problems(ctx context.Context) []string {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	problems := p.runner.Failures()
-	if _, err := p.Log.Ends(ctx, schemas.TopicFacts); err != nil {
+	_, err := p.Log.Ends(ctx, schemas.TopicFacts)
+	if log, shared := p.Log.(*kafkalog.Log); shared && err == nil {
+		err = log.CheckUnread(ctx)
+	}
+	if err != nil {
 		problems = append(problems, "topics: "+err.Error())
 	}
 	if p.Store != nil {

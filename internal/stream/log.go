@@ -64,7 +64,8 @@ type Partition struct {
 
 // Batch is a run of one partition's records, in order.
 type Batch struct {
-	// Records may be empty when only transaction markers were passed over.
+	// Records may be empty when all that was passed over is hidden, such as an
+	// aborted transaction. So offsets rise, but may have gaps.
 	Records []Record
 	// Next is the offset to read from after these records.
 	Next int64

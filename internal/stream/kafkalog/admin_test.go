@@ -3,7 +3,6 @@ package kafkalog
 import (
 	"testing"
 
-	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -55,32 +54,4 @@ func trim(t *testing.T, log *Log, p stream.Partition, offset int64) {
 	if r, ok := response.(*trimResponse); !ok || r.Topics[0].Partitions[0].ErrorCode != 0 {
 		t.Fatalf("DeleteRecords answered %+v", response)
 	}
-}
-
-// commitEmptyTransaction leaves a transaction marker, and nothing else, in p.
-func commitEmptyTransaction(t *testing.T, log *Log, p stream.Partition) {
-	t.Helper()
-	ctx, id, name := t.Context(), log.qualify("transaction"), log.qualify(p.Topic)
-	var producer *kafka.ProducerSession
-	logtest.Must(t, log.retry(ctx, func() error {
-		response, err := log.client.InitProducerID(ctx, &kafka.InitProducerIDRequest{
-			TransactionalID: id, TransactionTimeoutMs: 60_000, ProducerID: -1, ProducerEpoch: -1,
-		})
-		if err != nil {
-			return err
-		}
-		producer = response.Producer
-		return response.Error
-	}))
-	added, err := log.client.AddPartitionsToTxn(ctx, &kafka.AddPartitionsToTxnRequest{
-		TransactionalID: id, ProducerID: producer.ProducerID, ProducerEpoch: producer.ProducerEpoch,
-		Topics: map[string][]kafka.AddPartitionToTxn{name: {{Partition: p.Index}}},
-	})
-	logtest.Must(t, err)
-	logtest.Must(t, added.Topics[name][0].Error)
-	ended, err := log.client.EndTxn(ctx, &kafka.EndTxnRequest{
-		TransactionalID: id, ProducerID: producer.ProducerID, ProducerEpoch: producer.ProducerEpoch, Committed: true,
-	})
-	logtest.Must(t, err)
-	logtest.Must(t, ended.Error)
 }

@@ -88,26 +88,42 @@ func (l *Log) send(ctx context.Context, p stream.Partition, records []stream.Rec
 	for len(records) > 0 {
 		batch := firstBatch(records)
 		records = records[len(batch):]
-		err := l.retry(ctx, func() error {
-			response, err := l.client.Produce(ctx, &kafka.ProduceRequest{
-				Topic:        l.qualify(p.Topic),
-				Partition:    p.Index,
-				RequiredAcks: kafka.RequireAll,
-				// Snappy shrinks nothing more than about twentyfold, which
-				// bounds what a fetch can expand to.
-				Compression: kafka.Snappy,
-				Records:     encode(batch),
-			})
+		if len(batch[0].Value) > pieceBytes { // so it is alone in its batch
+			closing, err := l.sendPieces(ctx, p, batch[0])
 			if err != nil {
 				return err
 			}
-			return response.Error
-		})
-		if err != nil {
-			return fmt.Errorf("append to %s: %w", l.label(p), err)
+			batch = []stream.Record{closing}
+		}
+		if _, err := l.produce(ctx, p, batch); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// produce stores one batch, and returns the offset of its first record.
+func (l *Log) produce(ctx context.Context, p stream.Partition, batch []stream.Record) (offset int64, err error) {
+	err = l.retry(ctx, func() error {
+		response, err := l.client.Produce(ctx, &kafka.ProduceRequest{
+			Topic:        l.qualify(p.Topic),
+			Partition:    p.Index,
+			RequiredAcks: kafka.RequireAll,
+			// Snappy shrinks nothing more than about twentyfold, which
+			// bounds what a fetch can expand to.
+			Compression: kafka.Snappy,
+			Records:     encode(batch),
+		})
+		if err != nil {
+			return err
+		}
+		offset = response.BaseOffset
+		return response.Error
+	})
+	if err != nil {
+		return 0, fmt.Errorf("append to %s: %w", l.label(p), err)
+	}
+	return offset, nil
 }
 
 func firstBatch(records []stream.Record) []stream.Record {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -25,7 +24,23 @@ const (
 	rejoinPause       = 250 * time.Millisecond
 	// leaveGrace is how long Join waits for its farewell to reach the group.
 	leaveGrace = 2 * time.Second
+	// growthInterval is how often a member looks for added partitions.
+	growthInterval = time.Second
 )
+
+var errNewSeed = errors.New("another broker answers")
+
+// membership is one process's part in a group.
+type membership struct {
+	group  string
+	topics []string
+	work   func(context.Context, stream.Claim) error
+	// partitions is how many the topics were known to have before the member last joined.
+	partitions int
+	// seed is the broker that it asks for the group's coordinator.
+	seed   string
+	warned bool
+}
 
 // Join implements stream.Log. It waits out any outage, but returns an error if
 // the cluster refuses the member. Every rebalance takes all partitions away and
@@ -37,19 +52,31 @@ func (l *Log) Join(ctx context.Context, group string, topics []string, work func
 			return err
 		}
 	}
+	m := &membership{group: l.qualify(group), topics: topics, work: work, partitions: l.countReadable(ctx, topics)}
+	for {
+		if err := l.join(ctx, m); !errors.Is(err, errNewSeed) {
+			return err
+		}
+	}
+}
+
+func (l *Log) join(ctx context.Context, m *membership) error {
+	brokers := l.seedFirst()
+	m.seed = brokers[0]
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer disconnect()
 	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
-		ID:                l.qualify(group),
-		Brokers:           l.brokers,
-		Topics:            l.qualifyAll(topics),
+		ID:                m.group,
+		Brokers:           brokers,
+		GroupBalancers:    []kafka.GroupBalancer{balancer{log: l}},
+		Topics:            l.qualifyAll(m.topics),
 		Dialer:            l.dialerUntil(connected),
 		SessionTimeout:    l.session,
 		HeartbeatInterval: heartbeatInterval,
 		JoinGroupBackoff:  rejoinPause,
 	})
 	if err != nil {
-		return fmt.Errorf("join group %s: %w", l.qualify(group), err)
+		return fmt.Errorf("join group %s: %w", m.group, err)
 	}
 	defer func() {
 		// Close waits for a join in progress, which may itself be waiting for a
@@ -57,20 +84,19 @@ func (l *Log) Join(ctx context.Context, group string, topics []string, work func
 		defer time.AfterFunc(leaveGrace, disconnect).Stop()
 		_ = member.Close() // never fails
 	}()
-	return l.follow(ctx, l.qualify(group), member, work)
+	return l.follow(ctx, m, member)
 }
 
 // follow serves one generation of the group after another.
-func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGroup, work func(context.Context, stream.Claim) error) error {
-	warned := false
+func (l *Log) follow(ctx context.Context, m *membership, member *kafka.ConsumerGroup) error {
 	for {
 		gen, err := member.Next(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // This is how a member is asked to leave.
 		case err == nil:
-			warned = false
-			if err := l.serve(ctx, gen, work); err != nil {
+			m.warned = false
+			if err := l.serve(ctx, m, gen); err != nil {
 				return err
 			}
 		case rebalanced(err):
@@ -78,16 +104,22 @@ func (l *Log) follow(ctx context.Context, group string, member *kafka.ConsumerGr
 			return fmt.Errorf("the brokers refuse a session of %v; set --kafka-session between their group.min.session.timeout.ms and group.max.session.timeout.ms", l.session)
 		// Open has signed in, and kafka-go takes a connection that is cut for a refusal.
 		case !passing(err) && !errors.Is(err, kafka.SASLAuthenticationFailed):
-			return fmt.Errorf("join group %s: %w", group, err)
-		case !warned:
-			warned = true
-			l.logger.Warn("cannot join the consumer group yet; still trying", zap.String("group", group), zap.Error(err))
+			return fmt.Errorf("join group %s: %w", m.group, err)
+		default:
+			if !m.warned {
+				m.warned = true
+				l.logger.Warn("cannot join the consumer group yet; still trying", zap.String("group", m.group), zap.Error(err))
+			}
+			l.seed.trusted.Store(false)
+			if l.chooseSeed(ctx) == nil && l.seed.String() != m.seed {
+				return errNewSeed
+			}
 		}
 	}
 }
 
 // serve works on a generation's partitions until it ends, ctx ends or work fails.
-func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(context.Context, stream.Claim) error) error {
+func (l *Log) serve(ctx context.Context, m *membership, gen *kafka.Generation) error {
 	granted, revoke := context.WithCancel(ctx)
 	defer revoke()
 	finished, rejoin := make(chan struct{}), make(chan struct{})
@@ -106,7 +138,7 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 	workers, held := errgroup.WithContext(granted)
 	for name, assignments := range gen.Assignments {
 		for _, assignment := range assignments {
-			p := stream.Partition{Topic: strings.TrimPrefix(name, l.qualify("")), Index: assignment.ID}
+			p := stream.Partition{Topic: l.unqualify(name), Index: assignment.ID}
 			commit := func(ctx context.Context, next int64) error {
 				err := l.commit(ctx, gen, p, next)
 				if rebalanced(err) {
@@ -115,7 +147,7 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 				return err
 			}
 			workers.Go(func() error {
-				err := work(held, stream.Claim{Partition: p, Offset: max(assignment.Offset, 0), Commit: commit})
+				err := m.work(held, stream.Claim{Partition: p, Offset: max(assignment.Offset, 0), Commit: commit})
 				if held.Err() == nil {
 					return err
 				}
@@ -123,7 +155,8 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 			})
 		}
 	}
-	<-held.Done()
+	l.awaitGrowth(held, m)
+	revoke()
 	err := workers.Wait()
 	// A member that is about to leave keeps its generation until it is closed.
 	// Otherwise kafka-go would rejoin first, and the group would rebalance twice.
@@ -131,6 +164,21 @@ func (l *Log) serve(ctx context.Context, gen *kafka.Generation, work func(contex
 		close(rejoin)
 	}
 	return err
+}
+
+// awaitGrowth returns when ctx ends, or when there are more partitions to share out.
+func (l *Log) awaitGrowth(ctx context.Context, m *membership) {
+	for ticks := time.Tick(growthInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		if now := l.countReadable(ctx, m.topics); now > m.partitions {
+			m.partitions = now
+			return
+		}
+	}
 }
 
 // dialerUntil returns a dialer whose connections are cut when ctx ends.

@@ -13,6 +13,7 @@ import (
 	"net"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,12 @@ type Config struct {
 	Layout   Layout
 	// Paired are topics that must have as many partitions as each other.
 	Paired []string
+	// Register is the topic that remembers how many partitions each topic started
+	// with. Without one, this process keeps to those that it finds.
+	Register string
+	// Inlets are topics in which a key's partition does not matter, so that
+	// partitions added to them can be read.
+	Inlets []string
 	// Server marks this process, in its groups, as one that stays. See Served.
 	Server bool
 	// Logger hears of faults that are being retried. It may be nil.
@@ -81,9 +88,15 @@ type Log struct {
 	logger    *zap.Logger
 	transport *kafka.Transport
 	client    *kafka.Client
-	// partitions lists each topic's partition indexes, as Open found them.
+	seed      seed
+	// partitions lists the indexes of those that each topic started with.
 	partitions map[string][]int
+	inlets     []string
 	closed     atomic.Bool
+
+	mu sync.Mutex
+	// seen is the most partitions that each topic is known to have.
+	seen map[string]int
 }
 
 var _ stream.Log = (*Log)(nil)
@@ -95,6 +108,8 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{brokers: cfg.Brokers, prefix: cfg.Prefix, layout: cfg.Layout, logger: cfg.Logger, partitions: map[string][]int{}}
+	l.inlets, l.seen = cfg.Inlets, map[string]int{}
+	l.seed.address.Store(&cfg.Brokers[0])
 	l.session = cmp.Or(cfg.Session, DefaultSession)
 	if l.logger == nil {
 		l.logger = zap.NewNop()
@@ -109,7 +124,7 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 	for _, topic := range cfg.Topics {
 		l.transport.MetadataTopics = append(l.transport.MetadataTopics, l.qualify(topic))
 	}
-	l.client = &kafka.Client{Addr: kafka.TCP(cfg.Brokers...), Transport: l.transport, Timeout: requestTimeout}
+	l.client = &kafka.Client{Addr: &l.seed, Transport: l.transport, Timeout: requestTimeout}
 
 	err := l.retryFor(ctx, reachPatience, func() error { return l.reach(ctx) })
 	if err != nil {
@@ -118,7 +133,11 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 		err = l.prepareTopics(ctx, cfg.Topics)
 	}
 	if err == nil {
-		err = l.checkPaired(cfg.Paired)
+		err = l.keepToStart(ctx, cfg)
+	}
+	if err == nil {
+		l.compareLayout(ctx, cfg.Topics)
+		err = l.CheckUnread(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -133,20 +152,13 @@ func (l *Log) Close() error {
 	return nil
 }
 
-// reach fails unless the transport has heard from a broker.
-func (l *Log) reach(ctx context.Context) error {
-	if _, err := l.client.Metadata(ctx, &kafka.MetadataRequest{}); err != nil {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause // without the name of kafka-go's method
-		}
-		return fmt.Errorf("cannot reach Kafka at %s: %w", strings.Join(l.brokers, ","), err)
-	}
-	return nil
-}
-
 // qualify returns Kafka's name for a topic or group.
 func (l *Log) qualify(name string) string {
 	return l.prefix + "." + name
+}
+
+func (l *Log) unqualify(name string) string {
+	return strings.TrimPrefix(name, l.qualify(""))
 }
 
 func (l *Log) partitionsOf(topic string) ([]int, error) {

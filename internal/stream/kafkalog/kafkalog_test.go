@@ -98,7 +98,7 @@ func TestOpenReportsWrongSettingsWithTheirFix(t *testing.T) {
 
 	_, err = Open(t.Context(), cfg)
 	wantError(t, err, "retention.ms=604800000", "cleanup.policy=compact",
-		"--alter --topic "+name+" --add-config retention.ms=-1,cleanup.policy=delete,max.message.bytes=22020096")
+		"--alter --topic "+name+" --add-config retention.ms=-1,cleanup.policy=delete,max.message.bytes=8388608")
 }
 
 func TestUnlistedTopicIsRefused(t *testing.T) {
@@ -194,15 +194,4 @@ func TestScanOfATrimmedPartitionIsLostHistory(t *testing.T) {
 	batch, err := log.Read(t.Context(), p, 1)
 	logtest.Must(t, err)
 	logtest.Same(t, batch.Records, logtest.Keyed("k", "kept"))
-}
-
-func TestReadPassesOverTransactionMarkers(t *testing.T) {
-	t.Parallel()
-	log, p := open(t, config(t)), stream.Partition{Topic: logtest.Topic}
-	commitEmptyTransaction(t, log, p)
-	batch, err := log.Read(t.Context(), p, 0)
-	logtest.Must(t, err)
-	if len(batch.Records) != 0 || batch.Next != 1 || batch.End != 1 {
-		t.Errorf("Read = %+v, want no records, and Next and End of 1", batch)
-	}
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 )
 
-// Ends implements stream.Log.
+// Ends implements stream.Log. Open transactions count, so that a reader who
+// waits for the end misses nothing that was stored after one began.
 func (l *Log) Ends(ctx context.Context, topic string) ([]int64, error) {
 	if _, err := l.partitionsOf(topic); err != nil {
 		return nil, err
@@ -26,34 +27,45 @@ func (l *Log) Ends(ctx context.Context, topic string) ([]int64, error) {
 }
 
 func (l *Log) ends(ctx context.Context, topic string) ([]int64, error) {
-	name := l.qualify(topic)
 	var requests []kafka.OffsetRequest
-	for _, index := range l.partitions[topic] {
+	for _, index := range l.readable(ctx, topic) {
 		requests = append(requests, kafka.LastOffsetOf(index))
 	}
-	response, err := l.client.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{name: requests}})
+	partitions, err := l.listOffsets(ctx, l.qualify(topic), requests)
 	if err != nil {
 		return nil, err
 	}
 	ends := make([]int64, len(requests))
-	for _, p := range response.Topics[name] {
-		if p.Error != nil {
-			return nil, fmt.Errorf("partition %s-%d: %w", name, p.Partition, p.Error)
-		}
+	for _, p := range partitions {
 		ends[p.Partition] = p.LastOffset
 	}
 	return ends, nil
 }
 
-// Committed implements stream.Log. By default, brokers forget the offsets of a
-// group that has had no member for a week, and it then starts again from 0.
-func (l *Log) Committed(ctx context.Context, group, topic string) ([]int64, error) {
-	partitions, err := l.partitionsOf(topic)
+func (l *Log) listOffsets(ctx context.Context, name string, requests []kafka.OffsetRequest) ([]kafka.PartitionOffsets, error) {
+	response, err := l.client.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{name: requests}})
 	if err != nil {
 		return nil, err
 	}
-	name, offsets := l.qualify(topic), make([]int64, len(partitions))
-	err = l.retry(ctx, func() error {
+	for _, p := range response.Topics[name] {
+		if p.Error != nil {
+			return nil, fmt.Errorf("partition %s-%d: %w", name, p.Partition, p.Error)
+		}
+	}
+	return response.Topics[name], nil
+}
+
+// Committed implements stream.Log. By default, brokers forget the offsets of a
+// group that has had no member for a week, and it then starts again from 0.
+func (l *Log) Committed(ctx context.Context, group, topic string) ([]int64, error) {
+	if _, err := l.partitionsOf(topic); err != nil {
+		return nil, err
+	}
+	name := l.qualify(topic)
+	var offsets []int64
+	err := l.retry(ctx, func() error {
+		partitions := l.readable(ctx, topic)
+		offsets = make([]int64, len(partitions))
 		response, err := l.client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{
 			GroupID: l.qualify(group), Topics: map[string][]int{name: partitions},
 		})

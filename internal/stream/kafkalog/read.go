@@ -9,6 +9,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/fetch"
 
 	"github.com/scoreline/scoreline/internal/stream"
 )
@@ -25,10 +26,12 @@ const (
 	fetchWait = 5 * time.Second
 )
 
-// Read implements stream.Log. Records of aborted transactions are not hidden.
+// Read implements stream.Log. It passes over aborted transactions, and waits for open ones.
 func (l *Log) Read(ctx context.Context, p stream.Partition, offset int64) (stream.Batch, error) {
-	return l.read(ctx, p, offset, func(string) bool { return true })
+	return l.read(ctx, p, offset, anyKey)
 }
+
+func anyKey(string) bool { return true }
 
 // Scan implements stream.Log by reading the whole of the key's partition, or of
 // every partition for the empty key. It finds another producer's records only
@@ -38,11 +41,11 @@ func (l *Log) Scan(ctx context.Context, topic, key string, visit func(stream.Rec
 	if err != nil {
 		return err
 	}
-	indexes := l.partitions[topic]
+	scanned := indexes(len(ends))
 	if key != "" {
-		indexes = []int{partitionFor(key, indexes)}
+		scanned = []int{partitionFor(key, l.partitions[topic])}
 	}
-	for _, index := range indexes {
+	for _, index := range scanned {
 		if err := l.scan(ctx, stream.Partition{Topic: topic, Index: index}, ends[index], key, visit); err != nil {
 			return err
 		}
@@ -76,6 +79,15 @@ func (l *Log) scan(ctx context.Context, p stream.Partition, end int64, key strin
 
 // read waits until it can pass offset, and returns the records with wanted keys.
 func (l *Log) read(ctx context.Context, p stream.Partition, offset int64, wanted func(key string) bool) (stream.Batch, error) {
+	batch, err := l.readStored(ctx, p, offset, wanted)
+	if err != nil {
+		return stream.Batch{}, err
+	}
+	return l.joinPieces(ctx, p, batch)
+}
+
+// readStored is read, with large records still in their pieces.
+func (l *Log) readStored(ctx context.Context, p stream.Partition, offset int64, wanted func(key string) bool) (stream.Batch, error) {
 	if _, err := l.partitionsOf(p.Topic); err != nil {
 		return stream.Batch{}, err
 	}
@@ -98,36 +110,61 @@ func (l *Log) read(ctx context.Context, p stream.Partition, offset int64, wanted
 }
 
 func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wanted func(string) bool) (stream.Batch, error) {
-	if offset < 0 { // which kafka-go would take to mean the first or last
-		return stream.Batch{}, kafka.OffsetOutOfRange
-	}
-	response, err := l.client.Fetch(ctx, &kafka.FetchRequest{
-		Topic: l.qualify(p.Topic), Partition: p.Index, Offset: offset,
-		MinBytes: 1, MaxBytes: fetchBytes, MaxWait: fetchWait,
-	})
+	response, err := l.fetchCommitted(ctx, p, offset)
 	if err != nil {
 		return stream.Batch{}, err
 	}
-	if response.Error != nil {
-		return stream.Batch{}, response.Error
-	}
-	d := decoder{topic: p.Topic, wanted: wanted, batch: stream.Batch{Next: offset, End: response.HighWatermark}}
-	d.batch.Records = make([]stream.Record, 0, min(pageBytes/512, max(0, response.HighWatermark-offset)))
+	// What lies before an open transaction is all that there is to work on for now.
+	end := response.LastStableOffset
+	d := decoder{topic: p.Topic, wanted: wanted, batch: stream.Batch{Next: offset, End: end}}
+	d.batch.Records = make([]stream.Record, 0, min(pageBytes/512, max(0, end-offset)))
 	// Reading the stream as a whole would hide transaction markers, and a reader
 	// would then never reach the end of a partition that ends with one.
-	batches := []kafka.RecordReader{response.Records}
-	if s, ok := response.Records.(*protocol.RecordStream); ok {
+	var batches []kafka.RecordReader
+	if s, ok := response.RecordSet.Records.(*protocol.RecordStream); ok {
 		batches = s.Records
 	}
+	aborted := newAborts(response.AbortedTransactions)
 	for _, records := range batches {
 		if d.size >= pageBytes {
 			break
 		}
-		if err := d.add(records); err != nil {
+		if err := d.add(records, aborted.hides(records)); err != nil {
 			return stream.Batch{}, err
 		}
 	}
 	return d.batch, nil
+}
+
+// fetchCommitted goes round the Client's own method, which drops the list of aborted transactions.
+func (l *Log) fetchCommitted(ctx context.Context, p stream.Partition, offset int64) (*fetch.ResponsePartition, error) {
+	const none = -1
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	answer, err := l.client.Transport.RoundTrip(ctx, l.client.Addr, &fetch.Request{
+		ReplicaID: none, SessionID: none, SessionEpoch: none,
+		MinBytes: 1, MaxBytes: fetchBytes, MaxWaitTime: int32(fetchWait.Milliseconds()),
+		IsolationLevel: int8(kafka.ReadCommitted),
+		Topics: []fetch.RequestTopic{{Topic: l.qualify(p.Topic), Partitions: []fetch.RequestPartition{{
+			Partition: int32(p.Index), FetchOffset: offset, PartitionMaxBytes: fetchBytes,
+			CurrentLeaderEpoch: none, LogStartOffset: none,
+		}}}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	response, ok := answer.(*fetch.Response)
+	if ok && response.ErrorCode != 0 {
+		return nil, kafka.Error(response.ErrorCode)
+	}
+	if !ok || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return nil, protocol.ErrNoPartition
+	}
+	partition := &response.Topics[0].Partitions[0]
+	if partition.ErrorCode != 0 {
+		return nil, kafka.Error(partition.ErrorCode)
+	}
+	return partition, nil
 }
 
 // decoder gathers Kafka's record batches into a stream.Batch.
@@ -139,8 +176,7 @@ type decoder struct {
 	key    string
 }
 
-func (d *decoder) add(records kafka.RecordReader) error {
-	_, markers := records.(*protocol.ControlBatch)
+func (d *decoder) add(records kafka.RecordReader, hidden bool) error {
 	for {
 		r, err := records.ReadRecord()
 		if errors.Is(err, io.EOF) {
@@ -152,7 +188,7 @@ func (d *decoder) add(records kafka.RecordReader) error {
 		// A broker sends whole batches, so the first may begin too early.
 		if r.Offset >= d.batch.Next {
 			d.batch.Next = r.Offset + 1
-			if !markers {
+			if !hidden {
 				err = d.keep(r)
 			}
 		}

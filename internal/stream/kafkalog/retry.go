@@ -21,6 +21,13 @@ func (l *Log) retry(ctx context.Context, request func() error) error {
 }
 
 func (l *Log) retryFor(ctx context.Context, limit time.Duration, request func() error) error {
+	pauses := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(20*time.Millisecond),
+		backoff.WithMaxInterval(time.Second),
+		backoff.WithMaxElapsedTime(limit),
+	)
+	// A silent broker can use up all the time in one attempt, and another may answer.
+	spare := len(l.brokers) > 1
 	attempt := func() error {
 		if l.closed.Load() {
 			return backoff.Permanent(errClosed)
@@ -33,18 +40,18 @@ func (l *Log) retryFor(ctx context.Context, limit time.Duration, request func() 
 		if !passing(err) {
 			return backoff.Permanent(err)
 		}
+		if spare {
+			spare = false
+			pauses.Reset()
+		}
 		return err
 	}
-	pauses := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(20*time.Millisecond),
-		backoff.WithMaxInterval(time.Second),
-		backoff.WithMaxElapsedTime(limit),
-	)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return backoff.RetryNotify(attempt, backoff.WithContext(pauses, ctx), func(err error, _ time.Duration) {
 		l.logger.Debug("retrying a Kafka request", zap.Error(err))
+		l.seed.trusted.Store(false)
 		// This is the only way to make the transport forget stale leaders and
 		// dead connections. Requests in flight are not disturbed.
 		l.transport.CloseIdleConnections()

@@ -13,8 +13,11 @@ import (
 )
 
 const (
-	// maxMessageBytes leaves room for the framing of the largest record.
-	maxMessageBytes = stream.MaxRecordBytes + 1<<20
+	messageBytes = "max.message.bytes"
+	// leastMessageBytes is the most that some managed services allow.
+	leastMessageBytes = 8 << 20
+	// roomyMessageBytes lets another producer write the largest record in one piece.
+	roomyMessageBytes = stream.MaxRecordBytes + 1<<20
 )
 
 // setting is something that every topic must have.
@@ -30,7 +33,7 @@ var settings = []setting{
 	{name: "retention.ms", value: "-1", risk: "old events would be deleted"},
 	{name: "retention.bytes", value: "-1", risk: "old events would be deleted"},
 	{name: "cleanup.policy", value: "delete", risk: "compaction would erase all but the last event of a key"},
-	{name: "max.message.bytes", value: strconv.Itoa(maxMessageBytes), orMore: true, risk: "large events would be refused"},
+	{name: messageBytes, value: strconv.Itoa(leastMessageBytes), orMore: true, risk: "large events would be refused"},
 }
 
 func (s setting) accepts(value string) bool {
@@ -70,7 +73,6 @@ func (l *Log) prepareTopics(ctx context.Context, topics []string) error {
 	if err != nil {
 		return fmt.Errorf("prepare Kafka topics: %w", err)
 	}
-	l.compareLayout(ctx, topics)
 	var problems []error
 	for _, topic := range described {
 		problems = append(problems, l.check(topic))
@@ -90,24 +92,36 @@ func (l *Log) findPartitions(ctx context.Context, topics []string) (missing []st
 		case topic.Error != nil:
 			return nil, fmt.Errorf("look up %s: %w", topic.Name, topic.Error)
 		default:
-			indexes := make([]int, len(topic.Partitions))
-			for i := range indexes {
-				indexes[i] = i
-			}
-			l.partitions[strings.TrimPrefix(topic.Name, l.qualify(""))] = indexes
+			l.partitions[l.unqualify(topic.Name)] = indexes(len(topic.Partitions))
 		}
 	}
 	return missing, nil
 }
 
 func (l *Log) create(ctx context.Context, names []string) error {
+	layout, err := l.newLayout(ctx)
+	if err != nil {
+		return err
+	}
+	err = l.createAs(ctx, names, layout, roomyMessageBytes)
+	// Services differ in the code with which they refuse a size.
+	if err != nil && !passing(err) {
+		return l.createAs(ctx, names, layout, leastMessageBytes)
+	}
+	return err
+}
+
+func (l *Log) createAs(ctx context.Context, names []string, layout Layout, recordBytes int) error {
 	var entries []kafka.ConfigEntry
 	for _, s := range settings {
+		if s.name == messageBytes {
+			s.value = strconv.Itoa(recordBytes)
+		}
 		entries = append(entries, kafka.ConfigEntry{ConfigName: s.name, ConfigValue: s.value})
 	}
 	var request kafka.CreateTopicsRequest
 	for _, name := range names {
-		request.Topics = append(request.Topics, l.layout.topic(name, entries))
+		request.Topics = append(request.Topics, layout.topic(name, entries))
 	}
 	response, err := l.client.CreateTopics(ctx, &request)
 	if err != nil {
@@ -167,7 +181,7 @@ func (l *Log) check(topic kafka.DescribeConfigResponseResource) error {
 
 // tool starts a command line for one of Kafka's own tools.
 func (l *Log) tool(name string) string {
-	command := name + " --bootstrap-server " + l.brokers[0]
+	command := name + " --bootstrap-server " + l.seed.String()
 	if l.transport.TLS != nil || l.transport.SASL != nil {
 		command += " --command-config client.properties"
 	}

@@ -144,16 +144,16 @@ func readRange(t T, log stream.Log, p stream.Partition, offset, end int64) []str
 	for offset < end {
 		batch, err := log.Read(t.Context(), p, offset)
 		Must(t, err)
+		if batch.Next <= offset || batch.Next > batch.End || batch.End < end {
+			t.Fatalf("%v: Next is %d and End %d after offset %d of %d", p, batch.Next, batch.End, offset, end)
+		}
 		for _, r := range batch.Records {
-			if r.Offset != offset {
-				t.Fatalf("%v: read offset %d, want %d", p, r.Offset, offset)
+			if r.Offset < offset || r.Offset >= batch.Next {
+				t.Fatalf("%v: read offset %d, want one from %d and below %d", p, r.Offset, offset, batch.Next)
 			}
-			offset++
+			offset = r.Offset + 1
 		}
-		if len(batch.Records) == 0 || batch.Next != offset || batch.End < end {
-			t.Fatalf("%v: %d records with Next %d and End %d, want some with %d and %d",
-				p, len(batch.Records), batch.Next, batch.End, offset, end)
-		}
+		offset = batch.Next
 		records = append(records, batch.Records...)
 	}
 	return records
