@@ -24,7 +24,8 @@ func TestWrongUsageExitsWith2AndFailureWith1(t *testing.T) {
 	wantText(t, s.exits(1, "leaderboard", "final").stderr, "nothing has been scored")
 	wantText(t, s.exits(1, "rebuild").stderr, "no topics")
 	wantEqual(t, "contests", s.run("contests", "--format", "json").stdout, "[]\n")
-	wantText(t, s.run("doctor").stdout, "topics", "clickhouse")
+	wantText(t, s.run("doctor").stdout, "topics", "blobs", "clickhouse")
+	wantText(t, s.exits(1, "doctor", "--blobs", write(t, t.TempDir(), "file", "")).stdout, "is not a folder")
 	if _, err := os.Stat(s.data); err == nil {
 		t.Error("a data folder was made, though nothing was published")
 	}

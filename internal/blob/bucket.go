@@ -54,7 +54,7 @@ func (b *bucket) Has(ctx context.Context, hash string) (bool, error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("look for %s: %w", b.url(hash), err)
+		return false, fmt.Errorf("look for %s: %w", b.url(hash), b.diagnose(err, cannotRead))
 	}
 	return true, nil
 }
@@ -65,7 +65,7 @@ func (b *bucket) Open(ctx context.Context, hash string) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("%w: %s", ErrMissing, b.url(hash))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("download %s: %w", b.url(hash), err)
+		return nil, fmt.Errorf("download %s: %w", b.url(hash), b.diagnose(err, cannotRead))
 	}
 	return object.Body, nil
 }
@@ -75,7 +75,7 @@ func (b *bucket) Put(ctx context.Context, hash string, file *os.File) error {
 		u.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	})
 	if _, err := uploader.UploadObject(ctx, &transfermanager.UploadObjectInput{Bucket: &b.name, Key: b.key(hash), Body: file}); err != nil {
-		return fmt.Errorf("upload %s: %w", b.url(hash), err)
+		return fmt.Errorf("upload %s: %w", b.url(hash), b.diagnose(err, cannotWrite))
 	}
 	return nil
 }

@@ -90,7 +90,7 @@ func (b *bucket) walk(ctx context.Context, folder string, visit func(key string)
 	for pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return fmt.Errorf("list %s: %w", b.url(folder), err)
+			return fmt.Errorf("list %s: %w", b.url(folder), b.diagnose(err, cannotList))
 		}
 		for _, object := range page.Contents {
 			if key := folder + "/" + strings.TrimPrefix(aws.ToString(object.Key), prefix); ValidKey(key) {

@@ -52,6 +52,7 @@ func (a *app) doctor() *cobra.Command {
 func (a *app) checkups() []checkup {
 	return []checkup{
 		{name: "topics", examine: func(ctx context.Context) (string, error) { return pipeline.CheckLog(ctx, a.config) }},
+		{name: "blobs", examine: func(ctx context.Context) (string, error) { return pipeline.CheckBlobs(ctx, a.config) }},
 		{name: "clickhouse", examine: a.examineClickHouse},
 		{name: "sandbox", neededFor: "running submitted code", examine: a.examineSandbox},
 		{name: "c", neededFor: "the local evaluator", examine: a.examineCompiler},

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/scoreline/scoreline/internal/blob"
 )
 
 // Rebuild empties ClickHouse and fills it again from the topics.
@@ -52,6 +56,24 @@ func CheckLog(ctx context.Context, config Config) (string, error) {
 		return "", err
 	}
 	return where, p.Close()
+}
+
+// CheckBlobs says where the blobs are, or why they cannot be used. It creates no folder.
+func CheckBlobs(ctx context.Context, config Config) (string, error) {
+	where := cmp.Or(config.Blobs, config.blobsDir())
+	store, err := blob.Open(ctx, where, "")
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if inS3, err := store.CheckBucket(ctx); inS3 {
+		return "in " + where, err
+	}
+	if info, err := os.Stat(where); err == nil && !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", where)
+	}
+	return "in " + where, canCreate(where)
 }
 
 func canCreate(dir string) error {
