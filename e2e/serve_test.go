@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"mime/multipart"
@@ -19,6 +20,8 @@ type server struct {
 	t          *testing.T
 	url, token string
 	cmd        *exec.Cmd
+	// client may be nil.
+	client *http.Client
 	// stop ends it as a user would, and says how it exited.
 	stop func() error
 }
@@ -72,7 +75,7 @@ func (srv *server) open(method, path string, body io.Reader, headers ...string) 
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
-	response, err := http.DefaultClient.Do(request)
+	response, err := cmp.Or(srv.client, http.DefaultClient).Do(request)
 	check(srv.t, err)
 	return response
 }

@@ -70,7 +70,7 @@ type shellPane struct {
 
 func (srv *server) pane(token string, origin ...string) shellPane {
 	srv.t.Helper()
-	conn, response, err := websocket.Dial(srv.t.Context(), srv.url+"/terminal?token="+token, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": origin}}) //nolint:bodyclose // Dial does
+	conn, response, err := websocket.Dial(srv.t.Context(), srv.url+"/terminal?token="+token, &websocket.DialOptions{HTTPClient: srv.client, HTTPHeader: http.Header{"Origin": origin}}) //nolint:bodyclose // Dial does
 	if response == nil {
 		srv.t.Fatal(err)
 	}

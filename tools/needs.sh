@@ -54,6 +54,7 @@ needs_test() {
 	need fp-compiler fpc has fpc
 	need chromium chromium has chromium
 	need kcat kcat has kcat
+	need nginx nginx has /usr/sbin/nginx
 	need buildah buildah has buildah
 	need uidmap shadow-utils has newuidmap newgidmap
 	need zip zip has zip

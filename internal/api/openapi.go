@@ -41,7 +41,8 @@ func describe(r route, registry huma.Registry) *huma.Operation {
 		if other, ok := value.(string); ok {
 			return map[string]*huma.MediaType{other: {Schema: text}}
 		}
-		return map[string]*huma.MediaType{mediaType: {Schema: registry.Schema(reflect.TypeOf(value), true, "")}}
+		// The name is for struct{}, the one answer whose type has none.
+		return map[string]*huma.MediaType{mediaType: {Schema: registry.Schema(reflect.TypeOf(value), true, "Empty")}}
 	}
 	op := &huma.Operation{Summary: r.summary, Security: []map[string][]string{{"token": {}}}, Responses: map[string]*huma.Response{
 		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): {Description: "Done", Content: content(r.gives, "application/json")},
