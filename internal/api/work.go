@@ -82,6 +82,8 @@ func (s *Server) getBlob(c *call) error {
 	path, err := s.Pipeline.Blobs.Path(c.ctx, c.request.PathValue("blob"))
 	if errors.Is(err, blob.ErrMissing) {
 		return fail(http.StatusNotFound, "there is no such file")
+	} else if errors.Is(err, blob.ErrCorrupt) {
+		return fail(http.StatusNotFound, "the server's copy is damaged; supply the file again")
 	} else if err != nil {
 		return err
 	}

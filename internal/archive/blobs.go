@@ -72,7 +72,7 @@ func (e *exporter) blobs(ctx context.Context) error {
 }
 
 func (e *exporter) addBlob(ctx context.Context, name string) error {
-	path, err := e.Blobs.Path(ctx, name)
+	path, err := e.Blobs.UncheckedPath(ctx, name)
 	if err != nil {
 		return err
 	}

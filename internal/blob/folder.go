@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,6 +29,24 @@ func (f folder) has(hash string) (bool, error) {
 		return false, nil
 	}
 	return err == nil && info.Mode().IsRegular(), err
+}
+
+func (f folder) open(hash string) (io.ReadCloser, error) {
+	if found, err := f.has(hash); err != nil {
+		return nil, err
+	} else if !found {
+		return nil, fmt.Errorf("%w: %s", ErrMissing, f.path(hash))
+	}
+	return os.Open(f.path(hash))
+}
+
+// check returns nil if the folder holds the blob, undamaged.
+func (f folder) check(ctx context.Context, hash string) error {
+	content, err := f.open(hash)
+	if err != nil {
+		return err
+	}
+	return readThrough(ctx, content, hash)
 }
 
 // staged is content in a temporary file, whose name no hash can have.
@@ -56,10 +75,10 @@ func (f folder) stage(ctx context.Context, write func(io.Writer) error) (staged,
 	return staged{file, hex.EncodeToString(sum.Sum(nil))}, nil
 }
 
-// commit gives the content its name only once it is on disk.
-func (f folder) commit(s staged) error {
-	if found, err := f.has(s.hash); err != nil || found {
-		return err
+// commit gives the content its name only once it is on disk. It replaces a damaged blob.
+func (f folder) commit(ctx context.Context, s staged) error {
+	if f.check(ctx, s.hash) == nil {
+		return nil
 	}
 	if err := errors.Join(s.file.Chmod(0o644), s.file.Sync()); err != nil {
 		return err

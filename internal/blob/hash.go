@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -23,6 +24,13 @@ func verify(r io.Reader, want string) io.Reader {
 	return &verifier{r: r, sum: sha256.New(), want: want}
 }
 
+// readThrough verifies content, and closes it.
+func readThrough(ctx context.Context, content io.ReadCloser, want string) error {
+	defer content.Close()
+	_, err := io.Copy(cancellable{ctx}, verify(content, want))
+	return err
+}
+
 type verifier struct {
 	r    io.Reader
 	sum  hash.Hash
@@ -34,7 +42,7 @@ func (v *verifier) Read(p []byte) (int, error) {
 	v.sum.Write(p[:n])
 	if errors.Is(err, io.EOF) {
 		if got := hex.EncodeToString(v.sum.Sum(nil)); got != v.want {
-			return n, fmt.Errorf("%w: the content of %s has hash %s", ErrCorrupt, v.want, got)
+			return n, fmt.Errorf("%w: the content of %s has hash %s; supply the file again to replace it", ErrCorrupt, v.want, got)
 		}
 	}
 	return n, err

@@ -15,6 +15,7 @@ import (
 
 // Put stores r's content and returns its hash. On return the blob is durable;
 // no reader ever sees a part of it, and a failure leaves nothing behind.
+// A damaged blob of that name is replaced.
 func (s *Store) Put(ctx context.Context, r io.Reader) (hash string, err error) {
 	return s.put(ctx, readFrom(r))
 }
@@ -42,7 +43,7 @@ func (s *Store) PutTree(ctx context.Context, fsys fs.FS, keep func(string, fs.Di
 // CopyFrom copies a blob from source, unless s has it already. The error is
 // ErrMissing if source lacks it, and ErrCorrupt if its content has another hash.
 func (s *Store) CopyFrom(ctx context.Context, source *Store, hash string) error {
-	if found, err := s.Has(ctx, hash); err != nil || found {
+	if found, err := s.holds(ctx, hash); err != nil || found {
 		return err
 	}
 	content, err := source.open(ctx, hash)
@@ -53,13 +54,25 @@ func (s *Store) CopyFrom(ctx context.Context, source *Store, hash string) error 
 	return s.PutAs(ctx, hash, content)
 }
 
+// holds is Has for an undamaged blob. One that cannot be read to its end is as well stored again.
+func (s *Store) holds(ctx context.Context, hash string) (bool, error) {
+	if found, err := s.Has(ctx, hash); err != nil || !found {
+		return false, err
+	}
+	if s.remote == nil {
+		return s.local.check(ctx, hash) == nil, ctx.Err()
+	}
+	content, err := s.remote.Open(ctx, hash)
+	return err == nil && readThrough(ctx, content, hash) == nil, ctx.Err()
+}
+
 func (s *Store) putSeekable(ctx context.Context, r io.ReadSeeker) (string, error) {
 	sum := sha256.New()
 	if _, err := io.Copy(io.MultiWriter(cancellable{ctx}, sum), r); err != nil {
 		return "", fmt.Errorf("store blob: %w", err)
 	}
 	hash := hex.EncodeToString(sum.Sum(nil))
-	switch found, err := s.Has(ctx, hash); {
+	switch found, err := s.holds(ctx, hash); {
 	case err != nil:
 		return "", fmt.Errorf("store blob: %w", err)
 	case found:
@@ -85,7 +98,7 @@ func (s *Store) put(ctx context.Context, write func(io.Writer) error) (string, e
 		err = s.upload(ctx, blob.hash, blob.file)
 	}
 	if err == nil && s.local != "" {
-		err = s.local.commit(blob)
+		err = s.local.commit(ctx, blob)
 	}
 	if err != nil {
 		return "", fmt.Errorf("store blob: %w", err)
@@ -94,7 +107,7 @@ func (s *Store) put(ctx context.Context, write func(io.Writer) error) (string, e
 }
 
 func (s *Store) upload(ctx context.Context, hash string, file *os.File) error {
-	if found, err := s.remote.Has(ctx, hash); err != nil || found {
+	if found, err := s.holds(ctx, hash); err != nil || found {
 		return err
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,9 +84,23 @@ func (s *Store) Has(ctx context.Context, hash string) (bool, error) {
 	return s.local.has(hash)
 }
 
-// Path returns the absolute path of a local file with the blob's content,
-// which the caller must not change. A download is verified against the hash.
+// Path returns the absolute path of a local file with the blob's content, verified against
+// the hash, which the caller must not change. A damaged copy is downloaded again.
 func (s *Store) Path(ctx context.Context, hash string) (string, error) {
+	if err := checkName(hash); err != nil {
+		return "", err
+	}
+	switch err := s.local.check(ctx, hash); {
+	case err == nil:
+		return s.local.path(hash), nil
+	case s.remote == nil || !errors.Is(err, ErrMissing) && !errors.Is(err, ErrCorrupt):
+		return "", err
+	}
+	return s.download(ctx, hash)
+}
+
+// UncheckedPath is Path for a caller that verifies the content as it reads it.
+func (s *Store) UncheckedPath(ctx context.Context, hash string) (string, error) {
 	if err := checkName(hash); err != nil {
 		return "", err
 	}
@@ -98,7 +111,12 @@ func (s *Store) Path(ctx context.Context, hash string) (string, error) {
 		return s.local.path(hash), nil
 	case s.remote == nil:
 		return "", fmt.Errorf("%w: %s", ErrMissing, s.local.path(hash))
-	case s.local == "":
+	}
+	return s.download(ctx, hash)
+}
+
+func (s *Store) download(ctx context.Context, hash string) (string, error) {
+	if s.local == "" {
 		return "", fmt.Errorf("blob %s has no local path: the store was opened without a cache folder", hash)
 	}
 	body, err := s.remote.Open(ctx, hash)
@@ -111,7 +129,7 @@ func (s *Store) Path(ctx context.Context, hash string) (string, error) {
 		return "", fmt.Errorf("download blob %s: %w", hash, err)
 	}
 	defer download.discard()
-	if err := s.local.commit(download); err != nil {
+	if err := s.local.commit(ctx, download); err != nil {
 		return "", fmt.Errorf("download blob %s: %w", hash, err)
 	}
 	return s.local.path(hash), nil
@@ -155,13 +173,10 @@ func (s *Store) open(ctx context.Context, hash string) (io.ReadCloser, error) {
 	if s.local == "" {
 		return s.remote.Open(ctx, hash)
 	}
-	path, err := s.Path(ctx, hash)
-	if err != nil {
-		return nil, err
+	if s.remote != nil {
+		if _, err := s.Path(ctx, hash); err != nil {
+			return nil, err
+		}
 	}
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s", ErrMissing, path)
-	}
-	return file, err
+	return s.local.open(hash)
 }

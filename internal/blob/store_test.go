@@ -86,6 +86,35 @@ func TestMissingAndCorruptBlobsAreToldApart(t *testing.T) {
 	})
 }
 
+func TestSupplyingAFileAgainReplacesADamagedBlob(t *testing.T) {
+	eachKind(t, func(t *testing.T, url string) {
+		ctx, content := t.Context(), []byte("right")
+		store, source := must(blob.Open(ctx, url, t.TempDir())), must(blob.Open(ctx, t.TempDir(), ""))
+		hash := must(source.PutBytes(ctx, content))
+		for name, supply := range map[string]func() error{
+			"PutAs":    func() error { return store.PutAs(ctx, hash, bytes.NewReader(content)) },
+			"PutBytes": func() error { _, err := store.PutBytes(ctx, content); return err },
+			"CopyFrom": func() error { return store.CopyFrom(ctx, source, hash) },
+		} {
+			must(store.PutBytes(ctx, content))
+			if err := errors.Join(os.WriteFile(must(store.Path(ctx, hash)), []byte("wrong"), 0o644), store.Damage(ctx, hash)); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := store.Path(ctx, hash); !errors.Is(err, blob.ErrCorrupt) {
+				t.Errorf("Path of a damaged blob = %v", err)
+			}
+			if err := supply(); err != nil {
+				t.Fatal(name, err)
+			}
+			for _, reader := range []*blob.Store{must(blob.Open(ctx, url, "")), store} {
+				if got, err := reader.Bytes(ctx, hash); !bytes.Equal(got, content) {
+					t.Errorf("after %s: %q, %v", name, got, err)
+				}
+			}
+		}
+	})
+}
+
 func TestFailedPutLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	broken := io.MultiReader(bytes.NewReader(make([]byte, 1<<20)), iotest.ErrReader(syscall.EIO))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -80,6 +81,10 @@ type Pool struct {
 	workers   *semaphore.Weighted
 	shelf     *shelf
 	evaluated atomic.Int64
+	// shortages counts the looks that found a disk full.
+	shortages atomic.Int64
+	// tools has the time at which each tool was last seen in a wanted version.
+	tools sync.Map
 	// open ends at Drain.
 	open  context.Context
 	drain context.CancelFunc
@@ -106,8 +111,11 @@ func (p *Pool) Evaluate(ctx context.Context, job schemas.Job) (schemas.Verdict, 
 func (p *Pool) EvaluateIf(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error) {
 	verdict := job.Verdict()
 	delays := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), retries)
+	ownsSignals := false
 	err := backoff.RetryNotify(func() error {
-		err := p.attempt(ctx, job, still, &verdict)
+		work := &Work{Job: job, Blobs: p.config.Blobs, pool: p, inputs: map[string]string{}, ownsSignals: ownsSignals}
+		err := p.attempt(ctx, work, still, &verdict)
+		ownsSignals = ownsSignals || errors.Is(err, errSignalled)
 		if isLasting(err) {
 			return backoff.Permanent(err)
 		}
@@ -142,13 +150,12 @@ func (p *Pool) find(kind string) (Evaluator, error) {
 	return Evaluator{}, Lasting(fmt.Errorf("this worker has no evaluator for jobs of kind %q", kind))
 }
 
-func (p *Pool) attempt(ctx context.Context, job schemas.Job, still func() bool, verdict *schemas.Verdict) (err error) {
-	evaluator, err := p.find(job.Kind)
+func (p *Pool) attempt(ctx context.Context, work *Work, still func() bool, verdict *schemas.Verdict) (err error) {
+	evaluator, err := p.find(work.Job.Kind)
 	if err != nil {
 		return err
 	}
 	verdict.Unconfined = p.config.Unconfined && !evaluator.Remote
-	work := &Work{Job: job, Blobs: p.config.Blobs, pool: p}
 	defer work.finish()
 	if err := p.admit(ctx, work, evaluator.Remote); err != nil {
 		return err
@@ -164,7 +171,7 @@ func (p *Pool) attempt(ctx context.Context, job schemas.Job, still func() bool, 
 		verdict.Limits = work.enforced
 	}(time.Now())
 	outcome, err := evaluator.Run(ctx, work)
-	if err != nil {
+	if err = work.vouch(outcome, err); err != nil {
 		return err
 	}
 	verdict.Status = map[bool]schemas.Status{true: schemas.Passed, false: schemas.Failed}[outcome.Passed]

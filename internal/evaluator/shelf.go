@@ -255,9 +255,12 @@ func (s *shelf) sweep() {
 	}
 }
 
+// unseal has an entry built again, once its users have let go of it.
+func unseal(entry string) error { return os.RemoveAll(filepath.Join(entry, "seal")) }
+
 // evict removes the seal first, so that half an entry is never taken for a whole one.
 func evict(entry string) error {
-	err := os.RemoveAll(filepath.Join(entry, "seal"))
+	err := unseal(entry)
 	if err == nil && isDurable(entry) {
 		err = syncFileSystem(entry)
 	}

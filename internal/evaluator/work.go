@@ -24,10 +24,15 @@ type Work struct {
 	image     sandbox.Image
 	// place tells the image from all others. It is empty on the host.
 	place string
+	// inputs are the folders that Unpacked has returned, by hash.
+	inputs map[string]string
+	// ownsSignals says that an earlier attempt met a signal, so that another is the program's own.
+	ownsSignals bool
 
 	mu       sync.Mutex
 	cpu      time.Duration
 	enforced []string
+	evidence evidence
 }
 
 // Handle makes an evaluator of a function that takes the job's spec, decoded.
@@ -42,19 +47,25 @@ func Handle[Spec any](kind string, run func(context.Context, *Work, Spec) (Outco
 }
 
 // Run runs programs in the sandbox, in the job's image if it has one.
+// If one fails while the machine is disturbed, the error is ErrDisturbed.
 func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	box, err := w.pool.config.Sandbox()
 	if err != nil {
 		return sandbox.Result{}, Lasting(err)
 	}
+	endWatch := w.pool.watch()
 	result, err := box.In(w.image).Run(ctx, spec)
+	seen := endWatch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, exit := range result.Exits {
 		w.cpu += exit.CPU
 	}
 	w.enforced = result.Enforced
-	return result, err
+	if err != nil {
+		return result, err
+	}
+	return result, w.weigh(result, seen)
 }
 
 // Scratch returns a new, empty folder that is removed when the job ends.
@@ -87,7 +98,7 @@ func (w *Work) Shared(ctx context.Context, key any, build func(dir string) error
 	}
 	entry := schemas.Job{Salt: w.Job.Salt, Spec: content}
 	entry.Seal()
-	return w.shelved(ctx, entry.Key, build)
+	return w.shelved(ctx, entry.Key, w.vouched(build))
 }
 
 func (w *Work) shelved(ctx context.Context, name string, build func(dir string) error) (string, error) {

@@ -43,7 +43,7 @@ func (s *Store) writeArchive(ctx context.Context, path, tag string, config *v1.C
 		if listing.Layers = append(listing.Layers, name); repeated {
 			continue
 		}
-		layer, err := s.Blobs.Path(ctx, hash.Hex)
+		layer, err := s.Blobs.UncheckedPath(ctx, hash.Hex)
 		if err != nil {
 			return err
 		}

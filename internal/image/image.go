@@ -104,8 +104,10 @@ func (s *Store) intact(ctx context.Context, hash string) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	path, err := s.Blobs.Path(ctx, hash)
-	if err != nil {
+	path, err := s.Blobs.UncheckedPath(ctx, hash)
+	if errors.Is(err, blob.ErrCorrupt) {
+		return false, nil
+	} else if err != nil {
 		return false, err
 	}
 	info, err := os.Stat(path)

@@ -47,7 +47,7 @@ func unpack(ctx context.Context, blobs *blob.Store, id, dir string, progress io.
 	}
 	paths, total := make([]string, len(config.RootFS.DiffIDs)), int64(0)
 	for i, hash := range config.RootFS.DiffIDs {
-		if paths[i], err = blobs.Path(ctx, hash.Hex); err != nil {
+		if paths[i], err = blobs.UncheckedPath(ctx, hash.Hex); err != nil {
 			return err
 		}
 		info, err := os.Stat(paths[i])

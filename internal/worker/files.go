@@ -41,7 +41,7 @@ func (f files) request(ctx context.Context, method, hash string, file *os.File) 
 		return body, err
 	}, backoff.WithContext(delays, ctx))
 	if statusOf(err) == http.StatusNotFound {
-		return nil, fmt.Errorf("%w: %s", blob.ErrMissing, hash)
+		return nil, fmt.Errorf("%w: %s: %w", blob.ErrMissing, hash, err)
 	}
 	return body, err
 }

@@ -1,6 +1,7 @@
 package cerberus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,6 +82,9 @@ func prepare(ctx context.Context, work *evaluator.Work, program repairevent.Prog
 }
 
 func enter(ctx context.Context, work *evaluator.Work, machine repairevent.Machine) error {
+	if err := cmp.Or(work.RequireSandbox(machine.Unconfined), requireTools(machine)); err != nil {
+		return err
+	}
 	if machine.RootFS != "" {
 		work.Use(sandbox.Image{Dir: machine.RootFS})
 		return nil

@@ -2,7 +2,6 @@ package cerberus
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -36,9 +35,9 @@ var folders = []string{"setup", "experiment", "output", "logs", home}
 type site struct {
 	work    *evaluator.Work
 	program repairevent.Program
-	// A site that is set up for all jobs has a dir, and a job's own has a branch.
-	dir    string
-	branch *sandbox.Branch
+	// A site that is set up for all jobs has a dir, and a job's own has a branch of its origin.
+	dir, origin string
+	branch      *sandbox.Branch
 }
 
 func (s site) setupPath() string  { return path.Join("setup", s.program.Place) }
@@ -48,7 +47,7 @@ func (s site) sourcePath() string { return path.Join(s.workPath(), "src") }
 // fork returns the job's own version of a site that has been set up.
 func (s site) fork() (site, error) {
 	branch, err := s.work.Branch(s.dir)
-	return site{work: s.work, program: s.program, branch: branch}, err
+	return site{work: s.work, program: s.program, origin: s.dir, branch: branch}, err
 }
 
 // visit lets use read and write the site. Scripts may have left links anywhere
@@ -137,22 +136,18 @@ func (s site) perform(ctx context.Context, verdict string, network bool, phases 
 }
 
 func (s site) fault(ctx context.Context, verdict, reason string, exit sandbox.Exit) (*repairevent.Fault, error) {
+	if !exit.OK() {
+		if err := s.proveTools(ctx); err != nil {
+			return nil, err
+		}
+	}
 	fault := &repairevent.Fault{Verdict: verdict, Reason: reason}
 	if len(exit.Stdout) == 0 {
 		return fault, nil
 	}
-	if strings.Contains(string(exit.Stdout), "No space left on device") && s.diskIsFull() {
-		return nil, errors.New("the worker's disk is full")
-	}
 	var err error
 	fault.Log, err = s.work.Blobs.PutBytes(ctx, exit.Stdout)
 	return fault, err
-}
-
-// diskIsFull tries for itself, since submitted code can print what it likes.
-func (s site) diskIsFull() bool {
-	dir, err := s.work.Scratch()
-	return err != nil || os.WriteFile(filepath.Join(dir, "probe"), make([]byte, 1<<20), 0o600) != nil
 }
 
 var (

@@ -8,11 +8,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
 	"github.com/scoreline/scoreline/internal/labcheck"
 	"github.com/scoreline/scoreline/internal/labevent"
@@ -51,6 +49,9 @@ func (p *project) build(ctx context.Context, how plan) (b built, err error) {
 	recipe.Flags, recipe.TestFlags = nil, nil
 	dir, err := p.work.Shared(ctx, []any{"lab build", labevent.CacheVersion, p.source, recipe, how}, func(dir string) error {
 		made, err := p.compile(ctx, filepath.Join(dir, "box"), how)
+		if err == nil && made.Report.Verdict != labevent.Pass {
+			err = p.proveCompiler(ctx, how.Flags, made.Log)
+		}
 		if err != nil {
 			return err
 		}
@@ -146,9 +147,6 @@ func (p *project) compile(ctx context.Context, box string, how plan) (built, err
 	if failure == nil {
 		return b, publish(box)
 	}
-	if fault := notTheStudents.Find(failure.Stdout); fault != nil && how.Variant.Compiler == "" {
-		return b, evaluator.Lasting(fmt.Errorf("the compiler, or the assignment's flags, do not work: %s", oneLine(string(fault))))
-	}
 	b.Report.Verdict, b.Report.TimedOut = labevent.CompileError, timedOut(*failure)
 	b.Report.Reason = oneLine(refusal(*failure, limits, b.Report.Diagnostics))
 	return b, nil
@@ -161,13 +159,6 @@ func (p *project) compileLocale() string {
 	}
 	return "LC_ALL=C.UTF-8"
 }
-
-// notTheStudents matches what a compiler says when it would refuse anybody's work.
-var notTheStudents = regexp.MustCompile(`(?m)^(?:` +
-	`[\w/+.-]+: (?:fatal )?error: (?:unrecogni[sz]ed command|unknown argument|unsupported option|invalid value '[^']*' in '-|cannot execute|unable to execute)|` +
-	`[\w/+.-]*ld: cannot find (?:-l|S?crt)|` +
-	`error: (?:invalid flag|release version \S+ not supported|invalid value '[^']*' in '-)|` +
-	`[^ ].*: No space left on device$).*`)
 
 func timedOut(exit sandbox.Exit) bool {
 	return exit.Exceeded == sandbox.CPULimit || exit.Exceeded == sandbox.WallLimit

@@ -37,12 +37,7 @@ func openFolder(ctx context.Context, work *evaluator.Work, hash string) (f folde
 	if hash == "" {
 		return f, nil
 	}
-	f.dir, err = work.Shared(ctx, []string{"lab folder", hash}, func(dir string) error {
-		if err := work.Blobs.Unpack(ctx, hash, dir); err != nil {
-			return err
-		}
-		return publish(dir)
-	})
+	f.dir, err = work.Unpacked(ctx, hash, publish)
 	if err != nil {
 		return f, err
 	}

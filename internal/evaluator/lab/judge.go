@@ -44,6 +44,11 @@ func (t *trial) judge(ctx context.Context) (outcome labevent.Outcome, err error)
 	if err != nil {
 		return outcome, err
 	}
+	if slices.ContainsFunc(played.exits, func(e sandbox.Exit) bool { return !e.OK() && e.Exceeded == "" }) {
+		if err := t.proveRuntime(ctx); err != nil {
+			return outcome, err
+		}
+	}
 	hearings := make([]*hearing, len(played.exits))
 	for i := range hearings {
 		if hearings[i], err = t.hear(ctx, played, i); err != nil {

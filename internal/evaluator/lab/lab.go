@@ -41,7 +41,7 @@ func Evaluators() []evaluator.Evaluator {
 }
 
 func runBuild(ctx context.Context, work *evaluator.Work, job labevent.BuildJob) (labevent.Build, error) {
-	p, err := openProject(ctx, work, job.Source, job.Recipe)
+	p, err := openHandIn(ctx, work, job.Source, job.Recipe)
 	if err != nil {
 		return labevent.Build{}, err
 	}

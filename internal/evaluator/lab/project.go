@@ -42,6 +42,18 @@ type program struct {
 	sources []string
 }
 
+// openHandIn is openProject on a worker that has the sandbox and the tools that the recipe names.
+func openHandIn(ctx context.Context, work *evaluator.Work, source string, recipe labevent.Recipe) (*project, error) {
+	if err := work.RequireSandbox(recipe.Unconfined); err != nil {
+		return nil, err
+	}
+	p, err := openProject(ctx, work, source, recipe)
+	if err != nil || p.absent != "" || recipe.Image != "" {
+		return p, err
+	}
+	return p, work.RequireTool(toolOf(p.language), p.language.Toolchain, func() (string, error) { return version(ctx, work.Run, p.language) })
+}
+
 func openProject(ctx context.Context, work *evaluator.Work, source string, recipe labevent.Recipe) (_ *project, err error) {
 	if len(recipe.Languages) == 0 {
 		return nil, evaluator.Lasting(errors.New("the assignment allows no language"))

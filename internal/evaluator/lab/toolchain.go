@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/labevent"
@@ -16,21 +17,24 @@ if text=$("$tool" "$1" 2>&1); then echo "$text"; else echo "$0 $(cksum <"$tool")
 // Toolchain returns the version of the language's compiler or interpreter, as
 // the sandbox sees it, or "" if it has none.
 func Toolchain(ctx context.Context, box *sandbox.Sandbox, language labevent.Language) string {
-	command := language.Compile
-	if len(command) == 0 {
-		command = language.Run
-	}
-	if len(command) == 0 {
-		return ""
-	}
+	line, _ := version(ctx, box.Run, language) // one that cannot be asked counts as none
+	return line
+}
+
+// toolOf names the language's compiler, or else its interpreter.
+func toolOf(language labevent.Language) string {
+	return slices.Concat(language.Compile, language.Run, []string{""})[0]
+}
+
+func version(ctx context.Context, run func(context.Context, sandbox.Spec) (sandbox.Result, error), language labevent.Language) (string, error) {
 	option := "--version"
 	if language.Family == java {
 		option = "-J-fullversion" // answered without starting a virtual machine
 	}
-	result, err := box.Run(ctx, sandbox.Spec{Processes: []sandbox.Process{{Args: []string{"sh", "-c", versionScript, command[0], option}}}})
+	result, err := run(ctx, sandbox.Spec{Processes: []sandbox.Process{{Args: []string{"sh", "-c", versionScript, toolOf(language), option}}}})
 	if err != nil || !result.Exits[0].OK() {
-		return ""
+		return "", err
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(string(result.Exits[0].Stdout)), "\n")
-	return line
+	return line, nil
 }

@@ -48,7 +48,7 @@ type playing struct {
 }
 
 func runTest(ctx context.Context, work *evaluator.Work, job labevent.TestJob) (labevent.Outcome, error) {
-	p, err := openProject(ctx, work, job.Source, job.Recipe)
+	p, err := openHandIn(ctx, work, job.Source, job.Recipe)
 	if err != nil {
 		return labevent.Outcome{}, err
 	}
@@ -230,7 +230,7 @@ func (t *trial) furnish(dir, box string) error {
 func (t *trial) linkPrograms(dir, box string) (err error) {
 	for n := range t.programs {
 		target := t.programPath(n)
-		if t.recipe.Unconfined {
+		if !t.work.Confined() {
 			target = hostPath(box, target)
 		}
 		link := filepath.Join(dir, path.Base(target))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labevent"
@@ -19,7 +20,7 @@ func (s Subject) suitsMSan() bool { return s.Family == "c" && !s.Objects }
 // Check returns a Finding for each process, or nil if the checker is Off. An
 // error is our fault. Faults hold only what counts, given Subject.Strict.
 func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, subject Subject) (findings []Finding, err error) {
-	c := check{work: work, subject: subject, twin: &observation{}}
+	c := check{work: work, promised: checker.Toolchain, subject: subject, twin: &observation{}}
 	switch checker.Mode {
 	case labevent.Sanitizers:
 		findings, err = c.withSanitizers(ctx)
@@ -32,9 +33,14 @@ func Check(ctx context.Context, work *evaluator.Work, checker labevent.Checker, 
 	return findings, err
 }
 
+// namedAs has how a Checker names the tools that do not come with the assignment's compiler.
+var namedAs = map[tool]string{msan: "MSan of ", valgrind: "valgrind-"}
+
 type check struct {
 	work    *evaluator.Work
 	subject Subject
+	// promised has the tools' versions, as the job's key gives them.
+	promised string
 	// partner, if set, is MSan's kit, which then works in ASan's sandboxes and fills in twin.
 	partner *kit
 	twin    *observation
@@ -50,6 +56,9 @@ func (c check) with(ctx context.Context, t tool, look func(session, context.Cont
 	k, err := c.machine().proved(ctx, t, compiler)
 	if err != nil {
 		return nil, err
+	}
+	if name, apart := namedAs[t]; apart && strings.Contains(c.promised, name) && !strings.Contains(c.promised, k.version) {
+		return nil, evaluator.OtherTools(c.promised, k.version)
 	}
 	if c.partner != nil {
 		k = k.pairedWith(c.partner)
@@ -96,7 +105,7 @@ func (c check) secondOpinion(ctx context.Context, first []Finding, doubt error) 
 	if err == nil {
 		return second, nil
 	}
-	if first == nil || !errors.Is(err, errUnusable) {
+	if first == nil || !errors.Is(err, errUnusable) || strings.Contains(c.promised, namedAs[valgrind]) {
 		return nil, errors.Join(doubt, err)
 	}
 	for i := range first {

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/labevent"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/scratch"
@@ -41,7 +43,12 @@ type proof struct {
 	sync.Mutex
 	kit *kit
 	err error
+	// failed is when err was found.
+	failed time.Time
 }
+
+// failureKeptFor is how long a tool that failed its proof is not tried again.
+const failureKeptFor = time.Minute
 
 // proofs has a *proof for each image, tool and compiler that this process has asked for.
 var proofs sync.Map
@@ -52,9 +59,10 @@ func (m machine) proved(ctx context.Context, t tool, compiler string) (*kit, err
 	p := entry.(*proof) //nolint:forcetypeassert // Nothing else is stored.
 	p.Lock()
 	defer p.Unlock()
-	if p.kit != nil || p.err != nil {
+	if p.kit != nil || p.err != nil && time.Since(p.failed) < failureKeptFor {
 		return p.kit, p.err
 	}
+	p.err = nil
 	temp, err := scratch.NewFolder("memcheck")
 	if err != nil {
 		return nil, err
@@ -64,7 +72,10 @@ func (m machine) proved(ctx context.Context, t tool, compiler string) (*kit, err
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case errors.Is(err, evaluator.ErrDisturbed):
+		return nil, err
 	case err != nil:
+		p.failed = time.Now()
 		install := "install it"
 		if m.image != "" {
 			install += " in the image"

@@ -87,8 +87,6 @@ func (s session) arrange(ctx context.Context, src *source, u unpacked, r recipe)
 	})
 	if err != nil {
 		return err
-	} else if nearlyFull(src.dir) {
-		return errDiskFull
 	}
 	src.PassedOver = a.passedOver(r.steps, string(result.Exits[0].Stdout))
 	return nil

@@ -54,6 +54,9 @@ func (t target) control(src source) target {
 }
 
 func (s session) evaluate(ctx context.Context, job audit.Job) (audit.Finding, error) {
+	if err := s.RequireSandbox(job.Toolchain.Unconfined); err != nil {
+		return audit.Finding{}, err
+	}
 	if job.Toolchain.RootFS != "" {
 		s.Use(sandbox.Image{Dir: job.Toolchain.RootFS})
 	} else if err := s.Enter(ctx, string(job.Toolchain.Image)); err != nil {
@@ -61,6 +64,9 @@ func (s session) evaluate(ctx context.Context, job audit.Job) (audit.Finding, er
 	}
 	t := target{Repo: job.Repo, Tooling: job.Tooling, Patch: job.Patch, Sanitizer: job.PoV.Sanitizer, Toolchain: job.Toolchain}
 	src, err := s.source(ctx, t)
+	if err == nil {
+		err = s.requireTools(ctx, job.Toolchain, src.project)
+	}
 	if err != nil {
 		return audit.Finding{}, err
 	}

@@ -101,7 +101,11 @@ func (s session) start(ctx context.Context, b built, harness string, args []stri
 	if err != nil {
 		return r, err
 	}
-	return ran{Exit: result.Exits[0], reports: readReports(reports)}, nil
+	r = ran{Exit: result.Exits[0], reports: readReports(reports)}
+	if !r.OK() && r.Exceeded == "" && !signature.Match(r.log()) { // a sanitizer's report shows that the tools work
+		err = s.proveTools(ctx, b.target, b.src)
+	}
+	return r, err
 }
 
 // readReports joins the sanitizers' logs, one for each process that had anything to say.

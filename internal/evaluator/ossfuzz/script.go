@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/scoreline/scoreline/internal/diff"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/tree"
@@ -72,8 +70,8 @@ func (s session) runScript(ctx context.Context, sc script) (exit sandbox.Exit, e
 	if err = errors.Join(err, finish()); err != nil {
 		return exit, err
 	}
-	if exit = result.Exits[0]; !exit.OK() && nearlyFull(sc.out) {
-		err = errDiskFull
+	if exit = result.Exits[0]; !exit.OK() && sc.Patch != "" {
+		err = s.proveTools(ctx, sc.target, sc.src)
 	}
 	return exit, err
 }
@@ -122,15 +120,6 @@ func (s session) furnish(sc script, spec *sandbox.Spec) (func() error, error) {
 		home, {Source: work, Target: "/work", Writable: true}, {Source: sc.out, Target: "/out", Writable: true},
 	}, sc.src.mounts(site.Mount))
 	return func() error { return finish() }, fill()
-}
-
-var errDiskFull = errors.New("the disk of the data folder is full, or nearly so")
-
-// nearlyFull tells a failure that may be the disk's from one that is the patch's.
-func nearlyFull(dir string) bool {
-	const margin = 64 << 20
-	var disk unix.Statfs_t
-	return unix.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < margin
 }
 
 // taskFault is the error of a script that fails with no patch.
