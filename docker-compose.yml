@@ -34,7 +34,7 @@ x-sandbox: &sandbox
     - apparmor=unconfined     # its profile refuses mounts
     - systempaths=unconfined  # the kernel refuses a new /proc while parts of the old one are masked
   # Scoreline cannot make cgroups here, so it samples a job's memory. These catch what that misses.
-  mem_limit: ${WORKER_MEMORY:-8g}
+  mem_limit: ${WORKER_MEMORY:-20g}  # an AIxCC build may take 16 GiB, and jobs get 7/8 of this
   pids_limit: 4096
 
 x-ready: &ready

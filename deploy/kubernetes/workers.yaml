@@ -41,7 +41,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: "2", memory: 4Gi}
-            limits: {memory: 8Gi}
+            limits: {memory: 20Gi}  # an AIxCC build may take 16 GiB, and jobs get 7/8 of this
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -75,10 +75,11 @@ type Config struct {
 	Logger     *zap.Logger
 }
 
-// Pool runs jobs, as many at once as it has workers.
+// Pool runs jobs, as many at once as it has workers and memory for.
 type Pool struct {
 	config    Config
 	workers   *semaphore.Weighted
+	memory    *memory
 	shelf     *shelf
 	evaluated atomic.Int64
 	// shortages counts the looks that found a disk full.
@@ -93,6 +94,7 @@ type Pool struct {
 // NewPool returns a pool. It holds nothing that needs closing.
 func NewPool(config Config) *Pool {
 	p := &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), shelf: newShelf(config.Dir, shelfBytes)}
+	p.memory = newMemory(sandbox.MachineMemory(), config.Workers)
 	p.open, p.drain = context.WithCancel(context.Background())
 	return p
 }

@@ -54,7 +54,7 @@ func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, erro
 		return sandbox.Result{}, Lasting(err)
 	}
 	endWatch := w.pool.watch()
-	result, err := box.In(w.image).Run(ctx, spec)
+	result, err := w.pool.memory.run(ctx, spec, box.In(w.image).Run)
 	seen := endWatch()
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -27,6 +27,8 @@ type launch struct {
 	plan supervisor.Plan
 	// overlays are mounted before bubblewrap starts, if there are any.
 	overlays supervisor.Overlays
+	room     *openRoom
+	disk     *diskWatch
 	// files become the supervisor's descriptors, from ControlFD on.
 	files []*os.File
 	// handed are closed once the supervisor has them, so that pipes end with their users.
@@ -74,7 +76,8 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 	l := &launch{plan: supervisor.Plan{
 		Confined: s.Confined(), OwnUser: s.ownUser, CPU: limits.CPU, Wall: limits.Wall,
 		MemoryBytes: limits.MemoryBytes, FileBytes: limits.FileBytes, Processes: limits.Processes,
-	}}
+		DiskBytes: limits.DiskBytes, Files: limits.Files, WatchMemory: s.cgroups == nil || spec.roomApart,
+	}, disk: newDiskWatch(limits)}
 	defer func() {
 		if closeErr := l.close(); closeErr != nil {
 			err = errors.Join(err, fmt.Errorf("clean up the sandbox: %w", closeErr))
@@ -88,7 +91,9 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 	if err != nil {
 		return Result{}, false, fmt.Errorf("prepare the sandbox: %w", err)
 	}
+	stopWatching := l.disk.start(l.control.Close)
 	report, err := l.supervise(ctx, args)
+	stopWatching()
 	if err != nil {
 		return Result{}, false, err
 	}
@@ -96,6 +101,9 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 		return Result{}, false, fmt.Errorf("%w %s", ErrCannotStart, report.CannotStart)
 	}
 	exits := l.exits(report)
+	if err := errors.Join(l.disk.blame(exits), l.room.collect()); err != nil {
+		return Result{}, false, err
+	}
 	if group != nil {
 		if err := group.blame(exits); err != nil {
 			return Result{}, false, err
@@ -104,7 +112,8 @@ func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starve
 		return Result{}, false, errMachineMemory
 	}
 	timedOut := slices.ContainsFunc(exits, func(e Exit) bool { return e.Exceeded == WallLimit })
-	return Result{Exits: exits, Enforced: s.Enforced(), Stopped: report.Stopped}, timedOut && report.Starved, nil
+	crowded := !l.plan.WatchMemory && slices.ContainsFunc(exits, func(e Exit) bool { return e.Exceeded == MemoryLimit }) && l.room.tookMemory()
+	return Result{Exits: exits, Enforced: s.Enforced(), Stopped: report.Stopped, crowded: crowded}, timedOut && report.Starved, nil
 }
 
 // prepare returns the command line that starts the supervisor, and its cgroup if there is one.
@@ -114,6 +123,11 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	}
 	if spec.shells != nil {
 		l.plan.ShellFD = l.hand(spec.shells)
+	}
+	if spec.Room.Source != "" {
+		if spec.Mounts, err = l.planRoom(spec); err != nil {
+			return nil, nil, err
+		}
 	}
 	spec.rootFS = cmp.Or(spec.rootFS, s.image.Dir)
 	if spec, err = spec.resolved(); err != nil {
@@ -125,8 +139,11 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 	if err := l.borrow(spec, s.Confined() && os.Geteuid() == 0); err != nil {
 		return nil, nil, err
 	}
+	if err := l.disk.addMounts(spec.Mounts); err != nil {
+		return nil, nil, err
+	}
 	if s.cgroups != nil {
-		if group, err = s.cgroups.create(spec.Limits.MemoryBytes); err != nil {
+		if group, err = s.cgroups.create(spec.cgroupBytes()); err != nil {
 			return nil, nil, err
 		}
 		l.cleanups = append(l.cleanups, group.remove)
@@ -143,6 +160,14 @@ func (s *Sandbox) prepare(l *launch, spec Spec) (args []string, group *cgroup, e
 		args, err = l.mountFirst(args)
 	}
 	return args, group, err
+}
+
+func (spec Spec) cgroupBytes() int64 {
+	const bytesPerFile = 2 << 10
+	if spec.roomApart {
+		return spec.Limits.MemoryBytes + spec.Limits.tmpfsBytes() + spec.Limits.Files*bytesPerFile
+	}
+	return spec.Limits.MemoryBytes
 }
 
 // resolved gives every host path one absolute name, without links.
@@ -203,6 +228,7 @@ func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Repor
 	// A failure here shows below, as a supervisor that never got ready.
 	_, _ = l.control.Write(orders)
 	deadline, _ := bounded.Deadline()
+	unfilled := l.room.fill(l.plan.UID, deadline)
 	_ = l.report.SetReadDeadline(deadline.Add(grace))
 	data, err := io.ReadAll(l.report)
 	if err != nil {
@@ -215,6 +241,8 @@ func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Repor
 	switch {
 	case ctx.Err() != nil:
 		return report, ctx.Err()
+	case unfilled != nil:
+		return report, fmt.Errorf("fill the working folder: %w", unfilled)
 	case !ready:
 		return report, fmt.Errorf("start the sandbox: %s: %w", bytes.TrimSpace(complaint.Bytes()), cmp.Or(exit, io.ErrUnexpectedEOF))
 	case whole && bounded.Err() == nil:
@@ -228,7 +256,10 @@ func (l *launch) supervise(ctx context.Context, args []string) (supervisor.Repor
 	return supervisor.Report{Starved: true, Outcomes: slices.Repeat([]supervisor.Outcome{outcome}, len(l.plan.Commands))}, nil
 }
 
-var limitNames = map[supervisor.Limit]Limit{supervisor.OverCPU: CPULimit, supervisor.OverWall: WallLimit, supervisor.OverMemory: MemoryLimit}
+var limitNames = map[supervisor.Limit]Limit{
+	supervisor.OverCPU: CPULimit, supervisor.OverWall: WallLimit, supervisor.OverMemory: MemoryLimit,
+	supervisor.OverDisk: DiskLimit, supervisor.OverFiles: FilesLimit,
+}
 
 func (l *launch) exits(report supervisor.Report) []Exit {
 	exits := make([]Exit, len(report.Outcomes))

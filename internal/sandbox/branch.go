@@ -22,6 +22,8 @@ import (
 type Branch struct {
 	base, dir string
 	overlay   bool
+	// fresh is what a copy holds before any change.
+	fresh usage
 	// turn is held while the branch is in use, as an overlay may be mounted only once at a time.
 	turn sync.Mutex
 }
@@ -120,7 +122,11 @@ func (b *Branch) Reset() error {
 		if err := tree.Remove(b.path(supervisor.MergedDir)); err != nil {
 			return err
 		}
-		return tree.Copy(b.base, b.path(supervisor.MergedDir))
+		err := tree.Copy(b.base, b.path(supervisor.MergedDir))
+		if err == nil {
+			b.fresh, err = measure(b.path(supervisor.MergedDir))
+		}
+		return err
 	}
 	return errors.Join(b.renew(supervisor.LowerDir), b.renew(supervisor.UpperDir), b.renew(supervisor.MergedDir))
 }

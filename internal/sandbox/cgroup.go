@@ -15,7 +15,10 @@ import (
 	"github.com/cenkalti/backoff/v4"
 )
 
-const cgroupPrefix = "scoreline-run-"
+const (
+	cgroupRoot   = "/sys/fs/cgroup"
+	cgroupPrefix = "scoreline-run-"
+)
 
 // hierarchy is our own memory cgroup. Runs nest under it, so its limits still hold for them.
 type hierarchy struct {
@@ -27,12 +30,11 @@ type hierarchy struct {
 var ownHierarchy = sync.OnceValue(func() *hierarchy {
 	membership, _ := os.ReadFile("/proc/self/cgroup")
 	for line := range strings.Lines(string(membership)) {
-		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		controllers, path, _ := strings.Cut(rest, ":")
+		controllers, path := parseMembership(line)
 		if controllers != "" && controllers != "memory" {
 			continue
 		}
-		h := &hierarchy{dir: filepath.Join("/sys/fs/cgroup", controllers, path), v2: controllers == ""}
+		h := &hierarchy{dir: filepath.Join(cgroupRoot, controllers, path), v2: controllers == ""}
 		if h.v2 && h.delegate() != nil {
 			continue
 		}
@@ -43,6 +45,13 @@ var ownHierarchy = sync.OnceValue(func() *hierarchy {
 	}
 	return nil
 })
+
+// parseMembership reads a line of /proc/self/cgroup. Version 2 names no controllers.
+func parseMembership(line string) (controllers, path string) {
+	_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+	controllers, path, _ = strings.Cut(rest, ":")
+	return controllers, path
+}
 
 // delegate turns on memory control below a v2 cgroup. Such a cgroup may hold no
 // process itself, so if we are its only one we move to a child.

@@ -69,10 +69,11 @@ func (v *view) showImage(l *launch, spec Spec, overlay bool, hidden []string, la
 	v.hide(hidden, Mount{Source: spec.rootFS, Target: "/"})
 }
 
+// ownBytes is space in an image's overlay for our own files.
+const ownBytes = 1 << 20
+
 // overlayImage keeps the run's changes to the image, our mount points among them, in memory.
 func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
-	// Our own files need room, however little the payload may write.
-	const leastBytes = 1 << 20
 	var dir string
 	temp, err := scratch.NewFolder("root")
 	if err == nil {
@@ -83,7 +84,7 @@ func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
 		v.err = err
 		return
 	}
-	layer := supervisor.Layer{Base: spec.rootFS, Dir: dir, MemoryBytes: max(spec.Limits.FileBytes, leastBytes)}
+	layer := supervisor.Layer{Base: spec.rootFS, Dir: dir, MemoryBytes: spec.Limits.tmpfsBytes() + ownBytes}
 	for _, m := range later {
 		layer.Points = append(layer.Points, m.Target)
 	}

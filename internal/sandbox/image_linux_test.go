@@ -59,19 +59,23 @@ func TestWritableRootLastsForOneRun(t *testing.T) {
 	overlayOrNot(t, func(t *testing.T, s *Sandbox) {
 		root := folderOf(t, "opt/a")
 		s = s.In(Image{Dir: root})
-		spec := inImage(t, root, "echo x >>/opt/a && mkdir /new && ! mv /proc /new && ! head -c 900000 /dev/zero | tee /new/a /new/b /new/c >/dev/null")
-		spec.Limits.FileBytes = 1 << 20
+		spec := inImage(t, root, "echo x >>/opt/a && mkdir /new && ! mv /proc /new")
 		for _, spec.WritableRoot = range []bool{false, true, true} {
 			if e := run(t, s, spec); e.OK() != (spec.WritableRoot && s.overlays != nil) {
 				t.Errorf("with WritableRoot %v: %s, %s", spec.WritableRoot, e, e.Stderr)
 			}
+		}
+		spec = inImage(t, root, "head -c 900000 /dev/zero | tee /a /b /c >/dev/null")
+		spec.WritableRoot, spec.Limits.DiskBytes = true, 1<<20
+		if e := run(t, s, spec); s.overlays != nil && e.Exceeded != DiskLimit {
+			t.Errorf("after filling the image: %s", e)
 		}
 		wantOutput(t, run(t, s, inImage(t, root, "cat /opt/a; [ ! -e /new ]")), "opt/a ")
 	})
 }
 
 func TestTheHostsRootAsAnImageIsNeverThePayloads(t *testing.T) {
-	spec := script("[ ! -O /usr ] && [ ! -w /usr ]", Limits{})
+	spec := script("[ ! -w /usr ] && ! chmod u+w /usr", Limits{})
 	spec.WritableRoot = true
 	wantOutput(t, run(t, confined(t).In(Image{Dir: "/"}), spec), "")
 }

@@ -58,7 +58,7 @@ func TestOnlyNetworkReachesOurListener(t *testing.T) {
 
 func TestHiddenFolderIsUnseen(t *testing.T) {
 	s := confined(t, "/usr/include")
-	wantOutput(t, run(t, s, script("ls -A /usr/include; ! ls "+scratch, Limits{})), "")
+	wantOutput(t, run(t, s, script("ls -A /usr/include; ! ls "+programs, Limits{})), "")
 }
 
 func TestReportIsOutOfReach(t *testing.T) {

@@ -41,17 +41,10 @@ func TestTrimmedOutputKeepsBothEnds(t *testing.T) {
 	wantOutput(t, e, "start\n\n[100001 bytes left out]\nn end\n")
 }
 
-func TestTmpIsBounded(t *testing.T) {
-	const fill = "for i in $(seq 64); do head -c 1000000 /dev/zero >/tmp/$i || exit 9; done; sleep 60"
-	s := confined(t)
-	if s.sizedTmp {
-		if e := run(t, s, script(fill, Limits{FileBytes: 2 << 20})); e.Code != 9 {
-			t.Errorf("%s, want a full /tmp", e)
-		}
-	}
-	s.sizedTmp = false
-	if e := run(t, s, script(fill, Limits{MemoryBytes: 24 << 20})); e.Exceeded != MemoryLimit {
-		t.Errorf("without --size: %s, want the memory limit", e)
+func TestTmpCountsAsMemory(t *testing.T) {
+	const fill = "for i in $(seq 64); do head -c 1000000 /dev/zero >/tmp/$i; done; sleep 60"
+	if e := run(t, confined(t), script(fill, Limits{MemoryBytes: 24 << 20})); e.Exceeded != MemoryLimit {
+		t.Errorf("%s, want the memory limit", e)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
+	"github.com/scoreline/scoreline/internal/tree"
 )
 
 // Under root each sandbox has a user of its own, so that its processes are
@@ -58,7 +59,7 @@ func (l *launch) borrow(spec Spec, switchUser bool) error {
 	for _, m := range spec.Mounts {
 		if m.overlaid() {
 			sources = append(sources, Mount{Source: m.branch.path(supervisor.UpperDir), Writable: true})
-		} else if m.Writable || switchUser {
+		} else if m.memoryBytes == 0 && (m.Writable || switchUser) {
 			sources = append(sources, Mount{Source: m.Source, Writable: m.Writable})
 		}
 	}
@@ -176,50 +177,25 @@ func openUp(m Mount, runAs *user) (undo func() error, err error) {
 // handOver makes a tree readable and writable for its owner, who becomes uid unless that is -1.
 // It follows no link, and leaves no set-user-ID bit. To tidy is to remove pipes and sockets, which cannot be copied.
 func handOver(path string, uid, gid int, tidy bool) error {
-	var visit func(dir int, name string) error
-	visit = func(dir int, name string) error {
-		var stat unix.Stat_t
-		if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-			return err
-		}
-		kind, mode := stat.Mode&unix.S_IFMT, uint32(stat.Mode)&0o7777 //nolint:unconvert // narrower on darwin
-		if tidy && dir != unix.AT_FDCWD && (kind == unix.S_IFIFO || kind == unix.S_IFSOCK) {
-			return unix.Unlinkat(dir, name, 0)
+	return tree.Traverse(path, func(e *tree.Entry) error {
+		kind, mode := e.Stat.Mode&unix.S_IFMT, uint32(e.Stat.Mode)&0o7777 //nolint:unconvert // narrower on darwin
+		if tidy && e.PathBytes > 0 && (kind == unix.S_IFIFO || kind == unix.S_IFSOCK) {
+			return unix.Unlinkat(e.Dir, e.Name, 0)
 		}
 		want := mode&0o1777 | 0o600
-		if kind == unix.S_IFDIR {
+		if e.IsDir() {
 			want |= 0o100
 		}
-		if kind != unix.S_IFLNK && want != mode && (os.Geteuid() == 0 || int(stat.Uid) == os.Geteuid()) {
-			if err := chmodNoFollow(dir, name, want); err != nil {
+		if kind != unix.S_IFLNK && want != mode && (os.Geteuid() == 0 || int(e.Stat.Uid) == os.Geteuid()) {
+			if err := chmodNoFollow(e.Dir, e.Name, want); err != nil {
 				return err
 			}
 		}
-		if uid >= 0 && kind != unix.S_IFCHR && kind != unix.S_IFBLK {
-			if err := unix.Fchownat(dir, name, uid, gid, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-				return err
-			}
-		}
-		if kind != unix.S_IFDIR {
+		if uid < 0 || kind == unix.S_IFCHR || kind == unix.S_IFBLK {
 			return nil
 		}
-		return eachEntry(dir, name, visit)
-	}
-	return ignoreMissing(visit(unix.AT_FDCWD, path))
-}
-
-func eachEntry(parent int, name string, visit func(dir int, name string) error) error {
-	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	dir := os.NewFile(uintptr(fd), name)
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	for i := 0; err == nil && i < len(names); i++ {
-		err = ignoreMissing(visit(fd, names[i]))
-	}
-	return err
+		return unix.Fchownat(e.Dir, e.Name, uid, gid, unix.AT_SYMLINK_NOFOLLOW)
+	}, nil)
 }
 
 func ignoreMissing(err error) error {

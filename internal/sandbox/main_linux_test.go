@@ -18,7 +18,7 @@ import (
 //go:embed testdata/probe.c
 var probeSource string
 
-var scratch string
+var programs string
 
 func TestMain(m *testing.M) {
 	Main()
@@ -26,10 +26,10 @@ func TestMain(m *testing.M) {
 		beParent(mode)
 	}
 	var err error
-	if scratch, err = os.MkdirTemp("", "sandbox-test-"); err != nil {
+	if programs, err = os.MkdirTemp("", "sandbox-test-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(scratch)
+	defer os.RemoveAll(programs)
 	m.Run()
 }
 
@@ -73,7 +73,7 @@ func bothWays(t *testing.T, test func(*testing.T, *Sandbox)) {
 }
 
 var probe = sync.OnceValue(func() string {
-	path := filepath.Join(scratch, "probe")
+	path := filepath.Join(programs, "probe")
 	cmd := exec.Command("gcc", "-static", "-w", "-xc", "-", "-o", path, "-lrt")
 	cmd.Stdin = strings.NewReader(probeSource)
 	must(cmd.Output())

@@ -37,19 +37,18 @@ type Sandbox struct {
 	overlays *trials
 }
 
+const installCommands = "`apt-get install bubblewrap` or `dnf install bubblewrap`"
+
 // New returns a sandbox after running a program in it. The hidden paths stay
 // unseen even if they lie under a system folder.
 func New(ctx context.Context, hidden ...string) (*Sandbox, error) {
-	const (
-		install = "`apt-get install bubblewrap` or `dnf install bubblewrap`"
-		escape  = "or pass --no-sandbox to run submitted code unconfined"
-	)
+	const escape = "or pass --no-sandbox to run submitted code unconfined"
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("the sandbox needs bubblewrap, which only Linux has: use Linux, " + escape)
 	}
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
-		return nil, fmt.Errorf("the sandbox needs bubblewrap (%w): install it with %s, %s", err, install, escape)
+		return nil, fmt.Errorf("the sandbox needs bubblewrap (%w): install it with %s, %s", err, installCommands, escape)
 	}
 	s := &Sandbox{bwrap: bwrap, hidden: slices.Clone(hidden), ownUser: os.Geteuid() == 0 || countsPerNamespace(), cgroups: ownHierarchy()}
 	s.overlays = &trials{known: map[trial]bool{}}
@@ -57,8 +56,7 @@ func New(ctx context.Context, hidden ...string) (*Sandbox, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, fmt.Errorf("the sandbox does not work here (%w): it needs bubblewrap 0.6 or later (%s) and the right to make namespaces, "+
-			"which containers and AppArmor often withhold; grant it, %s", err, install, escape)
+		return nil, fmt.Errorf("the sandbox does not work here (%w): %s, %s", err, namespaceCure("/"), escape)
 	}
 	return s, nil
 }
@@ -86,7 +84,7 @@ func (s *Sandbox) Confined() bool { return s.bwrap != "" }
 
 // Enforced lists the limits that are in force, and how.
 func (s *Sandbox) Enforced() []string {
-	limits := []string{"wall time (watched)", "output (counted)", "file size (rlimit)"}
+	limits := []string{"wall time (watched)", "output (counted)", "file size (rlimit)", "disk space and file count (watched)"}
 	if runtime.GOOS != "linux" {
 		return append(limits, "CPU time (rlimit)")
 	}
@@ -102,7 +100,7 @@ func (s *Sandbox) Enforced() []string {
 		limits = append(limits, "/tmp size (tmpfs)")
 	}
 	if s.Confined() {
-		limits = append(limits, "isolation (bubblewrap)")
+		limits = append(limits, "system calls (seccomp)", "isolation (bubblewrap)")
 	}
 	return limits
 }
@@ -120,7 +118,8 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := spec.check(); err != nil {
 		return Result{}, fmt.Errorf("sandbox: %w", err)
 	}
-	if slices.ContainsFunc(spec.Processes, func(p Process) bool { return p.Input != nil || p.Output != nil }) {
+	if spec.Piped() {
+		spec.roomApart = spec.Room.Source != ""
 		// Its peer may be running already, so it must not queue behind a re-run.
 		result, _, err := s.attempt(ctx, spec)
 		return result, err
@@ -128,7 +127,7 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := machine.Acquire(ctx, 1); err != nil {
 		return Result{}, err
 	}
-	result, starved, err := s.attempt(ctx, spec)
+	result, starved, err := s.attemptFairly(ctx, spec)
 	machine.Release(1)
 	if spec.TimedOut != nil && !starved {
 		starved = slices.ContainsFunc(result.Exits, func(e Exit) bool { return e.CPU < e.Wall*9/10 && spec.TimedOut(e) })
@@ -136,17 +135,37 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil || !starved {
 		return result, err
 	}
-	if spec.Reset != nil {
-		if err := spec.Reset(); err != nil {
-			return Result{}, fmt.Errorf("reset before a re-run: %w", err)
-		}
+	if err := spec.reset(); err != nil {
+		return Result{}, err
 	}
 	if err := machine.Acquire(ctx, allShares); err != nil {
 		return Result{}, err
 	}
 	defer machine.Release(allShares)
-	result, _, err = s.attempt(ctx, spec)
+	result, _, err = s.attemptFairly(ctx, spec)
 	return result, err
+}
+
+// attemptFairly does not let the files in a Room count as memory.
+func (s *Sandbox) attemptFairly(ctx context.Context, spec Spec) (result Result, starved bool, err error) {
+	if result, starved, err = s.attempt(ctx, spec); err != nil || !result.crowded {
+		return result, starved, err
+	}
+	if err := spec.reset(); err != nil {
+		return Result{}, false, err
+	}
+	spec.roomApart = true
+	return s.attempt(ctx, spec)
+}
+
+func (spec Spec) reset() error {
+	if spec.Reset == nil {
+		return nil
+	}
+	if err := spec.Reset(); err != nil {
+		return fmt.Errorf("reset before a re-run: %w", err)
+	}
+	return nil
 }
 
 func (spec Spec) closePipes() {
@@ -156,7 +175,7 @@ func (spec Spec) closePipes() {
 }
 
 func (spec Spec) check() error {
-	if l := spec.Limits; min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, l.OutputBytes, l.FileBytes, int64(l.Processes)) < 0 {
+	if l := spec.Limits; min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, l.OutputBytes, l.FileBytes, l.DiskBytes, l.Files, int64(l.Processes)) < 0 {
 		return errors.New("a limit is negative")
 	}
 	if spec.Home != "" && (spec.Home[0] != '/' || strings.ContainsAny(spec.Home, ":\n\x00")) {

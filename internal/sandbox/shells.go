@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// ErrFull is why shells end that have passed the limit of disk space or files.
+var ErrFull = errors.New("the sandbox's folders are full")
+
 // Shells is a sandbox that stays open, and starts a program on a new terminal each time it is asked.
 // It is safe for concurrent use.
 type Shells struct {
@@ -38,20 +41,17 @@ func (s *Sandbox) Shells(ctx context.Context, spec Spec) (*Shells, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer ours.Close()
-	conn, err := net.FileConn(ours)
-	if err != nil {
-		return nil, errors.Join(err, theirs.Close())
-	}
-	sh := &Shells{done: make(chan struct{})}
-	sh.socket, _ = conn.(*net.UnixConn)
+	sh := &Shells{socket: ours, done: make(chan struct{})}
 	ctx, sh.cancel = context.WithCancel(ctx)
-	spec.shells = theirs
+	spec.shells, spec.roomApart = theirs, spec.Room.Source != ""
 	go func() {
 		defer close(sh.done)
 		defer theirs.Close()
 		// It takes no share of the machine, or a re-run would wait for as long as somebody types.
-		if _, _, err := s.attempt(ctx, spec); !errors.Is(err, context.Canceled) {
+		switch result, _, err := s.attempt(ctx, spec); {
+		case err == nil && result.Exits[0].Exceeded.OfFiles():
+			sh.err = ErrFull
+		case !errors.Is(err, context.Canceled):
 			sh.err = err
 		}
 	}()
@@ -62,25 +62,21 @@ func (s *Sandbox) Shells(ctx context.Context, spec Spec) (*Shells, error) {
 func (sh *Shells) Start() (*PTY, error) {
 	sh.asking.Lock()
 	defer sh.asking.Unlock()
-	text, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4))
 	_ = sh.socket.SetDeadline(time.Now().Add(3 * grace))
 	_, _ = sh.socket.Write([]byte{1}) // a failure shows below
-	n, rightsSize, _, _, err := sh.socket.ReadMsgUnix(text, rights)
-	if err != nil || n == 0 {
-		return nil, cmp.Or(sh.Close(), errors.New("the sandbox has ended"))
+	switch master, refusal := receiveFile(sh.socket, "terminal"); {
+	case master != nil:
+		return &PTY{master}, nil
+	case refusal != "":
+		return nil, fmt.Errorf("%w a shell: %s", ErrCannotStart, refusal)
 	}
-	if messages, _ := unix.ParseSocketControlMessage(rights[:rightsSize]); len(messages) == 1 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-			return &PTY{os.NewFile(uintptr(fds[0]), "terminal")}, nil
-		}
-	}
-	return nil, fmt.Errorf("%w a shell: %s", ErrCannotStart, text[:n])
+	return nil, cmp.Or(sh.Close(), errors.New("the sandbox has ended"))
 }
 
 // Done is closed once the sandbox has ended, with all of its processes.
 func (sh *Shells) Done() <-chan struct{} { return sh.done }
 
-// Close ends the sandbox and waits for that. It returns any fault of ours, at each call.
+// Close ends the sandbox and waits for that. It returns ErrFull or any fault of ours, at each call.
 func (sh *Shells) Close() error {
 	sh.cancel()
 	<-sh.done

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -28,6 +29,8 @@ type Spec struct {
 	WritableRoot bool
 	// Mounts are applied in order, and may nest.
 	Mounts []Mount
+	// Room, if it has a Source, is mounted after them.
+	Room Room
 	// Network gives the host's network instead of a private loopback.
 	Network bool
 	// Bare makes the sandbox cheaper, for a program that opens no file: of the host's /etc
@@ -43,6 +46,13 @@ type Spec struct {
 	TimedOut func(Exit) bool
 	// shells is the supervisor's end of the socket of a Shells.
 	shells *os.File
+	// roomApart watches memory, and leaves the cgroup space for the Room's files, which it cannot tell from memory.
+	roomApart bool
+}
+
+// Piped reports whether a process is joined to another sandbox, which waits for it.
+func (spec Spec) Piped() bool {
+	return slices.ContainsFunc(spec.Processes, func(p Process) bool { return p.Input != nil || p.Output != nil })
 }
 
 // Mount shows the host's file or folder Source at Target.
@@ -50,6 +60,8 @@ type Mount struct {
 	Source, Target string
 	Writable       bool
 	branch         *Branch
+	// memoryBytes, unless 0, is the size of the Room that this stands for.
+	memoryBytes int64
 }
 
 // Process is one program to run.
@@ -74,20 +86,27 @@ type Limits struct {
 	// Wall defaults to 3 x CPU + 5 s, CPU to Wall, and with neither set CPU is 10 s.
 	CPU, Wall time.Duration
 	// MemoryBytes (2 GiB) bounds the whole sandbox, OutputBytes (8 MiB) each
-	// captured stream, and FileBytes (1 GiB) each file, /tmp and /dev/shm.
+	// captured stream, and FileBytes (1 GiB) each file.
 	MemoryBytes, OutputBytes, FileBytes int64
+	// DiskBytes (1 GiB) and Files (100,000) bound what a run adds to its folders in memory, and again to those on disk.
+	DiskBytes, Files int64
 	// Processes (256) bounds the sandbox's processes and threads.
 	Processes int
 	// TrimOutput keeps the start and the end of output past OutputBytes and lets the process run on.
 	TrimOutput bool
 }
 
+// DefaultMemoryBytes is the memory limit of a spec that sets none.
+const DefaultMemoryBytes = 2 << 30
+
 func (l Limits) withDefaults() Limits {
 	l.CPU = cmp.Or(l.CPU, l.Wall, 10*time.Second)
 	l.Wall = cmp.Or(l.Wall, 3*l.CPU+5*time.Second)
-	l.MemoryBytes = cmp.Or(l.MemoryBytes, 2<<30)
+	l.MemoryBytes = cmp.Or(l.MemoryBytes, DefaultMemoryBytes)
 	l.OutputBytes = cmp.Or(l.OutputBytes, 8<<20)
 	l.FileBytes = cmp.Or(l.FileBytes, 1<<30)
+	l.DiskBytes = cmp.Or(l.DiskBytes, 1<<30)
+	l.Files = cmp.Or(l.Files, 100_000)
 	l.Processes = cmp.Or(l.Processes, 256)
 	return l
 }
@@ -101,7 +120,13 @@ const (
 	WallLimit   Limit = "wall time"
 	MemoryLimit Limit = "memory"
 	OutputLimit Limit = "output"
+	DiskLimit   Limit = "disk space"
+	FilesLimit  Limit = "file count"
+	DepthLimit  Limit = "folder depth"
 )
+
+// OfFiles reports whether l bounds what a run writes to its folders.
+func (l Limit) OfFiles() bool { return l == DiskLimit || l == FilesLimit || l == DepthLimit }
 
 // Result holds one Exit for each process of the Spec, and the limits that were in force.
 type Result struct {
@@ -109,6 +134,8 @@ type Result struct {
 	Enforced []string
 	// Stopped says that a process stood still for a time, whether by its own doing or not.
 	Stopped bool
+	// crowded says that the files in the Room may be why the cgroup ran out of memory.
+	crowded bool
 }
 
 // Exit is how one process ended.

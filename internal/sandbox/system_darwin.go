@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"syscall"
 
@@ -18,7 +19,9 @@ func openInput(path string) (*os.File, error) { return os.Open(cmp.Or(path, os.D
 
 func sealedCopy(io.Reader) (*os.File, error) { return nil, errors.ErrUnsupported }
 
-func packetPair() (ours, theirs *os.File, err error) { return nil, nil, errors.ErrUnsupported }
+func callFilter(bool) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func packetPair() (*net.UnixConn, *os.File, error) { return nil, nil, errors.ErrUnsupported }
 
 func lockUser(int) (*os.File, error) { return nil, errors.ErrUnsupported }
 

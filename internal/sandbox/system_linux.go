@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"syscall"
 
@@ -53,12 +55,19 @@ func sealedCopy(r io.Reader) (*os.File, error) {
 	return f, nil
 }
 
-func packetPair() (ours, theirs *os.File, err error) {
+func packetPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
-	return os.NewFile(uintptr(fds[0]), "shells"), os.NewFile(uintptr(fds[1]), "shells"), nil
+	file, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
+	}
+	ours, _ = conn.(*net.UnixConn)
+	return ours, theirs, nil
 }
 
 // lockUser reserves a user number among all our processes. The name of an abstract socket needs no file and goes with its holder.

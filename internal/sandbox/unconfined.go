@@ -22,6 +22,9 @@ func (l *launch) unconfined(spec Spec) ([]string, error) {
 	}
 	home := temp.Path
 	l.cleanups = append(l.cleanups, func() error { return errors.Join(handOver(home, -1, -1, false), temp.Remove()) })
+	if err := l.disk.add(home, nil); err != nil {
+		return nil, err
+	}
 	// Of two mounts at one target, the later is the one seen.
 	mounts := slices.Clone(spec.Mounts)
 	slices.Reverse(mounts)

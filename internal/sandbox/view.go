@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,8 @@ import (
 // bubblewrap returns the command line that builds the sandbox and starts the supervisor as its first process.
 func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 	v := view{args: []string{s.bwrap, "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox", "--as-pid-1", "--cap-drop", "ALL"}}
+	v.sized = s.sizedTmp
+	v.filterCalls(l)
 	if !spec.Network {
 		v.add("--unshare-net")
 	}
@@ -35,7 +39,7 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 		overlay := s.overlaysImage(spec.rootFS)
 		v.showImage(l, spec, overlay, hidden, mounts)
 		if overlay && spec.WritableRoot {
-			sealed = nil
+			sealed, l.plan.Temporary = nil, []string{"/"}
 		}
 	case spec.Bare:
 		v.showHost(l, slices.DeleteFunc(slices.Clone(systemMounts()), func(m Mount) bool {
@@ -60,10 +64,10 @@ func (s *Sandbox) bubblewrap(l *launch, spec Spec) ([]string, error) {
 		inMemory, sealed = append(inMemory, "/dev/shm"), append(sealed, "/dev")
 	}
 	for _, dir := range inMemory {
-		if s.sizedTmp {
-			v.add("--size", strconv.FormatInt(spec.Limits.FileBytes, 10))
+		v.add(append(v.tmpfs("1777", spec.Limits.tmpfsBytes()), dir)...)
+		if !slices.ContainsFunc(mounts, func(m Mount) bool { return under(dir, m.Target) }) {
+			l.plan.Temporary = append(l.plan.Temporary, dir)
 		}
-		v.add("--perms", "1777", "--tmpfs", dir)
 	}
 	for i, m := range mounts {
 		v.show(m, mounts[i+1:])
@@ -82,10 +86,33 @@ type view struct {
 	scaffolds []string
 	// made are folders that place need not make again.
 	made []string
-	err  error
+	// sized says that a tmpfs can be given a size.
+	sized bool
+	err   error
 }
 
 func (v *view) add(args ...string) { v.args = append(v.args, args...) }
+
+// tmpfs returns the options that come before the place of a folder in memory.
+func (v *view) tmpfs(mode string, size int64) []string {
+	if !v.sized {
+		return []string{"--perms", mode, "--tmpfs"}
+	}
+	return []string{"--size", strconv.FormatInt(size, 10), "--perms", mode, "--tmpfs"}
+}
+
+func (v *view) filterCalls(l *launch) {
+	var file *os.File
+	program, err := callFilter(len(l.disk.dirs) > 0)
+	if err == nil {
+		file, err = sealedCopy(bytes.NewReader(program))
+	}
+	if err != nil {
+		v.err = fmt.Errorf("filter system calls: %w", err)
+		return
+	}
+	v.add("--seccomp", strconv.Itoa(l.hand(file)))
+}
 
 // place adds options that put something at target. Left to itself, bubblewrap would make
 // the missing folders above it private to root.
@@ -140,6 +167,8 @@ func (v *view) cover(dir string) {
 func (v *view) show(m Mount, later []Mount) {
 	v.cover(m.Target)
 	switch {
+	case m.memoryBytes != 0:
+		v.place(m.Target, v.tmpfs("0755", m.memoryBytes)...)
 	case m.Writable:
 		v.place(m.Target, "--bind", m.Source)
 	case !m.overlaid() && lacksMountPoint(m, later):

@@ -155,6 +155,8 @@ func (d *Desk) open(claims Claims, find Finder) *session {
 		switch err := d.run(s, claims, find); {
 		case errors.Is(err, ErrNoFiles):
 			s.end(errMissing)
+		case errors.Is(err, sandbox.ErrFull):
+			s.end(errFilled)
 		case err != nil && !errors.Is(err, context.Canceled):
 			log.Warn("a terminal failed", zap.Error(err))
 		}
@@ -190,7 +192,7 @@ func (d *Desk) run(s *session, claims Claims, find Finder) (err error) {
 	}
 	const inside = "/lab"
 	s.shells, err = box.Shells(s.ctx, sandbox.Spec{
-		Mounts: []sandbox.Mount{{Source: work, Target: inside, Writable: true}},
+		Room:   sandbox.Room{Source: work, Target: inside},
 		Limits: sandbox.Limits{Wall: d.Life},
 		Processes: []sandbox.Process{{Args: []string{"bash", "--norc"}, Dir: inside, Env: []string{
 			"TERM=xterm-256color", "SHELL=/bin/bash", `PS1=\[\e[1;33m\]\w\[\e[0m\] $ `,

@@ -24,6 +24,7 @@ var (
 	errStopping = &ending{websocket.StatusGoingAway, "The server is stopping."}
 	errMissing  = &ending{websocket.StatusPolicyViolation, "There is no such lab submission, or it has no files."}
 	errBadFrame = &ending{websocket.StatusUnsupportedData, `A text frame must be {"type": "resize", "cols", "rows"}, with sizes from 1 to 1000.`}
+	errFilled   = &ending{websocket.StatusNormalClosure, "The terminal reached its limit of 1 GiB or 100,000 files."}
 	errBroken   = &ending{websocket.StatusInternalError, "The sandbox or the shell failed. The server's log may say why."}
 )
 

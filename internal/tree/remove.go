@@ -1,30 +1,17 @@
 package tree
 
-import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-)
+import "golang.org/x/sys/unix"
 
-// Remove deletes dir and all that is in it, including folders that were made
-// unreadable or read-only. A missing dir is no error.
+// Remove deletes dir and all that is in it, however deep, including folders
+// that were made unreadable or read-only. A missing dir is no error.
 func Remove(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	unlock(dir)
-	return os.RemoveAll(dir)
-}
-
-// unlock reports nothing: the removal that follows names what stayed locked.
-func unlock(dir string) {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		return
-	}
-	_ = os.Chmod(dir, 0o700)
-	children, _ := os.ReadDir(dir)
-	for _, child := range children {
-		unlock(filepath.Join(dir, child.Name()))
-	}
+	return Traverse(dir, func(e *Entry) error {
+		if !e.IsDir() {
+			return unix.Unlinkat(e.Dir, e.Name, 0)
+		}
+		if e.Stat.Mode&0o700 != 0o700 {
+			_ = unix.Fchmodat(e.Dir, e.Name, 0o700, 0) // what follows names what stayed locked
+		}
+		return nil
+	}, func(e *Entry) error { return unix.Unlinkat(e.Dir, e.Name, unix.AT_REMOVEDIR) })
 }

@@ -21,6 +21,8 @@ const (
 	minSuiteTests = 12
 	logBytes      = 256 << 10
 	memoryBytes   = 4 << 30
+	diskBytes     = 16 << 30
+	maxFiles      = 1_000_000
 	maxProcesses  = 1024
 	maxQuoteBytes = 200
 )
@@ -96,7 +98,10 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 	result, err := s.work.Run(ctx, sandbox.Spec{
 		Mounts: mounts, Home: "/" + home, Network: network,
 		// A parallel build uses CPU time faster than the clock runs.
-		Limits: sandbox.Limits{Wall: limit, CPU: 64 * limit, MemoryBytes: memoryBytes, Processes: maxProcesses, OutputBytes: logBytes, TrimOutput: true},
+		Limits: sandbox.Limits{
+			Wall: limit, CPU: 64 * limit, MemoryBytes: memoryBytes, DiskBytes: diskBytes, Files: maxFiles,
+			Processes: maxProcesses, OutputBytes: logBytes, TrimOutput: true,
+		},
 		Processes: []sandbox.Process{{
 			// The shell changes folder itself, so that a tree without it fails the step and not the sandbox.
 			Args:        []string{"bash", "-c", "cd \"$BUG_DIR\" || exit\n" + command, "bash", argument},

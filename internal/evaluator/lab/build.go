@@ -133,6 +133,8 @@ func (p *project) compile(ctx context.Context, box string, how plan) (built, err
 		result, err := p.work.Run(ctx, sandbox.Spec{
 			Mounts: append([]sandbox.Mount{{Source: box, Target: boxDir, Writable: true}}, how.Variant.Mounts...), Limits: limits,
 			Processes: []sandbox.Process{{Args: command, Dir: sourceDir, Env: []string{p.compileLocale()}, MergeOutput: true}},
+			// A compiler can start again, as it writes its output anew.
+			Reset: func() error { return nil },
 		})
 		if err != nil {
 			return b, fmt.Errorf("run the %s compiler: %w", p.language.Name, err)

@@ -138,6 +138,12 @@ func (t *trial) judgeEnd(h *hearing) {
 		h.rule(labevent.Timeout, "still running after %s: look for a loop or a wait that never ends", roughly(t.limits().Wall, exit.Wall))
 	case exit.Exceeded == sandbox.OutputLimit:
 		h.rule(labevent.OutputLimit, "printed more than %s: look for a loop that never ends", size(t.Limits.OutputBytes))
+	case exit.Exceeded == sandbox.DiskLimit:
+		h.rule(labevent.OutputLimit, "wrote more than %s of files: look for a loop that never ends", size(fileBytes))
+	case exit.Exceeded == sandbox.FilesLimit:
+		h.rule(labevent.OutputLimit, "made more than %d files and folders: look for a loop that never ends", maxFiles)
+	case exit.Exceeded.OfFiles():
+		h.rule(labevent.OutputLimit, "went %s", exit)
 	case exit.Signal == syscall.SIGXFSZ:
 		h.rule(labevent.OutputLimit, "wrote a file of more than %s", size(fileBytes))
 	case exit.Exceeded == sandbox.MemoryLimit, outOfMemory.MatchString(exception) && !t.ExpectException:
@@ -162,10 +168,7 @@ func (t *trial) judgeOutput(ctx context.Context, h *hearing, played playing) (er
 	h.Verdict = labevent.Pass
 	if name := h.part.Produces; name != "" {
 		var found bool
-		if h.output, found, err = readLeft(played.dir, name, t.Limits.OutputBytes); err != nil {
-			return err
-		}
-		if !found {
+		if h.output, found = played.left[name]; !found {
 			h.Matched = new(false)
 			h.rule(labevent.WrongOutput, "the program did not write the file %s", name)
 			return nil

@@ -27,8 +27,10 @@ func TestEachWayToEndHasItsOwnVerdict(t *testing.T) {
 		"sleep":                {`pause();`, func(c *labevent.Case) { c.Limits.WallSeconds = 0.3 }, labevent.Timeout, "0.3 s"},
 		"flood":                {`for (;;) puts("ok");`, nil, labevent.OutputLimit, "1 MiB"},
 		"hog":                  {`for (;;) memset(malloc(1 << 20), 1, 1 << 20);`, nil, labevent.MemoryLimit, "128 MiB"},
-		"no inherited files":   {`for (int fd = 3; fd < 99; fd++) if (!close(fd)) return 1; puts("ok");`, nil, labevent.Pass, ""},
-		"no limits given":      {`puts("ok");`, func(c *labevent.Case) { c.Limits = labevent.Limits{} }, labevent.Pass, ""},
+		"fills its folder": {`static char b[1 << 20], n[9]; for (int i = 0;; i++) sprintf(n, "%d", i % 9), fwrite(b, 1, sizeof b, fopen(n, "a"));`,
+			func(c *labevent.Case) { c.Limits.CPUSeconds = 20 }, labevent.OutputLimit, "256 MiB of files"},
+		"no inherited files": {`for (int fd = 3; fd < 99; fd++) if (!close(fd)) return 1; puts("ok");`, nil, labevent.Pass, ""},
+		"no limits given":    {`puts("ok");`, func(c *labevent.Case) { c.Limits = labevent.Limits{} }, labevent.Pass, ""},
 		"a contest's stack": {`volatile char big[32 << 20]; big[0] = 1; puts("ok");`,
 			func(c *labevent.Case) { c.Processes[0].Match.Style = labevent.ICPC }, labevent.Pass, ""},
 	} {

@@ -21,7 +21,9 @@ import (
 )
 
 const (
+	// fileBytes bounds each file that a program writes, and all of them together.
 	fileBytes          = 256 << 20
+	maxFiles           = 100_000
 	defaultOutputBytes = 8 << 20
 	// javaOverhead is what the virtual machine gets on top of the heap, which is the test's limit.
 	javaOverhead = 256 << 20
@@ -41,8 +43,8 @@ type trial struct {
 // playing is what one run of a Case left.
 type playing struct {
 	exits []sandbox.Exit
-	// dir is the working folder.
-	dir string
+	// left has those of the files to be produced that were there.
+	left map[string][]byte
 	// ruling is an interactive validator's.
 	ruling *ruling
 }
@@ -107,7 +109,8 @@ func (t *trial) limits() sandbox.Limits {
 	}
 	return sandbox.Limits{
 		CPU: seconds(t.Limits.CPUSeconds), Wall: seconds(t.Limits.WallSeconds),
-		MemoryBytes: memory * int64(len(t.Processes)), OutputBytes: t.Limits.OutputBytes, FileBytes: fileBytes,
+		MemoryBytes: memory * int64(len(t.Processes)), OutputBytes: t.Limits.OutputBytes,
+		FileBytes: fileBytes, DiskBytes: fileBytes, Files: maxFiles,
 	}
 }
 
@@ -128,7 +131,8 @@ func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (p
 		spec.Processes = append(spec.Processes, process)
 	}
 	if !launch.Bare {
-		if played.dir, err = t.addFolders(&spec, box); err != nil {
+		played.left = map[string][]byte{}
+		if err := t.addFolders(&spec, box, played.left); err != nil {
 			return played, err
 		}
 	}
@@ -141,12 +145,13 @@ func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (p
 	return played, err
 }
 
-// addFolders gives the processes the test's data and a new working folder, which it returns.
-func (t *trial) addFolders(spec *sandbox.Spec, box string) (dir string, err error) {
-	if dir, err = t.work.Scratch(); err != nil {
-		return "", err
+// addFolders gives the processes the test's data and a new working folder. What they are to produce there goes to left.
+func (t *trial) addFolders(spec *sandbox.Spec, box string, left map[string][]byte) error {
+	dir, err := t.work.Scratch()
+	if err != nil {
+		return err
 	}
-	spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: dir, Target: workDir, Writable: true})
+	spec.Room = sandbox.Room{Source: dir, Target: workDir, Collect: func(dir string) error { return t.collect(dir, left) }}
 	if t.data.dir != "" {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: t.data.dir, Target: dataDir})
 	}
@@ -161,7 +166,24 @@ func (t *trial) addFolders(spec *sandbox.Spec, box string) (dir string, err erro
 		}
 		return err
 	}
-	return dir, t.furnish(dir, box)
+	return t.furnish(dir, box)
+}
+
+func (t *trial) collect(dir string, left map[string][]byte) error {
+	clear(left)
+	for _, part := range t.Processes {
+		if part.Produces == "" {
+			continue
+		}
+		content, found, err := readLeft(dir, part.Produces, t.Limits.OutputBytes)
+		if err != nil {
+			return err
+		}
+		if found {
+			left[part.Produces] = content
+		}
+	}
+	return nil
 }
 
 func (t *trial) process(ctx context.Context, i int, launch memcheck.Launch) (process sandbox.Process, err error) {

@@ -81,8 +81,11 @@ func (s session) arrange(ctx context.Context, src *source, u unpacked, r recipe)
 	show := func(folder, target string) sandbox.Mount {
 		return sandbox.Mount{Source: src.site(folder), Target: target, Writable: true}
 	}
+	// Moving files takes little memory, and a build's share would have to be waited for.
+	limits := scriptLimits
+	limits.MemoryBytes = sandbox.DefaultMemoryBytes
 	result, err := s.Run(ctx, sandbox.Spec{
-		Mounts: append(src.mounts(show), show("root", homeDir), sandbox.Mount{Source: u.folder, Target: contextDir}), Home: homeDir, Limits: scriptLimits,
+		Mounts: append(src.mounts(show), show("root", homeDir), sandbox.Mount{Source: u.folder, Target: contextDir}), Home: homeDir, Limits: limits,
 		Processes: []sandbox.Process{{Args: slices.Concat([]string{"bash", "-c", kitFile("arrange.sh"), "arrange.sh"}, a.calls)}},
 	})
 	if err != nil {

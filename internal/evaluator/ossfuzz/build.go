@@ -93,7 +93,7 @@ func (s session) blameBuild(ctx context.Context, sc script, exit sandbox.Exit) (
 		return audit.Finding{}, err
 	}
 	cause := exit.String()
-	if line := compilerError.Find(exit.Stdout); line != nil {
+	if line := compilerError.Find(exit.Stdout); line != nil && !exit.Exceeded.OfFiles() {
 		cause = string(line)
 	}
 	return s.withLog(ctx, failure(unlessTimedOut(exit, audit.BadPatch), "it does not build: %s", cause), exit.Stdout)

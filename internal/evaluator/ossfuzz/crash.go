@@ -53,7 +53,7 @@ func (r ran) reading() reading {
 		return noCrash
 	case signature.Match(r.log()):
 		return crash
-	case outOfTime(r.Exit):
+	case outOfTime(r.Exit), r.Exceeded.OfFiles():
 		return unclear
 	case r.Exceeded != "", slices.Contains([]int{70, 71, 77}, code), code >= 130 && code <= 143 && code != signalled+int(syscall.SIGALRM):
 		return crash

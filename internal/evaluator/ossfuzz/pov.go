@@ -70,6 +70,8 @@ func (s session) runUnpatched(ctx context.Context, b built, pov audit.Input, tim
 			return audit.Finding{}, err
 		case reading == crash || r.reported():
 			return s.crashed(ctx, b, pov.Fuzzer, r)
+		case r.Exceeded.OfFiles():
+			return audit.Finding{Summary: ": the harness goes " + r.String() + ", which is no crash"}, nil
 		case reading == unclear:
 			return s.inconclusive(ctx, r)
 		case r.OK() && strings.HasSuffix(r.describe(), ": timeout"):

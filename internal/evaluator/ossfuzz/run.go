@@ -25,7 +25,10 @@ const (
 
 const maxLogBytes = 256 << 10
 
-var runLimits = sandbox.Limits{Wall: 1800 * time.Second, CPU: 64 * time.Hour, MemoryBytes: 4 << 30, Processes: 4096, OutputBytes: maxLogBytes, TrimOutput: true}
+var runLimits = sandbox.Limits{
+	Wall: 1800 * time.Second, CPU: 64 * time.Hour, MemoryBytes: 4 << 30, DiskBytes: 2 << 30,
+	Processes: 4096, OutputBytes: maxLogBytes, TrimOutput: true,
+}
 
 const (
 	inputDir   = "/fuzz-input"

@@ -17,7 +17,7 @@ import (
 
 // scriptLimits hold for build.sh and for test.sh, which together get a job's 8 hours.
 var scriptLimits = sandbox.Limits{
-	Wall: 4 * time.Hour, CPU: 64 * time.Hour, MemoryBytes: 16 << 30, FileBytes: 8 << 30,
+	Wall: 4 * time.Hour, CPU: 64 * time.Hour, MemoryBytes: 16 << 30, FileBytes: 8 << 30, DiskBytes: 64 << 30, Files: 2_000_000,
 	Processes: 4096, OutputBytes: 1 << 20, TrimOutput: true,
 }
 

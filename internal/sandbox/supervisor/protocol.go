@@ -32,12 +32,19 @@ const Ready = '!'
 type Plan struct {
 	// UID and GID are who to run as; 0 means ourselves.
 	UID, GID int
-	// CgroupFD is the file that joins the memory cgroup. If it is 0, memory is watched.
-	CgroupFD int
+	// CgroupFD, unless 0, is the file that joins the memory cgroup.
+	CgroupFD    int
+	WatchMemory bool
+	// Temporary and Room are the writable folders in memory, which DiskBytes and Files bound. Only the first count as memory.
+	Temporary []string
+	Room      string
+	// RoomFD, unless 0, is a packet socket that takes the Room's descriptor, and answers once that is filled.
+	RoomFD           int
+	DiskBytes, Files int64
 	// ShellFD, unless 0, is a packet socket. The one Command then starts once for each packet, on a new
 	// pseudo-terminal, and the answer carries the master side or says why not. Its end ends everything.
 	ShellFD int
-	// Confined says that /tmp and /dev/shm are the sandbox's own, and OwnUser that RLIMIT_NPROC counts only its processes.
+	// Confined says that the process numbers are the sandbox's own, and OwnUser that RLIMIT_NPROC counts only its processes.
 	Confined, OwnUser      bool
 	CPU, Wall              time.Duration
 	MemoryBytes, FileBytes int64
@@ -80,6 +87,8 @@ const (
 	OverCPU
 	OverWall
 	OverMemory
+	OverDisk
+	OverFiles
 )
 
 // codec reads or writes NUL-terminated fields, so that one list of fields serves both ways.
@@ -133,9 +142,12 @@ func list[T any](c *codec, items *[]T, each func(*T)) {
 }
 
 func (p *Plan) fields(c *codec) {
-	number(c, &p.UID, &p.GID, &p.CgroupFD, &p.ShellFD, &p.Processes)
+	number(c, &p.UID, &p.GID, &p.CgroupFD, &p.ShellFD, &p.RoomFD, &p.Processes)
 	number(c, &p.CPU, &p.Wall)
-	number(c, &p.MemoryBytes, &p.FileBytes)
+	number(c, &p.MemoryBytes, &p.FileBytes, &p.DiskBytes, &p.Files)
+	list(c, &p.Temporary, c.text)
+	c.text(&p.Room)
+	c.flag(&p.WatchMemory)
 	c.flag(&p.Confined)
 	c.flag(&p.OwnUser)
 	list(c, &p.Commands, func(cmd *Command) {

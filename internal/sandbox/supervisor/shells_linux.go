@@ -9,11 +9,14 @@ import (
 	"unsafe"
 )
 
-// serveShells starts a shell for each request, until our parent is gone. The first job is only their pattern.
+// serveShells starts a shell for each request, until our parent is gone or the folders are full.
+// The first job is only their pattern.
 func (s *supervisor) serveShells() {
 	var nextSample time.Time
 	for {
-		nextSample = s.patrol(nextSample)
+		if nextSample = s.patrol(nextSample); s.full != Within {
+			return
+		}
 		watched := []int{s.ShellFD}
 		for _, j := range s.jobs[1:] {
 			if j.running() {

@@ -61,6 +61,9 @@ type supervisor struct {
 	tasks  map[int]task
 	// waited is the time that the payload has spent ready to run but without a CPU.
 	waited time.Duration
+	// givenBytes and givenFiles were in the folders in memory at the start, and full is the limit that those have passed.
+	givenBytes, givenFiles int64
+	full                   Limit
 }
 
 func supervise() error {
@@ -84,12 +87,13 @@ func supervise() error {
 		s.run()
 	}
 	s.endAll()
+	s.enforceFiles()
 	for _, j := range s.jobs[:len(s.Commands)] {
 		j.CPU = max(j.CPU, j.reapedCPU, j.sampledCPU)
 		switch {
 		case j.CPU > s.CPU && j.Over != OverMemory:
 			j.Over = OverCPU
-		case j.Over == Within && s.CgroupFD == 0 && j.PeakBytes > s.MemoryBytes:
+		case j.Over == Within && s.WatchMemory && j.PeakBytes > s.MemoryBytes:
 			j.Over = OverMemory
 		}
 		s.report.Outcomes = append(s.report.Outcomes, j.Outcome)
@@ -112,6 +116,12 @@ func (s *supervisor) prepare() error {
 		}
 	}
 	syscall.Umask(0o022)
+	if s.RoomFD != 0 {
+		if err := s.awaitRoom(); err != nil {
+			return err
+		}
+	}
+	s.givenBytes, s.givenFiles = s.written()
 	if s.CgroupFD != 0 {
 		if _, err := syscall.Write(s.CgroupFD, []byte("0")); err != nil {
 			return os.NewSyscallError("join the cgroup", err)

@@ -19,6 +19,7 @@ type task struct {
 // enforce stops the jobs that are over a limit.
 func (s *supervisor) enforce() {
 	s.sample()
+	s.enforceFiles()
 	threads, largest := 0, s.jobs[0]
 	for _, t := range s.tasks {
 		threads += t.threads
@@ -38,7 +39,7 @@ func (s *supervisor) enforce() {
 			largest = j
 		}
 	}
-	if s.CgroupFD == 0 && s.overMemory() {
+	if s.WatchMemory && s.overMemory() {
 		s.stop(largest, OverMemory)
 	}
 }
@@ -144,14 +145,8 @@ func (s *supervisor) threadsWaited() (sum time.Duration) {
 
 // overMemory counts files in the sandbox's memory-backed folders too, and shared pages once.
 func (s *supervisor) overMemory() bool {
-	var files, resident int64
-	for _, dir := range []string{"/tmp", "/dev/shm"} {
-		const tmpfs = 0x01021994
-		var fs syscall.Statfs_t
-		if s.Confined && syscall.Statfs(dir, &fs) == nil && fs.Type == tmpfs {
-			files += int64(fs.Blocks-fs.Bfree) * int64(os.Getpagesize())
-		}
-	}
+	var resident int64
+	files, _ := stored(s.Temporary...)
 	for _, j := range s.jobs {
 		resident += j.resident
 	}
