@@ -29,7 +29,7 @@ var writer = sync.OnceValue(func() string {
 
 // writing is a spec that runs a shell script in /w, with the writer at /writer.
 func writing(text string, mounts ...Mount) Spec {
-	return script("cd /w; "+text, Limits{DiskBytes: 16 << 20, Files: 1000, CPU: time.Minute}, append(mounts, Mount{Source: writer(), Target: "/writer"})...)
+	return script("cd /w; "+text, Limits{DiskBytes: 16 << 20, Files: 200, CPU: time.Minute}, append(mounts, Mount{Source: writer(), Target: "/writer"})...)
 }
 
 func TestWritingIsBounded(t *testing.T) {
@@ -55,8 +55,8 @@ func TestWritingIsBounded(t *testing.T) {
 				"/writer write 15":               "",
 				"/writer write 18":               DiskLimit,
 				"/writer allocate 18; sleep 600": DiskLimit,
-				"/writer touch 1100":             FilesLimit,
-				"/writer nest 700 write 18":      DiskLimit,
+				"/writer touch 220":             FilesLimit,
+				"/writer nest 80 write 18":      DiskLimit,
 				"mkdir a; (cd a; /writer write 9; chmod 0 .); /writer write 9; sleep 600": DiskLimit,
 			} {
 				top := t.TempDir()
@@ -72,7 +72,7 @@ func TestWritingIsBounded(t *testing.T) {
 }
 
 func TestOutputThatCannotBeCopiedIsOverALimit(t *testing.T) {
-	for text, want := range map[string]Limit{"/writer nest 700": DepthLimit, "/writer hollow 18": DiskLimit} {
+	for text, want := range map[string]Limit{"/writer nest 80": DepthLimit, "/writer hollow 18": DiskLimit} {
 		if e := run(t, confined(t), writing(text, Mount{Source: t.TempDir(), Target: "/w", Writable: true})); e.Exceeded != want {
 			t.Errorf("%s: %s, want %q", text, e, want)
 		}

@@ -24,7 +24,8 @@ int main(int argc, char **argv) {
 		char name[20];
 		sprintf(name, "%d", i);
 		if (!strcmp(argv[1], "nest")) {
-			if (mkdir("deeper", 0700) || chdir("deeper")) return 1;
+			const char *deeper = "a-name-so-long-that-eighty-of-them-make-more-than-PATH_MAX";
+			if (mkdir(deeper, 0700) || chdir(deeper)) return 1;
 			continue;
 		}
 		int fd = creat(name, 0600);
