@@ -52,7 +52,7 @@ func TestAnOutsideClickHouseServer(t *testing.T) {
 	s = s.with("SCORELINE_CLICKHOUSE=" + engine.Endpoint().Writer)
 	wantRows(t, s.rows(scoreCase("round-1")...), expected(t, "round-1"))
 	wantRows(t, s.with("SCORELINE_KAFKA=").rows("leaderboard", "round-1"), expected(t, "round-1"))
-	wantText(t, s.exits(1, "sql", "DROP TABLE stored_facts").stderr, "readonly")
+	wantText(t, s.exits(1, "sql", "DROP TABLE stored_facts").stderr, "read-only")
 	if _, err := os.Stat(s.data); err == nil {
 		t.Error("a data folder was made, though nothing is kept in it")
 	}

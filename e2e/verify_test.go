@@ -31,7 +31,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (replaceOne(body, '"score":', '"score":1') AS body,
 			revision + 9 AS revision) FROM scoreline.stored_latest`: "stored_latest",
 		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (revision + 9 AS revision) FROM scoreline.stored_standings ORDER BY revision LIMIT 1`: "is at offset",
-		`TRUNCATE TABLE scoreline.stored_facts`: "is missing",
+		`INSERT INTO scoreline.stored_facts SELECT * REPLACE ('forged' AS id) FROM scoreline.stored_facts LIMIT 1`:                                  "does not follow",
 	} {
 		check(t, conn.Exec(t.Context(), statement))
 		wantText(t, s.exits(1, "verify", "example-1").stderr, finding, "scoreline rebuild")

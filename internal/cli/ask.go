@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // query is the work of a command that only reads.
@@ -142,7 +144,13 @@ func (a *app) explain() *cobra.Command {
 
 func (a *app) sql() *cobra.Command {
 	cmd := a.asking("sql QUERY", "Run a read-only ClickHouse query", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
-		return a.printQuery(ctx, p, args[0], nil)
+		columns, types, rows, err := p.Store.UserQuery(ctx, args[0])
+		if errors.Is(err, clickhouse.ErrFormatClause) {
+			return usagef("%v; leave it out, and choose with --format table, csv or json", err)
+		} else if err != nil {
+			return err
+		}
+		return a.print(report.Table{Columns: columns, Rows: rows, Types: types})
 	})
 	cmd.Long = `Run a read-only ClickHouse query. The views are leaderboard, task_scores,
 submission_results, test_results, events, evaluations and dead_letters.`

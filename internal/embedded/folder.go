@@ -41,6 +41,12 @@ var (
 	usersXML string
 )
 
+// ErrDamaged is Start's answer when the engine ends for no reason that lies outside its folder.
+var ErrDamaged = errors.New("its files may be damaged")
+
+// Erase deletes every database of an engine that is not running.
+func Erase(dir string) error { return os.RemoveAll(filepath.Join(dir, storeDir)) }
+
 // configure writes the settings for one run of the engine. The passwords are
 // new each time, so one that reached a stranger on our port opens nothing.
 func configure(dir string, port int) (Endpoint, error) {

@@ -126,6 +126,8 @@ func explainStart(dir, library string, err error) error {
 	case mentions(err, loadFailure):
 		return fmt.Errorf("start ClickHouse: %s is not a chDB library that this machine can load: %w\n%s",
 			library, err, waysOut(replaceLibrary()))
+	case errors.As(err, new(*exitError)) && !mentions(err, portTaken, storeLocked):
+		return fmt.Errorf("start ClickHouse in %s, where %w: %w", dir, ErrDamaged, err)
 	default:
 		return fmt.Errorf("start ClickHouse in %s: %w", dir, err)
 	}

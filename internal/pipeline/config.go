@@ -100,6 +100,7 @@ func (c Config) localEngine() bool { return c.ClickHouse == "" }
 func (c Config) formatFile() string  { return filepath.Join(c.Data, "format") }
 func (c Config) lockFile() string    { return filepath.Join(c.Data, "lock") }
 func (c Config) servingFile() string { return filepath.Join(c.Data, "serving") }
+func (c Config) mendingFile() string { return filepath.Join(c.Data, "mending") }
 func (c Config) topicsFile() string  { return filepath.Join(c.Data, "topics.db") }
 func (c Config) engineDir() string   { return filepath.Join(c.Data, "clickhouse") }
 func (c Config) blobsDir() string    { return filepath.Join(c.Data, "blobs") }

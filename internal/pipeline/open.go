@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/gofrs/flock"
+
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/embedded"
 	"github.com/scoreline/scoreline/internal/inputs"
@@ -92,7 +94,7 @@ func (p *Pipeline) Database() string { return p.config.Prefix }
 func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
 
 // Connect opens a deployment for queries, beside any command that is scoring.
-// If ClickHouse has been emptied and the topics are at hand, it refills it.
+// If the topics are at hand, it refills a ClickHouse that does not match them.
 // It regrades what an earlier release has left there.
 func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 	return open(ctx, config, func(p *Pipeline) error {
@@ -104,16 +106,10 @@ func Connect(ctx context.Context, config Config) (*Pipeline, error) {
 				return err
 			}
 		}
-		mayFill, err := p.connectStore(ctx)
-		if err != nil || !mayFill || p.Log == nil {
-			return err
+		if config.localEngine() {
+			return p.connectEngine(ctx)
 		}
-		if p.Store.Log() == "" {
-			if err := p.refill(ctx); err != nil {
-				return err
-			}
-		}
-		return p.regrade(ctx)
+		return p.connectServer(ctx)
 	})
 }
 
@@ -147,12 +143,15 @@ func open(ctx context.Context, config Config, steps func(*Pipeline) error) (*Pip
 func (p *Pipeline) onClose(closer func() error) { p.closers = append(p.closers, closer) }
 
 // Close releases everything, and stops the engine if this process started it.
-func (p *Pipeline) Close() error {
+func (p *Pipeline) Close() error { return p.closeAfter(0) }
+
+// closeAfter releases all but the first n things that were opened.
+func (p *Pipeline) closeAfter(n int) error {
 	var err error
-	for _, closer := range slices.Backward(p.closers) {
+	for _, closer := range slices.Backward(p.closers[n:]) {
 		err = errors.Join(err, closer())
 	}
-	p.closers = nil
+	p.closers = p.closers[:n]
 	return err
 }
 
@@ -175,11 +174,32 @@ func (p *Pipeline) openLog(ctx context.Context) (err error) {
 	return nil
 }
 
-// startStore needs the folder's lock, unless ClickHouse is a server.
+// startStore opens a store that matches the log. It needs the folder's lock, unless ClickHouse is a server.
 func (p *Pipeline) startStore(ctx context.Context) error {
-	if dsn := p.config.ClickHouse; dsn != "" {
-		return p.openStore(ctx, embedded.Endpoint{Writer: dsn, Reader: dsn})
+	if !p.config.localEngine() {
+		if err := p.openServer(ctx); err != nil {
+			return err
+		}
+		return p.mend(ctx)
 	}
+	return p.withoutGuests(func() error { return p.mendEngine(ctx) })
+}
+
+// withoutGuests keeps other commands from borrowing an engine that work starts, until it returns.
+func (p *Pipeline) withoutGuests(work func() error) error {
+	sign := flock.New(p.config.mendingFile())
+	defer sign.Close()
+	if err := sign.Lock(); err != nil {
+		return fmt.Errorf("lock the data folder: %w", err)
+	}
+	return work()
+}
+
+func (p *Pipeline) openServer(ctx context.Context) error {
+	return p.openStore(ctx, embedded.Endpoint{Writer: p.config.ClickHouse, Reader: p.config.ClickHouse})
+}
+
+func (p *Pipeline) startEngine(ctx context.Context) error {
 	engine, err := embedded.Start(ctx, p.config.engineDir(), p.config.Progress)
 	if err != nil {
 		return err
@@ -189,19 +209,48 @@ func (p *Pipeline) startStore(ctx context.Context) error {
 	return p.openStore(ctx, engine.Endpoint())
 }
 
-// connectStore reports whether no other process could be filling the store.
-func (p *Pipeline) connectStore(ctx context.Context) (alone bool, err error) {
-	if !p.config.localEngine() {
-		return false, p.startStore(ctx)
-	}
+// connectEngine borrows the folder's engine, or else starts it and brings it up to date.
+func (p *Pipeline) connectEngine(ctx context.Context) error {
 	if err := p.config.makeFolder(); err != nil {
-		return false, err
+		return err
 	}
-	locked, err := p.lockFolder(ctx, func() (bool, error) { return p.borrowStore(ctx) })
-	if !locked {
-		return false, err
+	if locked, err := p.lockFolder(ctx, func() (bool, error) { return p.borrowStore(ctx) }); !locked {
+		return err
 	}
-	return true, p.startStore(ctx)
+	err := p.withoutGuests(func() error {
+		if err := p.mendEngine(ctx); err != nil || p.Log == nil {
+			return err
+		}
+		return p.refill(ctx)
+	})
+	if err != nil || p.Log == nil {
+		return err
+	}
+	return p.regrade(ctx)
+}
+
+// connectServer writes to the server, and waits for other commands, only if it is empty or unsound.
+func (p *Pipeline) connectServer(ctx context.Context) error {
+	if err := p.openServer(ctx); err != nil || p.Log == nil {
+		return err
+	}
+	if fault := p.prove(ctx); !unsound(fault) && !p.Store.Unbound() {
+		return fault
+	}
+	if p.config.localLog() {
+		locked, err := p.lockFolder(ctx, func() (bool, error) { return p.config.Served(), nil })
+		if p.guest = !locked; err != nil {
+			return err
+		}
+	}
+	// Opened again, since whoever held the lock may have filled it.
+	if err := p.startStore(ctx); err != nil || !p.Store.Unbound() {
+		return err
+	}
+	if others, err := p.othersFill(ctx); others || err != nil {
+		return err
+	}
+	return p.refill(ctx)
 }
 
 // borrowStore uses the engine of another process, if one is on offer.
@@ -210,6 +259,13 @@ func (p *Pipeline) borrowStore(ctx context.Context) (bool, error) {
 	if errors.Is(err, embedded.ErrNotRunning) {
 		return false, nil
 	} else if err != nil {
+		return false, err
+	}
+	// Asked second: an owner puts up this sign before it offers its engine.
+	sign := flock.New(p.config.mendingFile())
+	defer sign.Close()
+	if mended, err := sign.TryRLock(); !mended {
+		release()
 		return false, err
 	}
 	p.onClose(func() error { release(); return nil })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -55,16 +54,7 @@ func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
 	}
 	finished := errors.New("finished")
 	group, ctx := errgroup.WithContext(ctx)
-	if p.engine != nil {
-		group.Go(func() error {
-			select {
-			case <-p.engine.Done():
-				return p.engine.Err()
-			case <-ctx.Done():
-				return nil
-			}
-		})
-	}
+	group.Go(func() error { return p.watchStore(ctx) })
 	group.Go(func() error {
 		if err := lead(crew{ctx, cmp.Or(p.runner, stream.NewRunner(p.Log, p.config.Logger, patience)), group}); err != nil {
 			return err
@@ -75,18 +65,6 @@ func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
 		return err
 	}
 	return nil
-}
-
-func (p *Pipeline) refill(ctx context.Context) error {
-	return p.work(ctx, func(c crew) error {
-		sink := p.Store.Stage()
-		if lag, err := stream.Lag(c.ctx, p.Log, sink); err != nil || lag == 0 {
-			return err
-		}
-		fmt.Fprintln(p.config.Progress, "ClickHouse is empty; filling it from the topics")
-		c.start(sink)
-		return c.await(sink)
-	})
 }
 
 // Lag is how many records a stage has yet to finish.

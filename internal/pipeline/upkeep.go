@@ -31,15 +31,26 @@ func Rebuild(ctx context.Context, config Config) error {
 				return err
 			}
 		}
-		if err := p.startStore(ctx); err != nil {
-			return fmt.Errorf("%w\nIf %s is damaged, delete it: the topics hold all that it did", err, config.engineDir())
+		if !config.localEngine() {
+			if err := p.openServer(ctx); err != nil {
+				return err
+			}
+			if err := p.Store.Reset(ctx); err != nil {
+				return err
+			}
+			return p.refill(ctx)
 		}
-		return p.Store.Reset(ctx)
+		return p.withoutGuests(func() error {
+			if err := p.startEngineWith(ctx, func() error { return p.Store.Reset(ctx) }); err != nil {
+				return err
+			}
+			return p.refill(ctx)
+		})
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.refill(ctx), p.Close())
+	return p.Close()
 }
 
 // CheckLog says where the topics are, or why they cannot be used. It creates no

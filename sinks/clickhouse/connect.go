@@ -60,6 +60,8 @@ func (c Config) connect(dsn, database string, settings ch.Settings) (driver.Conn
 		return nil, err
 	}
 	options.Auth.Database = database
+	// ClickHouse Cloud may send each request to another replica.
+	settings["select_sequential_consistency"] = 1
 	maps.Copy(settings, options.Settings)
 	options.Settings = settings
 	return ch.Open(options)

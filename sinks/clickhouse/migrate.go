@@ -30,6 +30,9 @@ const (
 	metaLog      = "log_id"
 )
 
+// beingEmptied stands in place of the log during a Reset.
+const beingEmptied = "being emptied"
+
 type meta struct {
 	schema   int
 	database string // random, and new whenever the database is emptied
@@ -138,14 +141,14 @@ func (s *Store) readMeta(ctx context.Context) error {
 // from the beginning. It leaves other tables in the database alone.
 func (s *Store) Reset(ctx context.Context) error {
 	// This outranks the real binding, so a crash part of the way leaves a
-	// database that is refused until it is reset again.
-	if err := s.writer.Exec(ctx, "INSERT INTO scoreline_meta VALUES ('"+metaLog+"', 'being emptied', 0)"); err != nil {
-		return fmt.Errorf("ClickHouse: %w", err)
+	// database that fails its proof.
+	if err := s.writer.Exec(ctx, "INSERT INTO scoreline_meta VALUES ('"+metaLog+"', '"+beingEmptied+"', 0)"); err != nil {
+		return blame(err)
 	}
-	for _, t := range append(newTables().inOrder(), &table{name: "scoreline_meta"}) {
+	for _, t := range append(newTables().inOrder(), &table{name: "stored_marks"}, &table{name: "stored_sizes"}, &table{name: "scoreline_meta"}) {
 		if err := s.writer.Exec(ctx, "DROP TABLE IF EXISTS "+t.name+" SYNC"); err != nil {
-			return fmt.Errorf("ClickHouse: drop %s: %w", t.name, err)
+			return blame(fmt.Errorf("drop %s: %w", t.name, err))
 		}
 	}
-	return s.migrate(ctx)
+	return blame(s.migrate(ctx))
 }

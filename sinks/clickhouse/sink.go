@@ -19,12 +19,13 @@ func (s *Store) Stage() stream.Stage {
 		Group:      "sink-" + s.meta.database,
 		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
 		FlushBytes: 8 << 20,
-		Open:       func() stream.Processor { return &sink{conn: s.writer, tables: newTables()} },
+		Open:       func() stream.Processor { return &sink{store: s, tables: newTables()} },
 	}
 }
 
 type sink struct {
-	conn driver.Conn
+	store *Store
+	taken batch
 	*tables
 }
 
@@ -51,6 +52,7 @@ func (t *tables) inOrder() []*table {
 }
 
 func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
+	s.taken.add(record)
 	var err error
 	switch record.Topic {
 	case schemas.TopicFacts:
@@ -114,11 +116,22 @@ func (s *sink) addDeadLetter(value []byte) error {
 	return err
 }
 
-func (s *sink) Flush(ctx context.Context, _ *stream.Output) error {
+func (s *sink) Flush(ctx context.Context, out *stream.Output) error {
+	if s.taken.empty() {
+		return nil
+	}
+	if err := s.store.addMark(ctx, s.taken.mark(out.Partition())); err != nil {
+		return fmt.Errorf("ClickHouse: insert into stored_marks: %w", err)
+	}
+	s.taken = batch{}
 	for _, t := range s.inOrder() {
-		if err := t.insert(ctx, s.conn); err != nil {
+		if len(t.rows) == 0 {
+			continue
+		}
+		if err := t.insert(ctx, s.store.writer); err != nil {
 			return fmt.Errorf("ClickHouse: insert into %s: %w", t.name, err)
 		}
+		s.store.census.note(t.name)
 	}
 	return nil
 }
@@ -132,9 +145,6 @@ type table struct {
 func (t *table) add(row ...any) { t.rows = append(t.rows, row) }
 
 func (t *table) insert(ctx context.Context, conn driver.Conn) error {
-	if len(t.rows) == 0 {
-		return nil
-	}
 	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.columns+")")
 	if err != nil {
 		return err

@@ -31,11 +31,14 @@ type Store struct {
 	writer, reader driver.Conn
 	meta           meta
 	queries        atomic.Int64
+	census         census
 }
 
 // Open connects, and creates or migrates the database if need be.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{config: config}
+	s.census.store = s
+	s.census.ctx, s.census.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	// We batch ourselves; the server's own batching would only add a wait.
 	if s.writer, err = config.connect(config.Writer, config.Database, ch.Settings{"async_insert": 0}); err != nil {
@@ -48,7 +51,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		err = s.migrate(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("ClickHouse: %w", config.explain(ctx, err)), s.Close())
+		return nil, errors.Join(blame(config.explain(ctx, err)), s.Close())
 	}
 	return s, nil
 }
@@ -61,12 +64,24 @@ func (s *Store) Queries() int64 { return s.queries.Load() }
 
 // Close ends the connections.
 func (s *Store) Close() error {
+	s.census.close()
 	return errors.Join(s.writer.Close(), s.reader.Close())
 }
 
-// Log returns the identity of the log that fills the database, or "" if it is
-// still empty.
-func (s *Store) Log() string { return s.meta.log }
+// Unbound reports that no log has begun to fill the database.
+func (s *Store) Unbound() bool { return s.meta.log == "" }
+
+// BoundToOther reports that the database belongs to another log than this one.
+func (s *Store) BoundToOther(log string) bool {
+	return !s.Unbound() && s.meta.log != log && s.meta.log != beingEmptied
+}
+
+// Replaced reports that another process has since emptied the database. It is
+// false while the server cannot say.
+func (s *Store) Replaced(ctx context.Context) bool {
+	now := Store{writer: s.writer}
+	return now.readMeta(ctx) == nil && now.meta.database != "" && now.meta.database != s.meta.database
+}
 
 // Bind records which log fills the database, and refuses any other, whose
 // revisions would mean nothing beside those stored.
