@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/tree"
 )
 
 // onServer gives the deployment an outside ClickHouse, and a way to run statements there.
@@ -120,4 +121,16 @@ func TestSQLOnlyReadsOnAServer(t *testing.T) {
 	wantEqual(t, "replicas are waited for", s.value("toUInt8(getSetting('select_sequential_consistency'))"), "1")
 	wantEqual(t, "tables that do not sync", s.value(`SELECT count() FROM system.tables
 		WHERE database = currentDatabase() AND engine LIKE '%MergeTree' AND engine_full NOT LIKE '%fsync_after_insert = 1%'`), "0")
+}
+
+// Each fixture is a data folder in which ada has entered, with that version of ClickHouse's tables.
+func TestStoredTablesOpen(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{"3", "4"} {
+		s := newSite(t)
+		check(t, tree.Unpack(strings.NewReader(read(t, "testdata/tables", version+".tar.gz")), s.data, tree.Limits{}))
+		wantEqual(t, "tables "+version+" are refilled", strings.Contains(s.run("contests").stderr, "filling"), version == "3")
+		s.enter("bob")
+		s.wantEntrants("ada bob")
+	}
 }
