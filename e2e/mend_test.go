@@ -97,7 +97,13 @@ func TestAnEngineWithDamagedFilesIsRefilled(t *testing.T) {
 
 func TestSQLOnlyReadsOnAServer(t *testing.T) {
 	t.Parallel()
-	s, _ := newSite(t).onServer()
+	overHTTP, native := nativeClickHouse(t)
+	for _, dsn := range []string{overHTTP.String(), native.String()} {
+		wantOnlyReads(t, newSite(t).with("SCORELINE_CLICKHOUSE="+dsn))
+	}
+}
+
+func wantOnlyReads(t *testing.T, s *site) {
 	var asked atomic.Bool
 	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked.Store(true) }))
 	defer web.Close()
