@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"slices"
@@ -91,7 +92,10 @@ func findHeader(name string, head []byte, required []string) (headerPlace, error
 			break
 		}
 		for _, separator := range separators {
-			names := namesAt(head[offset:], separator)
+			names, err := namesAt(head[offset:], separator)
+			if err != nil {
+				return best, fmt.Errorf("%s:%d: %w", name, line, err)
+			}
 			place := headerPlace{line, offset, separator, names, missingFrom(names, required)}
 			if !isBlank(names) && place.beats(best) {
 				best = place
@@ -110,16 +114,17 @@ func findHeader(name string, head []byte, required []string) (headerPlace, error
 		name, best.line, strings.Join(best.missing, ", "), quote(best.names))
 }
 
-// namesAt returns the cells of the record that starts text, if there is one.
-func namesAt(text []byte, separator rune) []string {
+// namesAt returns the cells of the record that starts text, if there is one. It fails only at a limit.
+func namesAt(text []byte, separator rune) ([]string, error) {
 	if text[0] == '\n' {
-		return nil
+		return nil, nil
 	}
-	names, err := newCSVReader(bytes.NewReader(text), separator).Read()
+	source := &boundedReader{text: bufio.NewReader(bytes.NewReader(text)), separator: byte(separator)}
+	names, err := newCSVReader(source, separator).Read()
 	if err != nil {
-		return nil
+		return nil, source.err
 	}
-	return names
+	return names, nil
 }
 
 func missingFrom(names, required []string) []string {
