@@ -69,9 +69,9 @@ $(TSC): internal/dashboard/package-lock.json
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-chaos: ## Inject FAULTS faults into a cluster, picked by SEED; see docs/faults.md
+chaos: ## Inject FAULTS faults into a cluster, picked by SEED from the kinds that match ONLY; see docs/faults.md
 	go test -c -o bin/chaos.test ./e2e/chaos
-	bin/chaos.test -test.v -seed $(or $(SEED),1) -faults $(or $(FAULTS),200)
+	cd e2e/chaos && ../../bin/chaos.test -test.v -seed $(or $(SEED),1) -faults $(or $(FAULTS),200) -only "$(ONLY)"
 
 kafka: ## Start Apache Kafka on loopback, until interrupted
 	go run ./tools/kafka

@@ -8,14 +8,16 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/live"
 	"github.com/scoreline/scoreline/internal/testenv"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -24,8 +26,17 @@ import (
 type trial struct {
 	*cluster
 	round   *round
+	works   *works
 	store   *clickhouse.Store
 	readers *readers
+	single  func() *single
+	// engineBackup is a folder.
+	engineBackup string
+
+	// kind is that of the fault under way, and occasion names that fault.
+	kind     kind
+	occasion string
+	tally
 
 	faultsLeft atomic.Int64
 	// acknowledged is the length of receipts, which is the feeder's until it ends.
@@ -34,54 +45,77 @@ type trial struct {
 }
 
 func TestFaultsLoseAndChangeNothing(t *testing.T) {
-	testenv.Require(t, "java", "mvn")
+	testenv.Require(t, "java", "mvn", "bwrap", "gcc")
 	usable := usableKinds(t)
 	plan := schedule(rand.New(rand.NewPCG(*seed, 0)), usable, cmp.Or(*faultCount, len(usable)))
 	logs := logFolder(t)
 	began := time.Now()
-	tr := &trial{cluster: startCluster(t, logs), round: newRound(t, float64(len(plan))/200)}
+	tr := &trial{
+		cluster: startCluster(t, logs), round: newRound(t, 0.02+float64(len(plan))/5000), works: &works{t: t, dir: t.TempDir()},
+		engineBackup: filepath.Join(t.TempDir(), "clickhouse"), occasion: "the start", tally: newTally(),
+	}
+	tr.single = sync.OnceValue(tr.newSingle)
 	tr.round.define(tr.site)
 	tr.faultsLeft.Store(int64(len(plan)))
 	fed := tr.stream()
+	for _, k := range tracks {
+		tr.works.make(k, false, 0, tr.occasion).handIn(t, tr.url)
+		tr.works.make(k, true, 0, tr.occasion).handIn(t, tr.url)
+	}
+	tr.awaitVerdicts()
 	tr.awaitRecovery()
 	t.Logf("seed %d: the cluster is scoring after %.0f s", *seed, time.Since(began).Seconds())
 
-	recoveries := map[string][]time.Duration{}
-	counts := map[string]int{}
+	defer func() {
+		t.Logf("by kind, up to %s:\n%s", tr.occasion, tr.table(usable))
+		t.Logf("seed %d: %d audit lines, %d entries, %d sandboxed works, %d SQL and %d API reads, %.0f s", *seed, len(tr.round.lines),
+			tr.acknowledged.Load(), len(tr.works.all), tr.readers.sqlReads.Load(), tr.readers.apiReads.Load(), time.Since(began).Seconds())
+	}()
 	for i, k := range plan {
-		dice := rand.New(rand.NewPCG(^*seed, uint64(i)))
-		start := time.Now()
-		hit := k.inject(tr, dice)
-		over := time.Now()
-		if dice.IntN(4) > 0 { // or else the next fault strikes during the recovery
-			tr.awaitRecovery()
-			recoveries[k.name] = append(recoveries[k.name], time.Since(over))
-		}
-		t.Logf("%3d %-22s %4.1f s + %4.1f s, hit %s", i+1, k.name, over.Sub(start).Seconds(), time.Since(over).Seconds(), hit)
-		counts[k.name]++
-		tr.faultsLeft.Add(-1)
+		tr.strike(i+1, k)
 	}
+	tr.occasion = "the end"
 	fed()
 	tr.awaitIdle()
+	t.Logf("the cluster has finished after %.0f s", time.Since(began).Seconds())
 	tr.wantReceiptsHonoured()
 	tr.wantSameAs(tr.undisturbed(logs))
 	if tr.readers.sqlReads.Load() == 0 || tr.readers.apiReads.Load() == 0 {
 		t.Error("a reader never got an answer")
 	}
+}
 
-	for _, k := range usable {
-		line := fmt.Sprintf("%-22s %3d faults", k.name, counts[k.name])
-		if times := slices.Sorted(slices.Values(recoveries[k.name])); len(times) > 0 {
-			line += fmt.Sprintf("; of %d recoveries, median %.1f s, worst %.1f s", len(times), times[len(times)/2].Seconds(), slices.Max(times).Seconds())
-		}
-		t.Log(line)
+// strike injects one fault. Some come with a work, so that any kind can meet a sandboxed job.
+func (tr *trial) strike(number int, k kind) {
+	tr.kind, tr.occasion = k, fmt.Sprintf("fault %d, %s", number, k.name)
+	dice := rand.New(rand.NewPCG(^*seed, uint64(number)))
+	start := time.Now()
+	if dice.IntN(6) == 0 {
+		tr.works.make(pick(dice, tracks...), pick(dice, true, false), 0, tr.occasion).handIn(tr.t, tr.url)
 	}
-	t.Logf("seed %d: %d faults, %d audit lines, %d entries, %d SQL and %d API reads, %.0f s", *seed, len(plan),
-		len(tr.round.lines), len(tr.receipts), tr.readers.sqlReads.Load(), tr.readers.apiReads.Load(), time.Since(began).Seconds())
+	hit := k.inject(tr, dice)
+	over := time.Now()
+	if dice.IntN(3) == 0 { // or else the next fault strikes during the recovery
+		tr.awaitRecovery()
+		tr.recoveries[k.name] = append(tr.recoveries[k.name], time.Since(over))
+	}
+	tr.t.Logf("%s %3d %-22s %4.1f s + %4.1f s, hit %s", start.Format(time.TimeOnly), number, k.name, over.Sub(start).Seconds(), time.Since(over).Seconds(), hit)
+	tr.counts[k.name]++
+	tr.spent[k.name] += time.Since(start)
+	tr.faultsLeft.Add(-1)
+	if tr.t.Failed() {
+		tr.t.FailNow()
+	}
 }
 
 // usableKinds leaves out full disks where the test could mount none of its own.
 func usableKinds(t *testing.T) []kind {
+	wanted, err := regexp.Compile(*only)
+	check(t, err)
+	kinds := slices.DeleteFunc(allKinds(), func(k kind) bool { return !wanted.MatchString(k.name) })
+	if len(kinds) == 0 {
+		t.Fatalf("no kind of fault matches %q", *only)
+	}
 	if os.Getenv(disksVariable) != "" {
 		return kinds
 	}
@@ -92,7 +126,7 @@ func usableKinds(t *testing.T) []kind {
 		}
 		stop("these faults need bwrap and user namespaces")
 	})
-	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.fillsDisk })
+	return slices.DeleteFunc(kinds, func(k kind) bool { return k.fillsDisk })
 }
 
 // logFolder is kept if the test fails.
@@ -112,7 +146,7 @@ func logFolder(t *testing.T) string {
 // stream starts the feeders and the readers. The function that it returns waits
 // until the feeders have finished, as they do after the last fault.
 func (tr *trial) stream() (fed func()) {
-	t, ctx, dsn := tr.t, tr.t.Context(), tr.dsn(tr.clickhouse.addr)
+	t, ctx, dsn := tr.t, tr.t.Context(), tr.dsn(tr.clickhouse.addrs[0])
 	var err error
 	tr.store, err = clickhouse.Open(ctx, clickhouse.Config{Writer: dsn, Reader: dsn, Database: "scoreline"})
 	check(t, err)
@@ -127,8 +161,9 @@ func (tr *trial) stream() (fed func()) {
 			}
 		})
 	}
-	start(func() error { return repeat(ctx, 200*time.Millisecond, tr.readers.readSQL) })
-	start(func() error { return repeat(ctx, 50*time.Millisecond, tr.readers.readAPI) })
+	start(func() error { return repeat(ctx, 300*time.Millisecond, tr.readers.readSQL) })
+	start(func() error { return repeat(ctx, time.Second, tr.readers.readWorks) })
+	start(func() error { return repeat(ctx, 200*time.Millisecond, tr.readers.readAPI) })
 	for _, feed := range []func(context.Context) error{tr.feedLog, tr.feedEntries} {
 		feeding.Add(1)
 		start(func() error { defer feeding.Add(-1); return feed(ctx) })
@@ -138,7 +173,7 @@ func (tr *trial) stream() (fed func()) {
 
 // feedLog spreads the audit log over the faults that are to come.
 func (tr *trial) feedLog(ctx context.Context) error {
-	const pace, uploadsPerFault = 250 * time.Millisecond, 12
+	const pace, uploadsPerFault = 500 * time.Millisecond, 3
 	for rest := tr.round.lines; len(rest) > 0 && lasts(ctx, pace); {
 		n := max(1, len(rest)/int(1+uploadsPerFault*tr.faultsLeft.Load()))
 		if err := sendLines(ctx, tr.url, rest[:n]); err != nil {
@@ -169,6 +204,9 @@ func (tr *trial) awaitRecovery() {
 }
 
 func (tr *trial) awaitIdle() {
+	tr.awaitVerdicts()
+	tr.brokers.awaitWhole()
+	eventually(tr.t, "every job is done", func() bool { return !slices.ContainsFunc(tracks, tr.hasOpenJobs) })
 	eventually(tr.t, "every entry is scored", func() bool { return tr.readers.scored.Load() >= tr.acknowledged.Load() })
 	eventually(tr.t, "no stage lags", func() bool {
 		var status struct{ Lag []struct{ Records int } }
@@ -180,56 +218,7 @@ func (tr *trial) awaitIdle() {
 	})
 }
 
-// wantReceiptsHonoured looks for each entry under the name that its receipt gave.
-func (tr *trial) wantReceiptsHonoured() {
-	stored := strings.Split(tr.run("sql", "--format", "csv",
-		"SELECT task, entrant, submission FROM submission_results WHERE verdict = 'scored' AND contest = '"+mlContest+"'"), "\n")
-	for _, r := range tr.receipts {
-		if !slices.Contains(stored, r.Task+","+r.Entrant+","+r.Submission) {
-			tr.t.Errorf("the acknowledged entry %+v is missing", r)
-		}
-	}
-}
-
-// undisturbed scores the same uploads on one machine, with no fault.
-func (tr *trial) undisturbed(logs string) site {
-	s, ctx := newSite(tr.t, logs), tr.t.Context()
-	tr.round.define(s)
-	server, address := s.serve("undisturbed", api)
-	url := func() string { return address }
-	check(tr.t, sendLines(ctx, url, tr.round.lines))
-	for number, want := range tr.receipts {
-		got, err := tr.round.sendEntry(ctx, url, number)
-		if check(tr.t, err); got != want {
-			tr.t.Errorf("entry %d has the receipt %+v, but %+v when undisturbed", number, want, got)
-		}
-	}
-	server.kill()
-	s.run("catch-up")
-	return s
-}
-
-// wantSameAs compares all that does not record when it was uploaded. JSON has every digit of a score.
-func (tr *trial) wantSameAs(undisturbed site) {
-	for _, args := range [][]string{
-		{"leaderboard", auditContest},
-		{"leaderboard", mlContest},
-		{"sql", "SELECT contest, task, entrant, score, provisional FROM task_scores ORDER BY ALL"},
-		{"sql", "SELECT contest, task, entrant, submission, kind, verdict, points, reason FROM submission_results ORDER BY ALL"},
-		{"sql", "SELECT id FROM events WHERE event_type != '' ORDER BY id"},
-		{"sql", "SELECT count() FROM dead_letters"},
-	} {
-		args = append(args, "--format", "json")
-		got, want := strings.Split(tr.run(args...), "\n"), strings.Split(undisturbed.run(args...), "\n")
-		if !slices.Equal(got, want) {
-			at := 0
-			for at < min(len(got), len(want))-1 && got[at] == want[at] {
-				at++
-			}
-			tr.t.Errorf("%q gives %d lines, and %d when undisturbed. Line %d is\n%s\nand not\n%s", args, len(got), len(want), at+1, got[at], want[at])
-		}
-	}
-	for _, contest := range []string{auditContest, mlContest} {
-		tr.run("verify", contest)
-	}
+func (tr *trial) hasOpenJobs(k *track) bool {
+	var board live.Board
+	return !tr.readers.get(tr.t.Context(), "/v1/contests/"+k.name, &board) || board.Jobs == nil || board.Jobs.Open+board.Jobs.Errored+board.Jobs.Blocked > 0
 }

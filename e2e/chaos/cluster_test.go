@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -12,12 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/kafkabroker"
 	"github.com/scoreline/scoreline/internal/pipeline"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -29,18 +26,18 @@ const (
 	sink     = pipeline.StageSink
 	api      = pipeline.StageAPI
 
-	brokerDisk, engineDisk, blobDisk = "kafka", "clickhouse", "blobs"
-
 	session = 2 * time.Second
 )
 
-// cluster is Kafka and ClickHouse, each behind a proxy, with one API process and two of every other stage.
+// cluster is three brokers, ClickHouse and S3, each behind a proxy, with one API
+// process and two of every other stage. They have no folder in common.
 type cluster struct {
 	site
-	disks string
+	disks
 
 	kafka, clickhouse *proxy
-	broker            *kafkabroker.Broker
+	brokers           *brokers
+	bucket            *bucket
 	engine            *process
 	// engineDSN has the passwords, which the engine keeps from one life to the next.
 	engineDSN *url.URL
@@ -51,25 +48,24 @@ type cluster struct {
 
 func startCluster(t *testing.T, logs string) *cluster {
 	c := &cluster{
-		disks: cmp.Or(os.Getenv(disksVariable), t.TempDir()), servers: map[string]*process{},
-		kafka: newProxy(t, isKafkaWrite), clickhouse: newProxy(t, isInsert),
+		disks: disks(cmp.Or(os.Getenv(disksVariable), t.TempDir())), servers: map[string]*process{},
+		kafka: newProxy(t, brokerCount, isKafkaWrite), clickhouse: newProxy(t, 1, isInsert), bucket: newBucket(t),
 	}
+	c.brokers = launchBrokers(t, c.disks, c.kafka, logs)
 	var err error
 	c.library, err = embedded.Install(t.Context(), os.Stderr)
 	check(t, err)
-	first, err := embedded.Start(t.Context(), c.disk(engineDisk), os.Stderr) // it writes the settings
+	first, err := embedded.Start(t.Context(), c.engineFolder(), os.Stderr) // it writes the settings
 	check(t, err)
 	check(t, first.Close())
 	c.engineDSN, err = url.Parse(first.Endpoint().Writer)
 	check(t, err)
-	c.site = newSite(t, logs, "SCORELINE_KAFKA="+c.kafka.addr, "SCORELINE_KAFKA_SESSION="+session.String(),
-		"SCORELINE_CLICKHOUSE="+c.dsn(c.clickhouse.addr), "SCORELINE_BLOBS="+c.disk(blobDisk))
+	c.site = newSite(t, logs).with(c.bucket.settings...).with(
+		"SCORELINE_KAFKA="+strings.Join(c.kafka.addrs, ","), "SCORELINE_KAFKA_SESSION="+session.String(),
+		"SCORELINE_PARTITIONS=2", "SCORELINE_CLICKHOUSE="+c.dsn(c.clickhouse.addrs[0]))
 
-	// The optimising compiler would not repay its cost in the broker's short lives.
-	t.Setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
-	c.startBroker()
-	t.Cleanup(func() { c.broker.Kill() })
 	c.startEngine()
+	c.brokers.awaitWhole()
 	c.startServer(api)
 	for _, stage := range []string{dedup, evaluate, grade, sink} {
 		c.startServer(stage + "-1")
@@ -78,7 +74,7 @@ func startCluster(t *testing.T, logs string) *cluster {
 	return c
 }
 
-func (c *cluster) disk(name string) string { return filepath.Join(c.disks, name) }
+func (c *cluster) engineFolder() string { return filepath.Join(c.disk(engineDisk), "data") }
 
 func (c *cluster) dsn(host string) string {
 	dsn := *c.engineDSN
@@ -86,28 +82,15 @@ func (c *cluster) dsn(host string) string {
 	return dsn.String()
 }
 
-func (c *cluster) startBroker() {
-	addr := freeAddress(c.t)
-	c.kafka.connect(addr.String())
-	broker, err := kafkabroker.Start(c.t.Context(), kafkabroker.Config{Port: addr.Port, Dir: c.disk(brokerDisk), Properties: []string{
-		"advertised.listeners=PLAINTEXT://" + c.kafka.addr,
-		"group.min.session.timeout.ms=1000",
-		"broker.session.timeout.ms=3000", // how long a new broker waits for its killed self
-	}})
-	check(c.t, err)
-	c.broker = broker
-}
-
 // startEngine runs the engine's process itself, as embedded.Start would change the passwords.
 func (c *cluster) startEngine() {
 	addr := freeAddress(c.t)
-	cmd := c.command("embedded-clickhouse", c.library, fmt.Sprint(addr.Port))
-	cmd.Env = append(cmd.Environ(), "SCORELINE_INTERNAL_ENGINE=1")
+	cmd := c.with("SCORELINE_INTERNAL_ENGINE=1").command("embedded-clickhouse", c.library, fmt.Sprint(addr.Port))
 	childEnd, lifeline, err := os.Pipe()
 	check(c.t, err)
 	defer childEnd.Close()
 	c.t.Cleanup(func() { _ = lifeline.Close() })
-	cmd.Dir, cmd.ExtraFiles = c.disk(engineDisk), []*os.File{childEnd}
+	cmd.Dir, cmd.ExtraFiles = c.engineFolder(), []*os.File{childEnd}
 	c.engine = c.start("clickhouse", cmd)
 	eventually(c.t, "ClickHouse answers", func() bool {
 		return clickhouse.Ping(c.t.Context(), clickhouse.Config{Writer: c.dsn(addr.String())}) == nil
@@ -115,8 +98,14 @@ func (c *cluster) startEngine() {
 	c.clickhouse.connect(addr.String())
 }
 
+// folderOf is where a server keeps its data folder and its temporary files.
+func (c *cluster) folderOf(name string) string { return filepath.Join(c.disk(stageOf(name)), name) }
+
 func (c *cluster) startServer(name string) {
-	p, url := c.serve(name, stageOf(name))
+	folder := c.folderOf(name)
+	check(c.t, os.MkdirAll(filepath.Join(folder, "tmp"), 0o755))
+	own := c.with("SCORELINE_DATA="+filepath.Join(folder, "data"), "TMPDIR="+filepath.Join(folder, "tmp"))
+	p, url := own.serve(name, stageOf(name))
 	if c.servers[name] = p; name == api {
 		c.apiURL.Store(url)
 	}
@@ -140,23 +129,6 @@ func (c *cluster) running(stage string) (processes []*process) {
 		}
 	}
 	return processes
-}
-
-// fill keeps one of the small disks full until the condition holds.
-func (c *cluster) fill(disk, what string, condition func() bool) {
-	ballast, err := os.Create(filepath.Join(c.disk(disk), "ballast"))
-	check(c.t, err)
-	defer func() { check(c.t, errors.Join(ballast.Close(), os.Remove(ballast.Name()))) }()
-	zeros := make([]byte, 1<<20)
-	eventually(c.t, what, func() bool {
-		for err = nil; err == nil; {
-			_, err = ballast.Write(zeros)
-		}
-		if !errors.Is(err, syscall.ENOSPC) {
-			c.t.Fatal(err)
-		}
-		return condition()
-	})
 }
 
 func freeAddress(t *testing.T) *net.TCPAddr {

@@ -3,10 +3,10 @@
 package chaos
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,26 +17,35 @@ import (
 // says what work it hit; it ends the test if it can hit none.
 type kind struct {
 	name string
-	// weight is its share of a long run, in hundredths.
+	// weight is its share of a long run, in hundredths. Those that cost the most time have the least.
 	weight    int
 	fillsDisk bool
 	inject    func(*trial, *rand.Rand) (hit string)
 }
 
-var kinds = []kind{
-	{name: "kill a stage", weight: 24, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, pick(dice, dedup, grade, sink)) }},
-	{name: "kill a worker", weight: 10, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, evaluate) }},
-	{name: "kill the API", weight: 9, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, api) }},
-	{name: "kill the broker", weight: 4, inject: (*trial).killBroker},
-	{name: "kill ClickHouse", weight: 8, inject: (*trial).killEngine},
-	{name: "freeze a process", weight: 14, inject: (*trial).freeze},
-	{name: "cut off Kafka", weight: 11, inject: func(tr *trial, dice *rand.Rand) string {
-		return tr.cut(dice, tr.kafka, pick(dice, api, dedup, evaluate, grade, sink))
-	}},
-	{name: "cut off ClickHouse", weight: 7, inject: func(tr *trial, dice *rand.Rand) string { return tr.cut(dice, tr.clickhouse, sink) }},
-	{name: "fill ClickHouse's disk", weight: 6, fillsDisk: true, inject: (*trial).starveEngine},
-	{name: "fill the blobs' disk", weight: 5, fillsDisk: true, inject: (*trial).starveBlobs},
-	{name: "fill the broker's disk", weight: 2, fillsDisk: true, inject: (*trial).starveBroker},
+func allKinds() []kind {
+	return []kind{
+		{name: "kill a stage", weight: 20, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, pick(dice, dedup, grade, sink)) }},
+		{name: "kill a worker", weight: 8, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, evaluate) }},
+		{name: "kill the API", weight: 8, inject: func(tr *trial, dice *rand.Rand) string { return tr.killServer(dice, api) }},
+		{name: "kill a broker", weight: 1, inject: (*trial).killBroker},
+		{name: "lose a broker", weight: 1, inject: (*trial).loseBroker},
+		{name: "kill ClickHouse", weight: 4, inject: (*trial).killEngine},
+		{name: "freeze a process", weight: 4, inject: (*trial).freeze},
+		{name: "cut off Kafka", weight: 8, inject: func(tr *trial, dice *rand.Rand) string {
+			return tr.cut(dice, tr.kafka, pick(dice, api, dedup, evaluate, grade, sink))
+		}},
+		{name: "cut off ClickHouse", weight: 6, inject: func(tr *trial, dice *rand.Rand) string { return tr.cut(dice, tr.clickhouse, sink) }},
+		{name: "kill a job", weight: 10, inject: (*trial).killJob},
+		{name: "pause a job", weight: 4, inject: (*trial).pauseJob},
+		{name: "fill a job's disk", weight: 7, fillsDisk: true, inject: (*trial).starveJob},
+		{name: "damage a blob", weight: 8, inject: (*trial).damageBlob},
+		{name: "fill ClickHouse's disk", weight: 3, fillsDisk: true, inject: (*trial).starveEngine},
+		{name: "fill the API's disk", weight: 5, fillsDisk: true, inject: (*trial).starveAPI},
+		{name: "fill a broker's disk", weight: 1, fillsDisk: true, inject: (*trial).starveBroker},
+		{name: "restore ClickHouse", weight: 1, inject: (*trial).restoreEngine},
+		{name: "restore a backup", weight: 1, inject: (*trial).restoreBackup},
+	}
 }
 
 // schedule has each kind once, then more of each by its weight, all shuffled.
@@ -94,12 +103,27 @@ func (tr *trial) killServer(dice *rand.Rand, stage string) string {
 	return hit
 }
 
-func (tr *trial) killBroker(dice *rand.Rand) string {
+// crashBroker kills the one that has just been given a write.
+func (tr *trial) crashBroker(dice *rand.Rand) (index int, hit string) {
+	tr.brokers.awaitWhole()
 	w, hit := tr.catch(dice, tr.kafka, pick(dice, api, dedup, evaluate, grade), true)
-	tr.broker.Kill()
-	tr.kafka.cut()
+	tr.brokers.kill(w.link.node)
 	w.lose()
-	tr.startBroker()
+	return w.link.node, hit + ", on " + brokerDisk(w.link.node)
+}
+
+func (tr *trial) killBroker(dice *rand.Rand) string {
+	index, hit := tr.crashBroker(dice)
+	tr.brokers.launch(index)
+	return hit
+}
+
+// loseBroker has the other two carry on alone, and then replaces it with an empty one.
+func (tr *trial) loseBroker(dice *rand.Rand) string {
+	index, hit := tr.crashBroker(dice)
+	check(tr.t, os.RemoveAll(tr.brokers.folder(index)))
+	tr.awaitRecovery()
+	tr.brokers.launch(index)
 	return hit
 }
 
@@ -108,6 +132,7 @@ func (tr *trial) killEngine(dice *rand.Rand) string {
 	tr.engine.kill()
 	tr.clickhouse.cut()
 	w.lose()
+	tr.saveEngine()
 	tr.startEngine()
 	return hit
 }
@@ -128,10 +153,10 @@ func (tr *trial) freeze(dice *rand.Rand) string {
 // cut lasts a moment, or longer than a session.
 func (tr *trial) cut(dice *rand.Rand, service *proxy, stage string) string {
 	w, hit := tr.catch(dice, service, stage, pick(dice, true, false))
-	target := service.cut()
+	targets := service.cut()
 	w.lose()
-	lasts(tr.t.Context(), upTo(dice, session*3/2))
-	service.connect(target)
+	lasts(tr.t.Context(), upTo(dice, session*5/4))
+	service.connect(targets...)
 	return hit
 }
 
@@ -148,8 +173,8 @@ func lackRoom(processes ...*process) func() bool {
 	return complained
 }
 
-func (tr *trial) starveBlobs(*rand.Rand) string {
-	tr.fill(blobDisk, "the API finds the disk full", lackRoom(tr.running(api)...))
+func (tr *trial) starveAPI(*rand.Rand) string {
+	tr.fill(tr.t, api, "the API finds the disk full", lackRoom(tr.running(api)...))
 	return "an upload, which was refused"
 }
 
@@ -157,7 +182,7 @@ func (tr *trial) starveBlobs(*rand.Rand) string {
 // room for, but stops if the room goes in the middle of an insert or a merge.
 func (tr *trial) starveEngine(*rand.Rand) string {
 	tr.engine.doomed.Store(true)
-	tr.fill(engineDisk, "ClickHouse finds the disk full", lackRoom(append(tr.running(sink), tr.engine)...))
+	tr.fill(tr.t, engineDisk, "ClickHouse finds the disk full", lackRoom(append(tr.running(sink), tr.engine)...))
 	select {
 	case <-tr.engine.exited:
 		tr.clickhouse.cut()
@@ -169,14 +194,12 @@ func (tr *trial) starveEngine(*rand.Rand) string {
 	}
 }
 
-// starveBroker fills the broker's disk until a write fails, at which Kafka stops.
-func (tr *trial) starveBroker(*rand.Rand) string {
-	tr.fill(brokerDisk, "the broker gives up", func() bool {
-		moment, cancel := context.WithTimeout(tr.t.Context(), time.Millisecond)
-		defer cancel()
-		return tr.broker.Wait(moment) != nil
-	})
-	tr.kafka.cut()
-	tr.startBroker()
-	return "a write of the broker's, which stopped it"
+// starveBroker fills a broker's disk until a write fails, at which that broker stops.
+func (tr *trial) starveBroker(dice *rand.Rand) string {
+	tr.brokers.awaitWhole()
+	index := dice.IntN(brokerCount)
+	tr.fill(tr.t, brokerDisk(index), "the broker gives up", func() bool { return tr.brokers.failure(index) != nil })
+	tr.brokers.kill(index)
+	tr.brokers.launch(index)
+	return "a write of " + brokerDisk(index) + ", which stopped it"
 }

@@ -9,9 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +20,8 @@ import (
 var (
 	seed       = flag.Uint64("seed", 1, "picks the inputs and the faults")
 	faultCount = flag.Int("faults", 0, "how many faults to inject; 0 means one of each kind")
+	only       = flag.String("only", "", "inject only the kinds whose names match this regular expression")
 )
-
-// disksVariable names the folder in which the small disks are mounted.
-const disksVariable = "CHAOS_DISKS"
 
 // TestMain is scoreline itself whenever it is given a command.
 func TestMain(m *testing.M) {
@@ -43,33 +38,6 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "cannot mount small disks:", err)
 	}
 	m.Run()
-}
-
-// runOnSmallDisks runs the tests again in namespaces of their own, which needs
-// no root. The disks and every process go when those tests end.
-func runOnSmallDisks() (status int, err error) {
-	self, err := os.Executable()
-	if err != nil {
-		return 0, err
-	}
-	root, err := os.MkdirTemp("", "scoreline-disks-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(root)
-	args := []string{"--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent", "--setenv", disksVariable, root}
-	for _, name := range []string{brokerDisk, engineDisk, blobDisk} {
-		args = append(args, "--size", strconv.Itoa((128+4**faultCount)<<20), "--tmpfs", filepath.Join(root, name))
-	}
-	if output, err := exec.Command("bwrap", append(args, "true")...).CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("bwrap: %w %s", err, output)
-	}
-	cmd := exec.Command("bwrap", append(append(args, self), os.Args[1:]...)...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return 0, err
-	}
-	return cmd.ProcessState.ExitCode(), nil
 }
 
 func check(t *testing.T, err error) {

@@ -5,6 +5,8 @@ package chaos
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -24,12 +26,18 @@ type site struct {
 	logs string
 }
 
-func newSite(t *testing.T, logs string, settings ...string) site {
+func newSite(t *testing.T, logs string) site {
 	env := []string{"SCORELINE_DATA=" + t.TempDir()}
 	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "CHDB_LIB_PATH", "TMPDIR"} {
 		env = append(env, name+"="+os.Getenv(name))
 	}
-	return site{t, append(env, settings...), logs}
+	return site{t, env, logs}
+}
+
+// with adds settings, which win over earlier ones.
+func (s site) with(settings ...string) site {
+	s.env = slices.Concat(s.env, settings)
+	return s
 }
 
 func (s site) command(args ...string) *exec.Cmd {
@@ -81,10 +89,13 @@ func (s site) start(name string, cmd *exec.Cmd) *process {
 	return p
 }
 
+// everyStage is for a server on one machine.
+const everyStage = dedup + "," + evaluate + "," + grade + "," + sink + "," + api
+
 // serve starts `scoreline serve`, and returns once it is at work. Only the API has a URL.
-func (s site) serve(name, stage string) (p *process, url string) {
-	args, greeting := []string{"serve", "--stages", stage, "--workers", "1"}, "Running "
-	if stage == api {
+func (s site) serve(name, stages string) (p *process, url string) {
+	args, greeting := []string{"serve", "--stages", stages, "--workers", "2"}, "Running "
+	if strings.HasSuffix(stages, api) {
 		args, greeting = append(args, "--listen", "127.0.0.1:0"), "Listening on "
 	}
 	p = s.start(name, s.command(args...))
@@ -107,10 +118,14 @@ func (p *process) kill() {
 
 // news returns what the process has logged since the last call.
 func (p *process) news() string {
-	content, _ := os.ReadFile(p.log) // start made it
-	from := p.heard
-	p.heard = int64(len(content))
-	return string(content[from:])
+	log, err := os.Open(p.log)
+	if err != nil {
+		return ""
+	}
+	defer log.Close()
+	content, _ := io.ReadAll(io.NewSectionReader(log, p.heard, math.MaxInt32)) // what is missed is read next time
+	p.heard += int64(len(content))
+	return string(content)
 }
 
 // ownerOf finds the process whose socket has this loopback address.

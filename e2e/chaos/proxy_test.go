@@ -14,18 +14,20 @@ import (
 // proxy carries every connection to one service. It can cut them all, and can
 // catch a write on its way.
 type proxy struct {
-	addr string
+	// addrs has one for each node of the service.
+	addrs []string
 	// isWrite is asked of each piece that a client sends.
 	isWrite func([]byte) bool
 	trap    atomic.Pointer[trap]
 
-	mu     sync.Mutex
-	target string // "" refuses connections
-	links  map[*link]bool
+	mu      sync.Mutex
+	targets []string // nil refuses connections
+	links   map[*link]bool
 }
 
 // link is one connection through a proxy.
 type link struct {
+	node           int
 	client, server net.Conn
 	// answers is locked while the service's answers are kept from the client.
 	answers sync.Mutex
@@ -54,20 +56,23 @@ func (w *write) lose() {
 	w.release()
 }
 
-func newProxy(t *testing.T, isWrite func([]byte) bool) *proxy {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	p := &proxy{addr: listener.Addr().String(), isWrite: isWrite, links: map[*link]bool{}}
-	t.Cleanup(func() { _ = listener.Close(); p.cut() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
+func newProxy(t *testing.T, nodes int, isWrite func([]byte) bool) *proxy {
+	p := &proxy{isWrite: isWrite, links: map[*link]bool{}}
+	for node := range nodes {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		check(t, err)
+		p.addrs = append(p.addrs, listener.Addr().String())
+		t.Cleanup(func() { _ = listener.Close(); p.cut() })
+		go func() {
+			for {
+				client, err := listener.Accept()
+				if err != nil {
+					return
+				}
+				go p.carry(node, client)
 			}
-			go p.carry(client)
-		}
-	}()
+		}()
+	}
 	return p
 }
 
@@ -83,41 +88,41 @@ func isKafkaWrite(piece []byte) bool {
 
 func isInsert(piece []byte) bool { return bytes.Contains(piece, []byte("INSERT")) }
 
-// connect sends new connections to target.
-func (p *proxy) connect(target string) {
+// connect sends new connections to the nodes at these targets.
+func (p *proxy) connect(targets ...string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.target = target
+	p.targets = targets
 }
 
-// cut ends every connection and refuses new ones. It returns the target to connect again.
-func (p *proxy) cut() (target string) {
+// cut ends every connection and refuses new ones. It returns the targets to connect again.
+func (p *proxy) cut() (targets []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for l := range p.links {
 		l.close()
 	}
-	target, p.target = p.target, ""
-	return target
+	targets, p.targets = p.targets, nil
+	return targets
 }
 
-func (p *proxy) open(client net.Conn) *link {
+func (p *proxy) open(node int, client net.Conn) *link {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.target == "" {
+	if p.targets == nil {
 		return nil
 	}
-	server, err := net.Dial("tcp", p.target)
+	server, err := net.Dial("tcp", p.targets[node])
 	if err != nil {
 		return nil
 	}
-	l := &link{client: client, server: server}
+	l := &link{node: node, client: client, server: server}
 	p.links[l] = true
 	return l
 }
 
-func (p *proxy) carry(client net.Conn) {
-	l := p.open(client)
+func (p *proxy) carry(node int, client net.Conn) {
+	l := p.open(node, client)
 	if l == nil {
 		_ = client.Close()
 		return

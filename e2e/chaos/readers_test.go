@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,9 +25,25 @@ type readers struct {
 	// scored is the most entries that SQL has shown as scored.
 	scored atomic.Int64
 
+	// verdicts holds what SQL last said of each work.
+	verdicts sync.Map
+
+	// mu is held throughout a read of the boards.
+	mu        sync.Mutex
 	revisions map[string]uint64
-	jobsDone  int
-	turn      int
+
+	jobsDone int
+	turn     int
+}
+
+// forget lets SQL go back to an earlier revision, for a change that restores one.
+func (r *readers) forget(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	clear(r.revisions)
+	r.verdicts.Clear()
+	r.scored.Store(0)
 }
 
 // boardsQuery sets each board beside the sheets behind it. A whole predictions
@@ -60,6 +77,8 @@ func repeat(ctx context.Context, pace time.Duration, read func(context.Context) 
 }
 
 func (r *readers) readSQL(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	_, rows, err := r.store.Query(ctx, boardsQuery, nil)
 	if err != nil {
 		return nil //nolint:nilerr // ClickHouse is down; the trial fails if it stays so

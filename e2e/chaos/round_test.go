@@ -26,7 +26,7 @@ const (
 	auditContest = auditgen.RoundID
 	mlContest    = "ml"
 
-	mlTasks, mlEntrants, mlRows = 4, 24, 400
+	mlTasks, mlEntrants, mlRows = 2, 24, 400
 )
 
 // round is the inputs, which depend on the seed and the scale alone: an AIxCC
@@ -54,6 +54,13 @@ func newRound(t *testing.T, scale float64) *round {
 // define does what an organiser does before the round.
 func (r *round) define(s site) {
 	s.run("score", "audit", "--contest", auditContest, "--verdicts", filepath.Join(r.dir, "verdicts.csv"), "--no-wait")
+	r.defineEntries(s)
+	for _, k := range tracks {
+		k.supply(s)
+	}
+}
+
+func (r *round) defineEntries(s site) {
 	for task := range mlTasks {
 		s.run("score", "predictions", filepath.Join(r.dir, "labels.csv"), "--contest", mlContest, "--task", fmt.Sprint("t", task), "--metric", "accuracy", "--no-wait")
 	}
@@ -63,13 +70,15 @@ func (r *round) define(s site) {
 func (r *round) sendEntry(ctx context.Context, url func() string, number int) (receipt intake.Receipt, err error) {
 	dice := rand.New(rand.NewPCG(*seed, uint64(number)))
 	entry := intake.Submission{
-		Entrant: fmt.Sprint("e", dice.IntN(mlEntrants)), Task: fmt.Sprint("t", dice.IntN(mlTasks)), Path: filepath.Join(r.dir, "entry.txt"),
+		Entrant: fmt.Sprint("e", dice.IntN(mlEntrants)), Task: fmt.Sprint("t", dice.IntN(mlTasks)), Path: filepath.Join(r.dir, fmt.Sprint("entry", number), "entry.txt"),
 	}
 	var content strings.Builder
 	for id := range mlRows {
 		fmt.Fprintln(&content, id, pick(dice, id%2, id%2, 0, 1))
 	}
-	if err := os.WriteFile(entry.Path, []byte(content.String()), 0o600); err != nil {
+	dir := filepath.Dir(entry.Path)
+	defer os.RemoveAll(dir)
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(entry.Path, []byte(content.String()), 0o600)); err != nil {
 		return receipt, err
 	}
 	err = untilAcknowledged(ctx, func() (err error) {

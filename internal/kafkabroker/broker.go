@@ -1,4 +1,4 @@
-// Package kafkabroker runs a real, single-node Apache Kafka on loopback, for
+// Package kafkabroker runs a real Apache Kafka of one or more nodes on loopback, for
 // development and tests. It needs Java 17 or later, and Maven the first time.
 package kafkabroker
 
@@ -19,12 +19,22 @@ import (
 	"github.com/segmentio/kafka-go"
 )
 
-// startPatience allows for a JVM on a machine that is busy with other tests.
-const startPatience = 3 * time.Minute
+const (
+	// startPatience allows for a JVM on a machine that is busy with other tests.
+	startPatience   = 3 * time.Minute
+	requestPatience = 5 * time.Second
+)
+
+// How supervise.sh ends a broker.
+const (
+	keep    = "keep"    // in good order
+	crash   = "crash"   // at once
+	discard = "discard" // at once, and removes its folder
+)
 
 var (
 	//go:embed server.properties
-	properties string
+	defaults string
 	//go:embed supervise.sh
 	supervise string
 )
@@ -58,14 +68,15 @@ type Broker struct {
 
 // Start returns once the broker can serve producers and consumer groups.
 func Start(ctx context.Context, cfg Config) (*Broker, error) {
-	if _, err := exec.LookPath("java"); err != nil {
-		return nil, fmt.Errorf("start Kafka, which needs Java 17 or later: %w", err)
-	}
-	jarDir, err := jars(ctx)
+	addrs, listening, err := cfg.listen()
 	if err != nil {
-		return nil, fmt.Errorf("fetch Kafka: %w", err)
+		return nil, fmt.Errorf("start Kafka: %w", err)
 	}
-	b, err := launch(cfg, jarDir)
+	mode := keep
+	if cfg.Dir == "" {
+		mode = discard
+	}
+	b, err := launch(ctx, cfg.Dir, mode, addrs, append([]string{listening}, cfg.Properties...))
 	if err != nil {
 		return nil, fmt.Errorf("start Kafka: %w", err)
 	}
@@ -102,19 +113,23 @@ func (b *Broker) Wait(ctx context.Context) error {
 	}
 }
 
-func launch(cfg Config, jarDir string) (*Broker, error) {
-	addrs, listening, err := cfg.listen()
+func launch(ctx context.Context, dir, mode string, addrs map[string]string, properties []string) (*Broker, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return nil, fmt.Errorf("it needs Java 17 or later: %w", err)
+	}
+	jarDir, err := jars(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("fetch it: %w", err)
 	}
 	jvm := []string{
 		"-cp", filepath.Join(jarDir, "*"), "-Xms128m", "-Xmx1g", "-XX:+UseSerialGC", "-XX:-UsePerfData",
 		"-Djava.io.tmpdir=.", "-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 	}
-	dir, mode := cfg.Dir, "keep"
-	if dir == "" {
+	if mode != keep {
 		// The optimising compiler would not repay its cost in so short a life.
-		mode, jvm = "discard", append(jvm, "-XX:TieredStopAtLevel=1")
+		jvm = append(jvm, "-XX:TieredStopAtLevel=1")
+	}
+	if mode == discard {
 		dir, err = os.MkdirTemp("", "scoreline-kafka-")
 	} else {
 		err = os.MkdirAll(dir, 0o700)
@@ -122,7 +137,7 @@ func launch(cfg Config, jarDir string) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := properties + "\n" + listening + strings.Join(cfg.Properties, "\n")
+	settings := defaults + "\n" + strings.Join(properties, "\n")
 	if err := os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
@@ -159,24 +174,28 @@ func tail(f *os.File) []byte {
 	return buffer[:n]
 }
 
-// awaitReady asks for a group's offsets, since the group coordinator is the
-// last part to come up, and does so only on demand.
 func (b *Broker) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	transport := &kafka.Transport{}
-	client := &kafka.Client{Addr: kafka.TCP(b.Addr), Transport: transport, Timeout: 5 * time.Second}
 	return backoff.Retry(func() error {
 		select {
 		case <-b.exited:
 			return backoff.Permanent(b.failure)
 		default:
+			return serveGroups(ctx, b.Addr)
 		}
-		defer transport.CloseIdleConnections() // forgets a failure to connect
-		response, err := client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: "readiness"})
-		if err != nil {
-			return err
-		}
-		return response.Error
 	}, backoff.WithContext(backoff.NewConstantBackOff(100*time.Millisecond), ctx))
+}
+
+// serveGroups asks for a group's offsets, since the group coordinator is the
+// last part to come up, and does so only on demand.
+func serveGroups(ctx context.Context, addr string) error {
+	transport := &kafka.Transport{}
+	defer transport.CloseIdleConnections()
+	client := &kafka.Client{Addr: kafka.TCP(addr), Transport: transport, Timeout: requestPatience}
+	response, err := client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: "readiness"})
+	if err != nil {
+		return err
+	}
+	return response.Error
 }

@@ -1,4 +1,4 @@
-# Usage: sh -c SCRIPT sh DIR keep|discard JVM_OPTION...
+# Usage: sh -c SCRIPT sh DIR keep|crash|discard JVM_OPTION...
 #
 # Runs a broker in DIR until standard input closes. The kernel closes it however
 # the parent ends, so not even kill -9 leaves a broker or a temporary folder.
@@ -6,9 +6,10 @@ dir=$1 mode=$2
 shift 2
 cd "$dir" || exit
 
-signal=TERM
-if [ "$mode" = discard ]; then
-	signal=KILL
+signal=KILL
+if [ "$mode" = keep ]; then
+	signal=TERM
+elif [ "$mode" = discard ]; then
 	trap 'cd / && rm -rf "$dir"' EXIT
 fi
 

@@ -1,0 +1,2 @@
+pov: {blob: pov.txt, harness: fuzzer}
+patch: {good: good.diff}

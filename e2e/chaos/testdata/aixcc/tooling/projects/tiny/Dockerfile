@@ -1,0 +1,3 @@
+FROM base-builder
+COPY build.sh $SRC/
+WORKDIR $SRC/tiny

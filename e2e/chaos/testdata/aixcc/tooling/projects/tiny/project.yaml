@@ -1,0 +1,2 @@
+language: c
+sanitizers: [address]
