@@ -39,7 +39,7 @@ var (
 		template: "repair-work.diff", file: "fix.diff", plain: "plausible", flawed: "still_failing",
 	}, {
 		name: "aixcc", define: []string{"score", "challenge", "testdata/aixcc/tiny", "testdata/aixcc/teams", "--tooling", "testdata/aixcc/tooling"},
-		template: "aixcc-work.txt", file: "pov.txt", harness: "fuzzer", plain: "failed", flawed: "passed",
+		template: "aixcc-work.txt", file: "pov.txt", harness: "fuzzer", plain: "inaccurate", flawed: "accurate",
 	}}
 )
 
