@@ -1,5 +1,5 @@
 int store(int at) {
-  volatile char cells[1] = {0};
-  cells[at] = 1;
+  volatile char cells[8] = {0};
+  cells[at * 8] = 1;
   return cells[0];
 }
