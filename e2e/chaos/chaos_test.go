@@ -59,6 +59,10 @@ func TestFaultsLoseAndChangeNothing(t *testing.T) {
 	tr.faultsLeft.Store(int64(len(plan)))
 	fed := tr.stream()
 	for _, k := range tracks {
+		eventually(t, k.name+" is open", func() bool {
+			var board live.Board
+			return tr.readers.get(t.Context(), "/v1/contests/"+k.name, &board) && (k.harness == "" || len(board.Entries) > 0)
+		})
 		tr.works.make(k, false, 0, tr.occasion).handIn(t, tr.url)
 		tr.works.make(k, true, 0, tr.occasion).handIn(t, tr.url)
 	}

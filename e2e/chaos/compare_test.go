@@ -32,6 +32,7 @@ func (tr *trial) wantReceiptsHonoured() {
 func (tr *trial) undisturbed(logs string) site {
 	s, ctx := newSite(tr.t, logs), tr.t.Context()
 	tr.round.define(s)
+	s.run("catch-up") // which opens the challenge's task
 	server, address := s.serve("undisturbed", api)
 	url := func() string { return address }
 	check(tr.t, sendLines(ctx, url, tr.round.lines))

@@ -48,7 +48,7 @@ func check(t *testing.T, err error) {
 }
 
 // patience bounds every wait. It allows for a machine that is busy with other tests.
-const patience = 3 * time.Minute
+const patience = 5 * time.Minute
 
 // lasts lets time pass, for a fault that has a length or a feed that has a pace.
 // It reports whether ctx is still alive.
