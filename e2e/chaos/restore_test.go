@@ -33,8 +33,6 @@ func (tr *trial) restoreEngine(dice *rand.Rand) string {
 		tr.killEngine(dice)
 		tr.awaitRecovery()
 	}
-	_, err := os.Stat(tr.engineBackup)
-	check(tr.t, err)
 	users := append(tr.running(sink), tr.running(api)...)
 	for _, p := range users {
 		p.kill()
@@ -44,11 +42,11 @@ func (tr *trial) restoreEngine(dice *rand.Rand) string {
 	tr.readers.forget(func() {
 		check(tr.t, os.RemoveAll(tr.engineFolder()))
 		copyFolder(tr.site, tr.engineBackup, tr.engineFolder())
+		tr.startEngine()
+		for _, p := range users { // the first empties ClickHouse, to fill it again
+			tr.startServer(p.name)
+		}
 	})
-	tr.startEngine()
-	for _, p := range users {
-		tr.startServer(p.name)
-	}
 	return "ClickHouse, which lost what it had stored since it was last killed"
 }
 
