@@ -99,7 +99,7 @@ func (tr *trial) strike(number int, k kind) {
 	}
 	hit := k.inject(tr, dice)
 	over := time.Now()
-	if dice.IntN(3) == 0 { // or else the next fault strikes during the recovery
+	if dice.IntN(5) == 0 { // or else the next fault strikes during the recovery
 		tr.awaitRecovery()
 		tr.recoveries[k.name] = append(tr.recoveries[k.name], time.Since(over))
 	}
