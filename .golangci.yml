@@ -27,7 +27,7 @@ linters:
     depguard:
       rules:
         decisions-are-pure:
-          files: ["**/processors/tracks/**", "**/schemas/**", "!$test"]
+          files: ["**/processors/grading/**", "**/schemas/**", "!$test"]
           deny:
             - { pkg: os, desc: tracks and events do no I/O }
             - { pkg: github.com/scoreline/scoreline/internal/stream, desc: tracks know nothing of topics }

@@ -1,6 +1,6 @@
 LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
-TSC := internal/dashboard/node_modules/.bin/tsc
+TSC := internal/server/dashboard/node_modules/.bin/tsc
 PREFIX ?= $(HOME)/.local
 DEMO := bin/scoreline --data bin/demo
 
@@ -51,19 +51,19 @@ fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS go to go test
 lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
 	go vet ./...
 	$(LINT) run
-	$(TSC) --project internal/dashboard
+	$(TSC) --project internal/server/dashboard
 	$(call xterm,cmp)
 
 # Runs a command on each file of the xterm.js packages that we embed, and on our copy of it.
-xterm = cd internal/dashboard && for pair in xterm/lib/xterm.mjs:xterm.mjs xterm/css/xterm.css:xterm.css xterm/LICENSE:LICENSE \
+xterm = cd internal/server/dashboard && for pair in xterm/lib/xterm.mjs:xterm.mjs xterm/css/xterm.css:xterm.css xterm/LICENSE:LICENSE \
 	addon-fit/lib/addon-fit.mjs:addon-fit.mjs addon-fit/LICENSE:addon-fit.LICENSE; do \
 	$(1) node_modules/@xterm/$${pair%:*} assets/xterm/$${pair\#*:} || exit 1; done
 
 xterm: $(TSC) ## Copy the pinned xterm.js into the dashboard; lint checks that the copy is unchanged
 	$(call xterm,cp)
 
-$(TSC): internal/dashboard/package-lock.json
-	cd internal/dashboard && npm ci --ignore-scripts --no-audit --no-fund
+$(TSC): internal/server/dashboard/package-lock.json
+	cd internal/server/dashboard && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 $(LINT):

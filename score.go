@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/scoring"
-	"github.com/scoreline/scoreline/producers/benchmark"
-	"github.com/scoreline/scoreline/producers/challenge"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/challenge"
+	repairread "github.com/scoreline/scoreline/tracks/repair/read"
 )
 
 // Request is what to score. Its fields, and those of its Input, mean what the
@@ -39,14 +39,14 @@ type Progress struct{ Done, Open int }
 
 // Input is a Lab, an Audit, a Challenge, a Repair or Predictions.
 type Input interface {
-	read(context.Context, scoring.Host, scoring.Common, scoring.Environment) (*scoring.Input, error)
+	read(context.Context, host.Host, host.Common, host.Environment) (*host.Input, error)
 }
 
 // Lab is a programming lab. All but Memcheck are paths, and only Policy is needed.
 type Lab struct{ Policy, Submissions, Roster, Times, Memcheck string }
 
-func (l Lab) read(_ context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
-	return host.Lab(scoring.Lab{Common: common, Environment: env, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
+func (l Lab) read(_ context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
+	return h.Lab(host.Lab{Common: common, Environment: env, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
 }
 
 // Audit is an AIxCC round. Logs and Verdicts are paths.
@@ -55,8 +55,8 @@ type Audit struct {
 	Round, Verdicts, Objects, Evaluator string
 }
 
-func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
-	return host.Audit(ctx, scoring.Audit{
+func (a Audit) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
+	return h.Audit(ctx, host.Audit{
 		Common: common, Environment: env, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
 	})
 }
@@ -64,8 +64,8 @@ func (a Audit) read(ctx context.Context, host scoring.Host, common scoring.Commo
 // Challenge is an AIxCC challenge, and teams' PoVs and patches. All are paths, and Source and Tooling are needed.
 type Challenge struct{ Source, Entries, Tooling, Diff string }
 
-func (c Challenge) read(ctx context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
-	return host.Challenge(ctx, scoring.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
+func (c Challenge) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
+	return h.Challenge(ctx, host.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
 }
 
 // Repair is a Cerberus benchmark. Benchmark and Patches are paths. A contest keeps its
@@ -76,8 +76,8 @@ type Repair struct {
 	Top                int
 }
 
-func (r Repair) read(_ context.Context, host scoring.Host, common scoring.Common, env scoring.Environment) (*scoring.Input, error) {
-	return host.Repair(scoring.Repair{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: benchmark.Options{Bugs: r.Bugs}})
+func (r Repair) read(_ context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
+	return h.Repair(host.Repair{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: repairread.Options{Bugs: r.Bugs}})
 }
 
 // Predictions are prediction files and their labels. Labels and Files are paths.
@@ -87,8 +87,8 @@ type Predictions struct {
 	Metric, Task, Split, Entrant string
 }
 
-func (p Predictions) read(_ context.Context, host scoring.Host, common scoring.Common, _ scoring.Environment) (*scoring.Input, error) {
-	return host.Predictions(scoring.Predictions{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant})
+func (p Predictions) read(_ context.Context, h host.Host, common host.Common, _ host.Environment) (*host.Input, error) {
+	return h.Predictions(host.Predictions{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant})
 }
 
 // Score publishes the input, waits until no job is open, and returns the main
@@ -98,7 +98,7 @@ func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, erro
 		return nil, errors.New("scoreline: the request has no Input")
 	}
 	return within(ctx, p, func(ctx context.Context) (*Standings, error) {
-		in, err := request.Input.read(ctx, p.host, scoring.Common{Contest: request.Contest, Rules: request.Rules}, scoring.Environment(request.Environment))
+		in, err := request.Input.read(ctx, p.host, host.Common{Contest: request.Contest, Rules: request.Rules}, host.Environment(request.Environment))
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +107,7 @@ func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, erro
 		if p.publishing.Unlock(); err != nil {
 			return nil, err
 		}
-		errand := pipeline.Errand{Contest: in.Contest}
+		errand := deployment.Errand{Contest: in.Contest}
 		if request.Progress != nil {
 			errand.Progress = func(jobs schemas.JobCounts) {
 				request.Progress(Progress{Done: jobs.Done + jobs.Errored, Open: jobs.Open})

@@ -18,16 +18,16 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/scoring"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 func init() {
 	sandbox.Main()
-	embedded.Main()
+	chdb.Main()
 }
 
 // Options say where a deployment's parts are. They mean what the command line's
@@ -58,8 +58,8 @@ type Kafka struct {
 
 // Pipeline is an open deployment. It is safe for concurrent use, and must be closed.
 type Pipeline struct {
-	host scoring.Host
-	open *pipeline.Pipeline
+	host host.Host
+	open *deployment.Pipeline
 	// life ends at Close, or with the failure of the stages that this process runs.
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -72,8 +72,8 @@ var errClosed = errors.New("the pipeline is closed")
 
 func newPipeline(ctx context.Context, o Options) *Pipeline {
 	k := o.Kafka
-	p := &Pipeline{host: scoring.Host{NoSandbox: o.NoSandbox, Config: pipeline.Config{
-		Data: cmp.Or(o.Data, pipeline.DefaultData), Prefix: cmp.Or(o.Prefix, pipeline.DefaultPrefix), Blobs: o.Blobs,
+	p := &Pipeline{host: host.Host{NoSandbox: o.NoSandbox, Config: deployment.Config{
+		Data: cmp.Or(o.Data, deployment.DefaultData), Prefix: cmp.Or(o.Prefix, deployment.DefaultPrefix), Blobs: o.Blobs,
 		Kafka:         k.Brokers,
 		KafkaSecurity: kafkalog.Security{TLS: k.TLS, CA: k.CA, Cert: k.Cert, Key: k.Key, SASL: k.SASL, User: k.User, Password: k.Password},
 		ClickHouse:    o.ClickHouse, ClickHouseCA: o.ClickHouseCA,
@@ -89,8 +89,8 @@ func newPipeline(ctx context.Context, o Options) *Pipeline {
 // but with no API. The context bounds only the start.
 func Start(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := newPipeline(ctx, options)
-	stages := []string{pipeline.StageDedup, pipeline.StageEvaluate, pipeline.StageGrade, pipeline.StageSink}
-	if p.open, err = pipeline.Server(stages)(ctx, p.host.Config); err != nil {
+	stages := []string{deployment.StageDedup, deployment.StageEvaluate, deployment.StageGrade, deployment.StageSink}
+	if p.open, err = deployment.Server(stages)(ctx, p.host.Config); err != nil {
 		p.end(err)
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func Start(ctx context.Context, options Options) (_ *Pipeline, err error) {
 func Connect(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := newPipeline(ctx, options)
 	p.host.PublishOnly = true
-	if p.open, err = pipeline.Visit(ctx, p.host.Config); err != nil {
+	if p.open, err = deployment.Visit(ctx, p.host.Config); err != nil {
 		p.end(err)
 		return nil, err
 	}

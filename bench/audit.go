@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/bench/auditgen"
-	"github.com/scoreline/scoreline/internal/csvfile"
+	"github.com/scoreline/scoreline/internal/format/csvfile"
 )
 
 const smallScale = 0.01

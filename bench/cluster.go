@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/scoreline/scoreline/internal/kafkabroker"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
+	"github.com/scoreline/scoreline/internal/testkit/kafkabroker"
 	"github.com/scoreline/scoreline/schemas"
 )
 

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/bench/auditgen"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -97,7 +97,7 @@ func (b auditBench) queryTimes(ctx context.Context, r round, revisions ...int) (
 		if _, err := folder.score(ctx, r, auditgen.RoundID); err != nil {
 			return nil, err
 		}
-		p, err := pipeline.Start(ctx, pipeline.Config{Data: folder.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard})
+		p, err := deployment.Start(ctx, deployment.Config{Data: folder.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard})
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func (b auditBench) queryTimes(ctx context.Context, r round, revisions ...int) (
 
 // revise has the sink store so many more standings, in 100 inserts. They
 // are the grader's own with one score changed, since making each by an event would take an hour.
-func revise(ctx context.Context, p *pipeline.Pipeline, revisions int) (*schemas.Standings, error) {
+func revise(ctx context.Context, p *deployment.Pipeline, revisions int) (*schemas.Standings, error) {
 	standings, err := p.Store.Standings(ctx, auditgen.RoundID, schemas.MainRun)
 	if err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ func revise(ctx context.Context, p *pipeline.Pipeline, revisions int) (*schemas.
 				return nil, err
 			}
 		}
-		if _, err := p.Process(ctx, pipeline.Errand{Publish: func(ctx context.Context) error { return p.Log.Append(ctx, records) }}); err != nil {
+		if _, err := p.Process(ctx, deployment.Errand{Publish: func(ctx context.Context) error { return p.Log.Append(ctx, records) }}); err != nil {
 			return nil, err
 		}
 	}

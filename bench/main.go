@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 const usage = `Usage: go run ./bench COMMAND [-h]
@@ -49,7 +49,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 var errUsage = errors.New("wrong usage")
 
 func main() {
-	embedded.Main()
+	chdb.Main()
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)

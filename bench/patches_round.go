@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/roundpack"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/roundpack"
 )
 
 const (

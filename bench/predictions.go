@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/metrics"
-	"github.com/scoreline/scoreline/internal/predictfile"
+	predictionsjudge "github.com/scoreline/scoreline/tracks/predictions/judge"
+	predictionsread "github.com/scoreline/scoreline/tracks/predictions/read"
 )
 
 // predictionsCommand scores one large entry, beside merely parsing its numbers.
@@ -43,16 +43,16 @@ func predictionsCommand(ctx context.Context, args []string) error {
 		}
 	}
 	parsed := ownCPU()
-	labels, err := predictfile.ReadLabels(labelFile)
+	labels, err := predictionsread.ReadLabels(labelFile)
 	if err != nil {
 		return err
 	}
 	loaded := ownCPU()
-	given, err := predictfile.ReadPredictions(entry, labels, false)
+	given, err := predictionsread.ReadPredictions(entry, labels, false)
 	if err != nil {
 		return err
 	}
-	curve := metrics.NewCurve(given.Positives, given.Negatives)
+	curve := predictionsjudge.NewCurve(given.Positives, given.Negatives)
 	auroc, f1, scored := curve.AUROC(), curve.F1(), ownCPU()
 	curve.Ranked()
 	resampled := ownCPU()

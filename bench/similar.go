@@ -12,11 +12,11 @@ import (
 	"strconv"
 
 	"github.com/scoreline/scoreline/bench/classgen"
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/labevent"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
+	labevent "github.com/scoreline/scoreline/tracks/lab/event"
 )
 
 // copyEvery is the number of students for each disguised copy.
@@ -110,7 +110,7 @@ func copiesFirst(ranking []byte, planted int) (found int, err error) {
 
 // storeClass writes hand-ins straight to the facts topic, so that none is graded.
 func storeClass(ctx context.Context, data string, class [][]byte) (err error) {
-	p, err := pipeline.OpenLog(ctx, pipeline.Config{Data: data, Prefix: "scoreline"})
+	p, err := deployment.OpenLog(ctx, deployment.Config{Data: data, Prefix: "scoreline"})
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func storeClass(ctx context.Context, data string, class [][]byte) (err error) {
 		if err != nil {
 			return err
 		}
-		fact, err := inputs.Fact(labevent.KindHandIn, labevent.HandIn{Files: []labevent.File{{Path: "main.c", Blob: hash}}})
+		fact, err := publish.Fact(labevent.KindHandIn, labevent.HandIn{Files: []labevent.File{{Path: "main.c", Blob: hash}}})
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/lexer"
+	"github.com/scoreline/scoreline/internal/format/lexer"
 )
 
 // rankAllPairs ranks by the Jaccard index of each two programs' windows.

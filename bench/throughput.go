@@ -14,13 +14,13 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/bench/auditgen"
-	"github.com/scoreline/scoreline/internal/auditevent"
-	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
-	"github.com/scoreline/scoreline/processors/tracks/aixcc"
-	"github.com/scoreline/scoreline/producers/auditlog"
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/auditlog"
+	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
 
 const finalEvents = 117_000
@@ -128,7 +128,7 @@ func (b *throughput) load(ctx context.Context, log stream.Log) error {
 		return err
 	}
 	facts, err := verdicts.Facts()
-	contest, openErr := inputs.Open(ctx, log, tracks.Registry{aixcc.Track()}, auditgen.RoundID, auditevent.Track)
+	contest, openErr := publish.Open(ctx, log, grading.Registry{aixccrules.Track()}, auditgen.RoundID, aixccevent.Track)
 	if err := errors.Join(err, openErr); err != nil {
 		return err
 	}

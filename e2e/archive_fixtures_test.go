@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 // fixtures were written by a release of format version 1. Every later one must open them as they are.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 const auditCases = "../testdata/aixcc"
@@ -46,7 +46,7 @@ func TestAuditCases(t *testing.T) {
 func TestAnOutsideClickHouseServer(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).onKafka()
-	engine, err := embedded.Start(t.Context(), t.TempDir(), nil)
+	engine, err := chdb.Start(t.Context(), t.TempDir(), nil)
 	check(t, err)
 	defer engine.Close()
 	s = s.with("SCORELINE_CLICKHOUSE=" + engine.Endpoint().Writer)

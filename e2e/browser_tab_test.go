@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // tab is a page in a headless Chromium of its own.

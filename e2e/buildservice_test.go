@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // lms is a client of push.php that knows only a URL.

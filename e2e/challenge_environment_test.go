@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/image/imagetest"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/sandbox/image/imagetest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // notesChallenge is the least that has a planted bug and two others. Its Dockerfile moves the harness.

@@ -16,7 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 func yamlDocuments[T any](t *testing.T, path string) (documents []T) {
@@ -196,7 +196,7 @@ func TestDeployGrafanaQueries(t *testing.T) {
 	engineDir := filepath.Join(s.data, "clickhouse")
 	write(t, engineDir, "users.d/grafana.xml",
 		strings.Replace(read(t, "../deploy/clickhouse/grafana.xml"), `<password from_env="READER_PASSWORD"/>`, "<password>"+password+"</password>", 1))
-	engine, err := embedded.Start(t.Context(), engineDir, io.Discard)
+	engine, err := chdb.Start(t.Context(), engineDir, io.Discard)
 	check(t, err)
 	defer func() { check(t, engine.Close()) }()
 	source := yamlDocuments[grafanaSources](t, "../deploy/grafana/datasources/clickhouse.yaml")[0].Datasources[0]

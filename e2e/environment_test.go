@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/image/imagetest"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/sandbox/image/imagetest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // imageLab is smallLab with a header and a variable that only the image has.

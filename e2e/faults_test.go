@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/bench/auditgen"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // generatedRound returns the command that scores a round of this scale.

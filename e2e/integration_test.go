@@ -14,10 +14,10 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/blob/blobtest"
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/kafkatest"
-	"github.com/scoreline/scoreline/internal/testenv"
-	"github.com/scoreline/scoreline/internal/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // deployment is a running back end, as a user reaches it.
@@ -78,7 +78,7 @@ func deployOnKafka(t *testing.T) deployment {
 // nativeClickHouse returns the DSNs of an engine that no server owns.
 func nativeClickHouse(t *testing.T) (overHTTP, native url.URL) {
 	t.Helper()
-	engine, dsn, err := embedded.StartNative(t.Context(), t.TempDir(), io.Discard)
+	engine, dsn, err := chdb.StartNative(t.Context(), t.TempDir(), io.Discard)
 	check(t, err)
 	t.Cleanup(func() { check(t, engine.Close()) })
 	check(t, overHTTP.UnmarshalBinary([]byte(engine.Endpoint().Writer)))

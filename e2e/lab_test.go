@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // quickLab copies the example class, with a time limit that ends s09's endless loop sooner.

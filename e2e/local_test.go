@@ -12,10 +12,10 @@ import (
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/blob/blobtest"
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/kafkatest"
-	"github.com/scoreline/scoreline/internal/roundpack"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/roundpack"
 )
 
 // localRound is a copy of the example round.
@@ -193,7 +193,7 @@ __attribute__((constructor)) static void look_around(void) {
 func TestLocalSubmissionsAreConfinedOnKafka(t *testing.T) {
 	t.Parallel()
 	r, s := newLocalRound(t, "cut-names"), gccSite(t).onKafka()
-	engine, err := embedded.Start(t.Context(), t.TempDir(), nil)
+	engine, err := chdb.Start(t.Context(), t.TempDir(), nil)
 	check(t, err)
 	defer engine.Close()
 	clickHouse, err := url.Parse(engine.Endpoint().Writer)

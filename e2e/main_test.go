@@ -19,9 +19,9 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
+	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/cli"
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/kafkatest"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
 )
 
 // TestMain is scoreline itself whenever it is not started by `go test`.
@@ -29,12 +29,12 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
 		cli.Main()
 	}
-	embedded.Main()
+	chdb.Main()
 	m.Run()
 }
 
 var installEngine = sync.OnceValue(func() error {
-	_, err := embedded.Install(context.Background(), os.Stderr)
+	_, err := chdb.Install(context.Background(), os.Stderr)
 	return err
 })
 
@@ -47,7 +47,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	t.Helper()
-	if _, err := embedded.Installed(); err != nil {
+	if _, err := chdb.Installed(); err != nil {
 		check(t, installEngine())
 	}
 	s := &site{t: t, data: filepath.Join(t.TempDir(), "data")}

@@ -11,13 +11,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 // onServer gives the deployment an outside ClickHouse, and a way to run statements there.
 func (s *site) onServer() (*site, func(statement string)) {
-	engine, err := embedded.Start(s.t.Context(), s.t.TempDir(), nil)
+	engine, err := chdb.Start(s.t.Context(), s.t.TempDir(), nil)
 	check(s.t, err)
 	s.t.Cleanup(func() { check(s.t, engine.Close()) })
 	dsn := engine.Endpoint().Writer

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -20,7 +20,7 @@ import (
 // The query's %s stands for the files.
 func parquetReader(t *testing.T) func(query string, path ...string) []row {
 	t.Helper()
-	engine, err := embedded.Start(t.Context(), t.TempDir(), nil)
+	engine, err := chdb.Start(t.Context(), t.TempDir(), nil)
 	check(t, err)
 	t.Cleanup(func() { check(t, engine.Close()) })
 	dsn := engine.Endpoint().Writer

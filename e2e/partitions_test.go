@@ -7,8 +7,8 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
-	"github.com/scoreline/scoreline/internal/kafkatest"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 func TestPartitionsAddedBesideAServer(t *testing.T) {

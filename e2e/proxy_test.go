@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/testenv"
-	"github.com/scoreline/scoreline/internal/tlsconf"
-	"github.com/scoreline/scoreline/internal/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 const (

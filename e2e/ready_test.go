@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 // remoteClickHouse runs an engine that no server owns. While down is set, it cannot be reached.
 func remoteClickHouse(t *testing.T, down *atomic.Bool) (dsn string) {
 	t.Helper()
-	engine, err := embedded.Start(t.Context(), t.TempDir(), io.Discard)
+	engine, err := chdb.Start(t.Context(), t.TempDir(), io.Discard)
 	check(t, err)
 	t.Cleanup(func() { check(t, engine.Close()) })
 	address, err := url.Parse(engine.Endpoint().Writer)

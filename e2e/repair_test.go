@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/image/imagetest"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/sandbox/image/imagetest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 const (

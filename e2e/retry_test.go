@@ -8,7 +8,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 	"github.com/scoreline/scoreline/schemas"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/evaluator/scantron/scantrontest"
+	"github.com/scoreline/scoreline/tracks/aixcc/judge/scantron/scantrontest"
 )
 
 var scoreByScantron = []string{"score", "audit", auditCases + "/round-1/audit.jsonl", "--format", "csv"}

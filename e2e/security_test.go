@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/kafkatest"
-	"github.com/scoreline/scoreline/internal/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
 )
 
 // refused runs a command, with every log line on, that must fail for a cause and print no secret.

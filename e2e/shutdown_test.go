@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/kafkatest"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 	"github.com/scoreline/scoreline/schemas"
 )
 

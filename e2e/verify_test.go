@@ -6,13 +6,13 @@ import (
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 func TestVerifyFindsTampering(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	engine, err := embedded.Start(t.Context(), t.TempDir(), nil)
+	engine, err := chdb.Start(t.Context(), t.TempDir(), nil)
 	check(t, err)
 	defer engine.Close()
 	s = s.with("SCORELINE_CLICKHOUSE=" + engine.Endpoint().Writer)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/evaluator/scantron/scantrontest"
+	"github.com/scoreline/scoreline/tracks/aixcc/judge/scantron/scantrontest"
 )
 
 // httpWorker is a machine that knows nothing but the server's address and a token.

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/scoreline/scoreline/internal/quickjson"
+	"github.com/scoreline/scoreline/internal/format/quickjson"
 )
 
 // FormatVersion is the "v" of every event that this release writes. Stages pass over newer

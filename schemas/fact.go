@@ -13,7 +13,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/scoreline/scoreline/internal/quickjson"
+	"github.com/scoreline/scoreline/internal/format/quickjson"
 )
 
 // Fact is one thing known about a contest. Every score is a function of the

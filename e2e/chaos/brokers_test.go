@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/kafkabroker"
+	"github.com/scoreline/scoreline/internal/testkit/kafkabroker"
 )
 
 const brokerCount = 3

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/intake"
-	"github.com/scoreline/scoreline/internal/live"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/server/live"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
+	"github.com/scoreline/scoreline/producers/upload"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
@@ -41,7 +41,7 @@ type trial struct {
 	faultsLeft atomic.Int64
 	// acknowledged is the length of receipts, which is the feeder's until it ends.
 	acknowledged atomic.Int64
-	receipts     []intake.Receipt
+	receipts     []upload.Receipt
 }
 
 func TestFaultsLoseAndChangeNothing(t *testing.T) {

@@ -14,17 +14,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 const (
-	dedup    = pipeline.StageDedup
-	evaluate = pipeline.StageEvaluate
-	grade    = pipeline.StageGrade
-	sink     = pipeline.StageSink
-	api      = pipeline.StageAPI
+	dedup    = deployment.StageDedup
+	evaluate = deployment.StageEvaluate
+	grade    = deployment.StageGrade
+	sink     = deployment.StageSink
+	api      = deployment.StageAPI
 
 	session = 2 * time.Second
 )
@@ -53,9 +53,9 @@ func startCluster(t *testing.T, logs string) *cluster {
 	}
 	c.brokers = launchBrokers(t, c.disks, c.kafka, logs)
 	var err error
-	c.library, err = embedded.Install(t.Context(), os.Stderr)
+	c.library, err = chdb.Install(t.Context(), os.Stderr)
 	check(t, err)
-	first, err := embedded.Start(t.Context(), c.engineFolder(), os.Stderr) // it writes the settings
+	first, err := chdb.Start(t.Context(), c.engineFolder(), os.Stderr) // it writes the settings
 	check(t, err)
 	check(t, first.Close())
 	c.engineDSN, err = url.Parse(first.Endpoint().Writer)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/producers/upload"
 )
 
-func rowOf(r intake.Receipt) string { return r.Task + "," + r.Entrant + "," + r.Submission }
+func rowOf(r upload.Receipt) string { return r.Task + "," + r.Entrant + "," + r.Submission }
 
 // scoredEntries is sorted, and in the form of rowOf.
 func (s site) scoredEntries() []string {

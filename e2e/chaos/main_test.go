@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/cli"
-	"github.com/scoreline/scoreline/internal/embedded"
 )
 
 var (
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		cli.Main()
 	}
-	embedded.Main()
+	chdb.Main()
 	flag.Parse()
 	if os.Getenv(disksVariable) == "" {
 		status, err := runOnSmallDisks()

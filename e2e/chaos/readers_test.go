@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/client"
-	"github.com/scoreline/scoreline/internal/live"
+	"github.com/scoreline/scoreline/internal/remote/client"
+	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/schemas"
 )
 

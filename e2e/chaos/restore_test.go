@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/producers/upload"
 )
 
 // saveEngine keeps a copy of the folder of a ClickHouse that is not running.
@@ -57,7 +57,7 @@ type single struct {
 	server *process
 	url    string
 	// held are the entries that it should have.
-	held []intake.Receipt
+	held []upload.Receipt
 	sent int
 }
 
@@ -71,7 +71,7 @@ func (tr *trial) newSingle() *single {
 
 func (s *single) start() { s.server, s.url = s.serve("single", everyStage) }
 
-func (s *single) send(r *round) (intake.Receipt, error) {
+func (s *single) send(r *round) (upload.Receipt, error) {
 	s.sent++
 	return r.sendEntry(s.t.Context(), func() string { return s.url }, -s.sent)
 }

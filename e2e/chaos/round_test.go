@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/bench/auditgen"
-	"github.com/scoreline/scoreline/internal/client"
-	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/remote/client"
+	"github.com/scoreline/scoreline/producers/upload"
 )
 
 const (
@@ -67,9 +67,9 @@ func (r *round) defineEntries(s site) {
 }
 
 // sendEntry hands in the entry of this number.
-func (r *round) sendEntry(ctx context.Context, url func() string, number int) (receipt intake.Receipt, err error) {
+func (r *round) sendEntry(ctx context.Context, url func() string, number int) (receipt upload.Receipt, err error) {
 	dice := rand.New(rand.NewPCG(*seed, uint64(number)))
-	entry := intake.Submission{
+	entry := upload.Submission{
 		Entrant: fmt.Sprint("e", dice.IntN(mlEntrants)), Task: fmt.Sprint("t", dice.IntN(mlTasks)), Path: filepath.Join(r.dir, fmt.Sprint("entry", number), "entry.txt"),
 	}
 	var content strings.Builder

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/client"
-	"github.com/scoreline/scoreline/internal/intake"
+	"github.com/scoreline/scoreline/internal/remote/client"
+	"github.com/scoreline/scoreline/producers/upload"
 )
 
 // track is one whose jobs run in the sandbox. Its contest has its name.
@@ -61,7 +61,7 @@ type work struct {
 	deserves      string
 	// occasion is the fault that it was handed in for.
 	occasion string
-	receipt  intake.Receipt
+	receipt  upload.Receipt
 }
 
 // works is all that has been made. Only the test's own goroutine adds to it.
@@ -95,12 +95,12 @@ func (ws *works) make(k *track, flawed bool, nap time.Duration, occasion string)
 func (w *work) handIn(t *testing.T, url func() string) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	var receipt intake.Receipt
+	var receipt upload.Receipt
 	check(t, untilAcknowledged(ctx, func() (err error) {
-		receipt, err = client.Client{URL: url()}.Submit(ctx, w.name, intake.Submission{Entrant: w.entrant, Path: w.path, Harness: w.harness})
+		receipt, err = client.Client{URL: url()}.Submit(ctx, w.name, upload.Submission{Entrant: w.entrant, Path: w.path, Harness: w.harness})
 		return err
 	}))
-	if w.receipt != (intake.Receipt{}) && receipt != w.receipt {
+	if w.receipt != (upload.Receipt{}) && receipt != w.receipt {
 		t.Errorf("%v had the receipt %+v, and now has %+v", w, w.receipt, receipt)
 	}
 	w.receipt = receipt

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/scoreline/scoreline/internal/columnar"
+	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -115,7 +115,7 @@ func (a *Archive) checkFact(row int, body []byte, slots map[string]version) erro
 	case fact.Track != a.Track:
 	case fact.Kind == schemas.KindAnswer:
 		a.turns[row], a.jobs[answeredJob(fact)] = answersTurn, true
-	case tracks.IsCommon(fact.Kind):
+	case grading.IsCommon(fact.Kind):
 		a.turns[row] = decisionsTurn
 	case fact.Slot == "":
 		a.turns[row] = inputsTurn

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
-	"github.com/scoreline/scoreline/internal/columnar"
+	"github.com/scoreline/scoreline/internal/blob/wholefile"
+	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/internal/wholefile"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -30,7 +30,7 @@ type Source struct {
 	Log     stream.Log
 	Blobs   *blob.Store
 	Results Results
-	Tracks  tracks.Registry
+	Tracks  grading.Registry
 	// Standings are those of every run, and there is at least one. Facts that came after them are left out.
 	Standings []schemas.Result
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/columnar"
-	"github.com/scoreline/scoreline/processors/tracks"
-	"github.com/scoreline/scoreline/processors/tracks/predictions"
+	"github.com/scoreline/scoreline/internal/format/columnar"
+	"github.com/scoreline/scoreline/processors/grading"
+	predictionsrules "github.com/scoreline/scoreline/tracks/predictions/rules"
 )
 
 const fixture = "../../e2e/testdata/v1/ml.zip"
@@ -23,7 +23,7 @@ func FuzzDamageIsRefusedOrHarmless(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	registry := tracks.Registry{predictions.Track()}
+	registry := grading.Registry{predictionsrules.Track()}
 	original, err := Open(f.Context(), fixture, registry, 1<<20)
 	if err != nil {
 		f.Fatal(err)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/internal/blob"
-	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -58,7 +58,7 @@ func (a *Archive) Import(ctx context.Context, log stream.Log, blobs *blob.Store)
 // heldFacts returns the ids of the facts that the contest already has.
 func (a *Archive) heldFacts(ctx context.Context, log stream.Log) (map[string]bool, error) {
 	held, others := map[string]bool{}, 0
-	err := inputs.EachFact(ctx, log, schemas.TopicFacts, a.Contest, func(fact schemas.Fact) error {
+	err := publish.EachFact(ctx, log, schemas.TopicFacts, a.Contest, func(fact schemas.Fact) error {
 		if !held[fact.ID] && !a.facts[fact.ID] && fact.Kind != schemas.KindAnswer && a.registry.Check(fact) == nil {
 			others++
 		}

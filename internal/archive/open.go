@@ -13,7 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -29,7 +29,7 @@ type Archive struct {
 	Boards map[string]*schemas.Standings
 
 	file          *os.File
-	registry      tracks.Registry
+	registry      grading.Registry
 	tables, blobs map[string]*zip.File
 	// room is what is left of the limit on unpacked bytes.
 	room uint64
@@ -41,7 +41,7 @@ type Archive struct {
 
 // Open reads and checks all of an archive, whose files and events must unpack to
 // no more than limit bytes.
-func Open(ctx context.Context, path string, registry tracks.Registry, limit uint64) (*Archive, error) {
+func Open(ctx context.Context, path string, registry grading.Registry, limit uint64) (*Archive, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

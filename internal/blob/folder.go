@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/scoreline/scoreline/internal/scratch"
+	"github.com/scoreline/scoreline/internal/blob/scratch"
 )
 
 // folder holds blobs as files. The empty folder holds none.

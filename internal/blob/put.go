@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 // Put stores r's content and returns its hash. On return the blob is durable;

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/scratch"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/scratch"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 var (

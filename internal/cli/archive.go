@@ -14,18 +14,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/archive"
-	"github.com/scoreline/scoreline/internal/auditevent"
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/blob/wholefile"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/wholefile"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 func (a *app) export() *cobra.Command {
 	var s selection
 	var official bool
-	cmd := a.asking("export CONTEST FILE", "Write a contest's events, results and files to one archive", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("export CONTEST FILE", "Write a contest's events, results and files to one archive", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		switch s.contest = args[0]; {
 		case s.contest == "" || args[1] == "":
 			return usagef("CONTEST or FILE is empty")
@@ -43,7 +43,7 @@ func (a *app) export() *cobra.Command {
 	return cmd
 }
 
-func (a *app) exportArchive(ctx context.Context, p *pipeline.Pipeline, contest, path string) error {
+func (a *app) exportArchive(ctx context.Context, p *deployment.Pipeline, contest, path string) error {
 	standings, err := p.Store.AllStandings(ctx, contest)
 	if err != nil {
 		return err
@@ -64,16 +64,16 @@ func (a *app) exportArchive(ctx context.Context, p *pipeline.Pipeline, contest, 
 	return nil
 }
 
-func (a *app) exportOfficial(ctx context.Context, p *pipeline.Pipeline, s selection, dir string) error {
+func (a *app) exportOfficial(ctx context.Context, p *deployment.Pipeline, s selection, dir string) error {
 	standings, tasks, err := s.load(ctx, p)
 	if err != nil {
 		return err
 	}
-	if standings.Track != auditevent.Track {
+	if standings.Track != aixccevent.Track {
 		return fmt.Errorf("%s belongs to the %s track, and --official is for AIxCC rounds", s.contest, standings.Track)
 	}
 	var official report.Official
-	err = inputs.EachFact(ctx, p.Log, schemas.TopicFacts, s.contest, func(fact schemas.Fact) error {
+	err = publish.EachFact(ctx, p.Log, schemas.TopicFacts, s.contest, func(fact schemas.Fact) error {
 		official.Note(fact)
 		return nil
 	})
@@ -113,16 +113,16 @@ func (a *app) importArchive() *cobra.Command {
 			return fmt.Errorf("%w. Nothing was imported", err)
 		}
 		defer source.Close()
-		return a.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error { return a.publishArchive(ctx, p, source) })
+		return a.with(ctx, deployment.Start, func(p *deployment.Pipeline) error { return a.publishArchive(ctx, p, source) })
 	}
 	return cmd
 }
 
-func (a *app) publishArchive(ctx context.Context, p *pipeline.Pipeline, source *archive.Archive) error {
+func (a *app) publishArchive(ctx context.Context, p *deployment.Pipeline, source *archive.Archive) error {
 	if source.OpenJobs > 0 {
 		a.warn("some jobs were still open when this archive was made, and are evaluated now")
 	}
-	err := a.process(ctx, p, pipeline.Errand{Contest: source.Contest, Publish: func(ctx context.Context) error {
+	err := a.process(ctx, p, deployment.Errand{Contest: source.Contest, Publish: func(ctx context.Context) error {
 		if err := p.AwaitFacts(ctx); err != nil {
 			return err
 		}

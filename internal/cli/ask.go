@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // query is the work of a command that only reads.
-type query func(ctx context.Context, p *pipeline.Pipeline, args []string) error
+type query func(ctx context.Context, p *deployment.Pipeline, args []string) error
 
 // asking makes a command that reads. Each capitalised word of use is an argument.
 func (a *app) asking(use, short string, ask query) *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) asking(use, short string, ask query) *cobra.Command {
 		Use: use, Short: short, Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return a.with(ctx, pipeline.Connect, func(p *pipeline.Pipeline) error {
+			return a.with(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
 				if err := a.warnOfBacklog(ctx, p); err != nil {
 					return err
 				}
@@ -46,12 +46,12 @@ func operands(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) warnOfBacklog(ctx context.Context, p *pipeline.Pipeline) error {
+func (a *app) warnOfBacklog(ctx context.Context, p *deployment.Pipeline) error {
 	if !p.Idle() {
 		return nil
 	}
 	lags, err := p.Lags(ctx)
-	if slices.ContainsFunc(lags, func(lag pipeline.Lag) bool { return lag.Records > 0 && lag.Stage != "evaluate" }) {
+	if slices.ContainsFunc(lags, func(lag deployment.Lag) bool { return lag.Records > 0 && lag.Stage != "evaluate" }) {
 		a.warn("some published events are not in these results yet; `scoreline catch-up` processes them")
 	}
 	return err
@@ -66,7 +66,7 @@ func (s *selection) flags(cmd *cobra.Command, names ...string) {
 
 func (a *app) leaderboard() *cobra.Command {
 	var s selection
-	cmd := a.asking("leaderboard CONTEST", "Print the standings", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("leaderboard CONTEST", "Print the standings", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		if s.contest = args[0]; s.task == "" {
 			standings, err := s.standings(ctx, p)
 			if err != nil {
@@ -106,7 +106,7 @@ func (a *app) printLeaderboard(standings *schemas.Standings) error {
 func (a *app) results() *cobra.Command {
 	var s selection
 	var tests bool
-	cmd := a.asking("results CONTEST", "Print each submission's verdict", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("results CONTEST", "Print each submission's verdict", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		s.contest = args[0]
 		_, tasks, err := s.load(ctx, p)
 		if err != nil {
@@ -124,7 +124,7 @@ func (a *app) results() *cobra.Command {
 
 func (a *app) explain() *cobra.Command {
 	var s selection
-	cmd := a.asking("explain CONTEST ENTRANT", "Show how each point came about", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("explain CONTEST ENTRANT", "Show how each point came about", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		if s.contest, s.entrant = args[0], args[1]; s.entrant == "" {
 			return usagef("ENTRANT is empty")
 		}
@@ -143,7 +143,7 @@ func (a *app) explain() *cobra.Command {
 }
 
 func (a *app) sql() *cobra.Command {
-	cmd := a.asking("sql QUERY", "Run a read-only ClickHouse query", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("sql QUERY", "Run a read-only ClickHouse query", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		columns, types, rows, err := p.Store.UserQuery(ctx, args[0])
 		if errors.Is(err, clickhouse.ErrFormatClause) {
 			return usagef("%v; leave it out, and choose with --format table, csv or json", err)
@@ -158,7 +158,7 @@ submission_results, test_results, events, evaluations and dead_letters.`
 	return cmd
 }
 
-func (a *app) printQuery(ctx context.Context, p *pipeline.Pipeline, query string, params map[string]any) error {
+func (a *app) printQuery(ctx context.Context, p *deployment.Pipeline, query string, params map[string]any) error {
 	columns, types, rows, err := p.Store.TypedQuery(ctx, query, params)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 func (a *app) scoreAudit() *cobra.Command {
@@ -19,13 +19,13 @@ compressed with gzip or zstd. Ground truth and overrides may be further LOGs.`,
 	s, audit := a.newAuditScorer(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		audit.Logs = paths
-		return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Audit(cmd.Context(), *audit) })
+		return s.run(cmd.Context(), func(h host.Host) (*host.Input, error) { return h.Audit(cmd.Context(), *audit) })
 	}
 	return cmd
 }
 
-func (a *app) newAuditScorer(cmd *cobra.Command) (*scorer, *scoring.Audit) {
-	e, flags := &scoring.Audit{Stdin: a.stdin, Switches: map[string]bool{}}, cmd.Flags()
+func (a *app) newAuditScorer(cmd *cobra.Command) (*scorer, *host.Audit) {
+	e, flags := &host.Audit{Stdin: a.stdin, Switches: map[string]bool{}}, cmd.Flags()
 	flags.StringVar(&e.Round, "round", "", "`id` of the round to take from a log of several")
 	flags.StringVar(&e.Verdicts, "verdicts", "", "`CSV` of patch x PoV outcomes that are already known")
 	flags.StringVar(&e.Evaluator, "evaluator", "", "`local|scantron|none` (default: scantron if $SCANTRON_FQDN is set, else local with --objects)")

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/view"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -50,9 +50,9 @@ func (a *app) backfill() *cobra.Command {
 			return usagef("%w", err)
 		}
 		if b.dryRun {
-			return a.with(cmd.Context(), pipeline.Connect, func(p *pipeline.Pipeline) error { return b.preview(cmd.Context(), p, run) })
+			return a.with(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return b.preview(cmd.Context(), p, run) })
 		}
-		return a.change(cmd.Context(), b.contest, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		return a.change(cmd.Context(), b.contest, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
 			return b.publish(ctx, p, contest, run)
 		}, b.show)
 	}
@@ -83,7 +83,7 @@ func (b *backfilling) describe() (run schemas.Run, err error) {
 }
 
 // complete adds to a run what takes knowing the contest.
-func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, run schemas.Run) (schemas.Run, error) {
+func (b *backfilling) complete(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest, run schemas.Run) (schemas.Run, error) {
 	track := contest.View.Track()
 	chosen, err := track.Chosen(run.Rules)
 	if err != nil {
@@ -110,7 +110,7 @@ func (b *backfilling) complete(ctx context.Context, p *pipeline.Pipeline, contes
 	return run, err
 }
 
-func (b *backfilling) publish(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest, run schemas.Run) error {
+func (b *backfilling) publish(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest, run schemas.Run) error {
 	run, err := b.complete(ctx, p, contest, run)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (b *backfilling) publish(ctx context.Context, p *pipeline.Pipeline, contest
 	return nil
 }
 
-func (b *backfilling) show(ctx context.Context, p *pipeline.Pipeline) error {
+func (b *backfilling) show(ctx context.Context, p *deployment.Pipeline) error {
 	standings, err := b.standings(ctx, p)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (b *backfilling) show(ctx context.Context, p *pipeline.Pipeline) error {
 }
 
 // preview grades the run in this process, and publishes nothing.
-func (b *backfilling) preview(ctx context.Context, p *pipeline.Pipeline, run schemas.Run) error {
+func (b *backfilling) preview(ctx context.Context, p *deployment.Pipeline, run schemas.Run) error {
 	if err := p.NeedLog(); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (b *backfilling) preview(ctx context.Context, p *pipeline.Pipeline, run sch
 	if run, err = b.complete(ctx, p, contest, run); err != nil {
 		return err
 	}
-	fact, err := inputs.Fact(schemas.KindRun, run)
+	fact, err := publish.Fact(schemas.KindRun, run)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 func declareChallengeFlags(flags *pflag.FlagSet, tooling, diff *string) {
@@ -24,13 +24,13 @@ TEAM/povs/HARNESS/FILE and TEAM/patches/FILE; without it, this only opens the ta
 		Example: "  scoreline score challenge examples/aixcc/minicfg examples/aixcc/teams --tooling examples/aixcc/fuzz-tooling",
 		Args:    cobra.RangeArgs(1, 2),
 	}
-	var c scoring.Challenge
+	var c host.Challenge
 	s := a.newScorer(cmd, &c.Common, "the challenge folder's name")
 	declareChallengeFlags(cmd.Flags(), &c.Tooling, &c.Diff)
 	declareEnvironment(cmd.Flags(), &c.Environment)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		c.Source, c.Entries = paths[0], strings.Join(paths[1:], "")
-		return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Challenge(cmd.Context(), c) })
+		return s.run(cmd.Context(), func(h host.Host) (*host.Input, error) { return h.Challenge(cmd.Context(), c) })
 	}
 	return cmd
 }

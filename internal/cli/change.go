@@ -3,18 +3,18 @@ package cli
 import (
 	"context"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/producers/publish"
 )
 
 // change publishes to a contest that exists, waits until it has been graded,
 // and then calls after, which may be nil.
-func (a *app) change(ctx context.Context, name string, publish publisher, after func(context.Context, *pipeline.Pipeline) error) error {
+func (a *app) change(ctx context.Context, name string, publish publisher, after func(context.Context, *deployment.Pipeline) error) error {
 	if err := a.config.CheckExists(); err != nil {
 		return err
 	}
-	return a.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error {
-		err := a.process(ctx, p, pipeline.Errand{Contest: name, Publish: func(ctx context.Context) error {
+	return a.with(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+		err := a.process(ctx, p, deployment.Errand{Contest: name, Publish: func(ctx context.Context) error {
 			contest, err := p.Contest(ctx, name, "")
 			if err != nil {
 				return err
@@ -29,4 +29,4 @@ func (a *app) change(ctx context.Context, name string, publish publisher, after 
 }
 
 // publisher appends a command's inputs.
-type publisher func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error
+type publisher func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error

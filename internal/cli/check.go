@@ -4,11 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 func (a *app) check() *cobra.Command {
-	c := scoring.Check{Print: func(table report.Table) error {
+	c := host.Check{Print: func(table report.Table) error {
 		if len(table.Rows) == 0 && a.format == report.Text {
 			return nil
 		}

@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
+	"github.com/scoreline/scoreline/producers/publish"
 )
 
 // app is what all commands share.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	config         pipeline.Config
+	config         deployment.Config
 	format         report.Format
 	output         string
 	noSandbox      bool
@@ -27,7 +27,7 @@ type app struct {
 	started bool
 }
 
-func usagef(format string, args ...any) error { return inputs.Usagef(format, args...) }
+func usagef(format string, args ...any) error { return publish.Usagef(format, args...) }
 
 // run carries out a command line and returns the exit status: 0 if the job is
 // done, 1 if it could not be done, and 2 for wrong usage.
@@ -45,7 +45,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = errors.New("interrupted. Nothing is lost: the same command carries on from here")
 	}
 	a.tell("error: %v", err)
-	if _, wrong := errors.AsType[inputs.UsageError](err); wrong || !a.started {
+	if _, wrong := errors.AsType[publish.UsageError](err); wrong || !a.started {
 		a.tell("Run `%s --help` for usage.", cmd.CommandPath())
 		return 2
 	}
@@ -103,10 +103,10 @@ func (a *app) tell(format string, args ...any) {
 
 func (a *app) warn(format string, args ...any) { a.tell("warning: "+format, args...) }
 
-func (a *app) host() scoring.Host { return scoring.Host{Config: a.config, NoSandbox: a.noSandbox} }
+func (a *app) host() host.Host { return host.Host{Config: a.config, NoSandbox: a.noSandbox} }
 
-func (a *app) with(ctx context.Context, open pipeline.Opener, use func(*pipeline.Pipeline) error) error {
-	return pipeline.With(ctx, a.config, open, use)
+func (a *app) with(ctx context.Context, open deployment.Opener, use func(*deployment.Pipeline) error) error {
+	return deployment.With(ctx, a.config, open, use)
 }
 
 func count[N int | int64](n N, noun string) string {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 )
 
@@ -44,13 +44,13 @@ func (a *app) complete(cmd *cobra.Command) {
 
 // storedNames lists a contest's runs or, given "", the contests. It fetches nothing, and keeps quiet about any failure.
 func (a *app) storedNames(ctx context.Context, contest string) (names []string) {
-	if _, err := embedded.Installed(); err != nil && a.config.ClickHouse == "" {
+	if _, err := chdb.Installed(); err != nil && a.config.ClickHouse == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
 	a.config.Progress = io.Discard
-	_ = a.with(ctx, pipeline.Connect, func(p *pipeline.Pipeline) error {
+	_ = a.with(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
 		all, err := p.Store.AllStandings(ctx, contest)
 		for _, result := range all {
 			name := result.Contest

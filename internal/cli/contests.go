@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/auditevent"
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/when"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/format/when"
 	"github.com/scoreline/scoreline/processors/view"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 // pairs reads KEY=VALUE words. Keys are the same with - or _, in any letter case.
@@ -54,8 +54,8 @@ Settings hold until they are changed, and can be made before the first submissio
 			if err := schemas.CheckName(args[0]); err != nil {
 				return usagef("the contest's name %w", err)
 			}
-			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
-				return a.process(cmd.Context(), p, pipeline.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
+			return a.with(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+				return a.process(cmd.Context(), p, deployment.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
 					contest, err := p.Contest(ctx, args[0], schemas.AnyTrack)
 					if err == nil && contest.Track() == "" {
 						err = a.noteNewContest(ctx, p, args[0])
@@ -71,7 +71,7 @@ Settings hold until they are changed, and can be made before the first submissio
 }
 
 // noteNewContest keeps a mistyped name from passing for a change to the contest that was meant.
-func (a *app) noteNewContest(ctx context.Context, p *pipeline.Pipeline, name string) error {
+func (a *app) noteNewContest(ctx context.Context, p *deployment.Pipeline, name string) error {
 	all, err := p.Store.AllStandings(ctx, "")
 	plain := strings.NewReplacer("-", "", "_", "", " ", "")
 	var others []string
@@ -79,7 +79,7 @@ func (a *app) noteNewContest(ctx context.Context, p *pipeline.Pipeline, name str
 		if result.Standings.Run != schemas.MainRun || result.Standings.Retired {
 			continue
 		} else if strings.EqualFold(plain.Replace(result.Contest), plain.Replace(name)) {
-			return fmt.Errorf("%w %q; did you mean %q?", inputs.ErrNoContest, name, result.Contest)
+			return fmt.Errorf("%w %q; did you mean %q?", publish.ErrNoContest, name, result.Contest)
 		}
 		others = append(others, result.Contest)
 	}
@@ -123,17 +123,17 @@ func instant(text string) (int64, error) {
 	return max(1, at.UnixMilli()), err // 0 would mean no time at all
 }
 
-func (a *app) takeEvaluator(ctx context.Context, contest *inputs.Contest, set map[string]string) (*auditevent.Evaluator, error) {
+func (a *app) takeEvaluator(ctx context.Context, contest *publish.Contest, set map[string]string) (*aixccevent.Evaluator, error) {
 	name, chosen := set["evaluator"]
 	if delete(set, "evaluator"); !chosen {
 		return nil, nil
-	} else if contest.View.Adopt(auditevent.Track) != nil {
+	} else if contest.View.Adopt(aixccevent.Track) != nil {
 		return nil, usagef("only an AIxCC round has a choice of evaluator")
 	}
 	return a.host().ChooseEvaluator(ctx, cmp.Or(name, "none"))
 }
 
-func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set map[string]string) error {
+func (a *app) publishSettings(ctx context.Context, contest *publish.Contest, set map[string]string) error {
 	settings := contest.View.Settings()
 	if err := takeSettings(&settings, set); err != nil {
 		return usagef("%w", err)
@@ -147,7 +147,7 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 		return usagef("%w. The other settings are visibility, freeze and evaluator", err)
 	}
 	if evaluator != nil {
-		if err := contest.Set(ctx, auditevent.KindEvaluator, evaluator); err != nil {
+		if err := contest.Set(ctx, aixccevent.KindEvaluator, evaluator); err != nil {
 			return err
 		}
 	}
@@ -169,7 +169,7 @@ func (a *app) publishSettings(ctx context.Context, contest *inputs.Contest, set 
 }
 
 // chosenRules checks rules against a contest's track or, before it has one, finds a track that has them.
-func (a *app) chosenRules(contest *inputs.Contest, set map[string]string) (map[string]string, error) {
+func (a *app) chosenRules(contest *publish.Contest, set map[string]string) (map[string]string, error) {
 	if contest.Track() != "" {
 		return contest.View.Track().Chosen(set)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/letters"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/letters"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -23,7 +23,7 @@ func (a *app) deadLetters() *cobra.Command {
 	var contest string
 	columns := []string{"contest", "stage", "source", "reason", "excerpt", "id"}
 	cmd := a.listing("deadletters", "List the records that could not be used", columns,
-		func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+		func(ctx context.Context, p *deployment.Pipeline, table *report.Table) error {
 			all, err := p.Store.DeadLetters(ctx, contest)
 			for _, d := range all {
 				table.Add(d.Contest, d.Stage, d.Source, d.Reason, d.Excerpt, d.ID[:min(shortID, len(d.ID))])
@@ -42,7 +42,7 @@ func (a *app) deadLetters() *cobra.Command {
 }
 
 // pickLetters finds letters by the start of their ids. With none, it gives all.
-func pickLetters(ctx context.Context, p *pipeline.Pipeline, contest string, ids []string) ([]schemas.DeadLetter, error) {
+func pickLetters(ctx context.Context, p *deployment.Pipeline, contest string, ids []string) ([]schemas.DeadLetter, error) {
 	all, err := p.Store.DeadLetters(ctx, contest)
 	if err != nil || len(ids) == 0 {
 		return all, err
@@ -59,7 +59,7 @@ func pickLetters(ctx context.Context, p *pipeline.Pipeline, contest string, ids 
 }
 
 func (a *app) showLetter(contest *string) *cobra.Command {
-	return a.asking("show ID", "Print a dead letter's whole record, to be corrected", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	return a.asking("show ID", "Print a dead letter's whole record, to be corrected", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		picked, err := pickLetters(ctx, p, *contest, args)
 		if err := errors.Join(err, p.NeedLog()); err != nil {
 			return err
@@ -77,16 +77,16 @@ func (a *app) showLetter(contest *string) *cobra.Command {
 }
 
 // settleLetters lets settle publish for some letters, and waits for the pipeline.
-func (a *app) settleLetters(ctx context.Context, contest string, ids []string, settle func(context.Context, *pipeline.Pipeline, []schemas.DeadLetter) error) error {
+func (a *app) settleLetters(ctx context.Context, contest string, ids []string, settle func(context.Context, *deployment.Pipeline, []schemas.DeadLetter) error) error {
 	if err := a.config.CheckExists(); err != nil {
 		return err
 	}
-	return a.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error {
+	return a.with(ctx, deployment.Start, func(p *deployment.Pipeline) error {
 		picked, err := pickLetters(ctx, p, contest, ids)
 		if err != nil {
 			return err
 		}
-		return a.process(ctx, p, pipeline.Errand{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
+		return a.process(ctx, p, deployment.Errand{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
 	})
 }
 
@@ -108,7 +108,7 @@ func (a *app) retryLetters(contest *string) *cobra.Command {
 			fix.Value = append([]byte{}, bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))...)
 		}
 		var outcome letters.Outcome
-		err := a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *pipeline.Pipeline, picked []schemas.DeadLetter) (err error) {
+		err := a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *deployment.Pipeline, picked []schemas.DeadLetter) (err error) {
 			outcome, err = letters.Retry(ctx, p.Log, a.config.Tracks, picked, fix)
 			return err
 		})
@@ -135,7 +135,7 @@ func (a *app) dismissLetters(contest *string) *cobra.Command {
 			if len(args) == 0 && *contest == "" {
 				return usagef("name some IDs, or a --contest")
 			}
-			return a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *pipeline.Pipeline, picked []schemas.DeadLetter) error {
+			return a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *deployment.Pipeline, picked []schemas.DeadLetter) error {
 				a.tell("Dismissing %s", count(len(picked), "dead letter"))
 				return letters.Dismiss(ctx, p.Log, picked)
 			})

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 )
 
@@ -13,7 +13,7 @@ func (a *app) diff() *cobra.Command {
 	var s selection
 	var bySubmission bool
 	cmd := a.asking("diff CONTEST RUN_A RUN_B", "Show whose score moved between two runs, and through which submissions",
-		func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 			var sides [2]report.Side
 			for i := range sides {
 				var err error
@@ -35,7 +35,7 @@ func (a *app) diff() *cobra.Command {
 	return cmd
 }
 
-func (s selection) side(ctx context.Context, p *pipeline.Pipeline) (report.Side, error) {
+func (s selection) side(ctx context.Context, p *deployment.Pipeline) (report.Side, error) {
 	standings, tasks, err := s.load(ctx, p)
 	return report.Side{Standings: standings, Tasks: tasks}, err
 }

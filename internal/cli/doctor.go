@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/embedded"
-	"github.com/scoreline/scoreline/internal/evaluator/memcheck"
-	"github.com/scoreline/scoreline/internal/evaluator/ossfuzz"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/chdb"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
+	"github.com/scoreline/scoreline/tracks/aixcc/judge/ossfuzz"
+	"github.com/scoreline/scoreline/tracks/lab/judge/memcheck"
 )
 
 // A checkup is one thing that a machine may lack.
@@ -51,8 +51,8 @@ func (a *app) doctor() *cobra.Command {
 
 func (a *app) checkups() []checkup {
 	return []checkup{
-		{name: "topics", examine: func(ctx context.Context) (string, error) { return pipeline.CheckLog(ctx, a.config) }},
-		{name: "blobs", examine: func(ctx context.Context) (string, error) { return pipeline.CheckBlobs(ctx, a.config) }},
+		{name: "topics", examine: func(ctx context.Context) (string, error) { return deployment.CheckLog(ctx, a.config) }},
+		{name: "blobs", examine: func(ctx context.Context) (string, error) { return deployment.CheckBlobs(ctx, a.config) }},
 		{name: "clickhouse", examine: a.examineClickHouse},
 		{name: "sandbox", neededFor: "running submitted code", examine: a.examineSandbox},
 		{name: "c", neededFor: "the local evaluator", examine: a.examineCompiler},
@@ -65,8 +65,8 @@ func (a *app) examineClickHouse(ctx context.Context) (string, error) {
 	if dsn := a.config.ClickHouse; dsn != "" {
 		return "the server answers", clickhouse.Ping(ctx, clickhouse.Config{Writer: dsn, CA: a.config.ClickHouseCA})
 	}
-	library, err := embedded.Installed()
-	if errors.Is(err, embedded.ErrNotFetched) {
+	library, err := chdb.Installed()
+	if errors.Is(err, chdb.ErrNotFetched) {
 		return "the first command that needs the engine downloads it", nil
 	}
 	return "embedded engine at " + library, err

@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 // declareEnvironment declares the flags that say where jobs run.
-func declareEnvironment(flags *pflag.FlagSet, e *scoring.Environment) {
+func declareEnvironment(flags *pflag.FlagSet, e *host.Environment) {
 	// Whichever comes second finds the contradiction; scoring finds all others.
-	host := false
+	h := false
 	checkHost := func() error {
-		if host && e.Image+e.RootFS != "" {
+		if h && e.Image+e.RootFS != "" {
 			return errors.New("--environment host cannot go with --image or --rootfs")
 		}
 		return nil
@@ -27,7 +27,7 @@ func declareEnvironment(flags *pflag.FlagSet, e *scoring.Environment) {
 	flags.Func("image", "run every job in the image `REF`: a name in a registry, oci:DIR[:TAG] or docker-archive:FILE", naming(&e.Image))
 	flags.Func("rootfs", "run every job in an image made of this unpacked file system `folder`", naming(&e.RootFS))
 	flags.Func("environment", "`host|own`: use the host's tools, or each task's own Dockerfile (default: host)", func(text string) error {
-		if host, e.Own = text == "host", text == "own"; !host && !e.Own {
+		if h, e.Own = text == "host", text == "own"; !h && !e.Own {
 			return errors.New("choose host or own")
 		}
 		return checkHost()

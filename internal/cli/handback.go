@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/feedback"
-	"github.com/scoreline/scoreline/internal/labevent"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
+	labevent "github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/feedback"
 )
 
 // loadLab loads grades that are about to be handed back.
-func (a *app) loadLab(ctx context.Context, p *pipeline.Pipeline, s *selection) (*schemas.Standings, []clickhouse.Task, error) {
+func (a *app) loadLab(ctx context.Context, p *deployment.Pipeline, s *selection) (*schemas.Standings, []clickhouse.Task, error) {
 	class := *s
 	class.entrant = "" // one student's results may not say what a lab is worth
 	standings, tasks, err := class.load(ctx, p)
@@ -41,7 +41,7 @@ func (a *app) loadLab(ctx context.Context, p *pipeline.Pipeline, s *selection) (
 func (a *app) gradebook() *cobra.Command {
 	var s selection
 	var cmd *cobra.Command
-	cmd = a.asking("gradebook CONTEST", "Print a lab's grades as CSV for an LMS", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd = a.asking("gradebook CONTEST", "Print a lab's grades as CSV for an LMS", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		s.contest = args[0]
 		standings, _, err := a.loadLab(ctx, p, &s)
 		if err != nil {
@@ -58,7 +58,7 @@ func (a *app) gradebook() *cobra.Command {
 
 func (a *app) feedback() *cobra.Command {
 	var s selection
-	cmd := a.asking("feedback CONTEST DIR", "Write a page and a Gradescope results.json for each student", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("feedback CONTEST DIR", "Write a page and a Gradescope results.json for each student", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		s.contest = args[0]
 		standings, tasks, err := a.loadLab(ctx, p, &s)
 		if err != nil {

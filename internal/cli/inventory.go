@@ -8,18 +8,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // listing makes a command that prints a table, which has no rows where nothing
 // has been scored yet.
-func (a *app) listing(use, short string, columns []string, fill func(context.Context, *pipeline.Pipeline, *report.Table) error) *cobra.Command {
+func (a *app) listing(use, short string, columns []string, fill func(context.Context, *deployment.Pipeline, *report.Table) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
 		table := report.Table{Columns: columns}
-		err := a.with(cmd.Context(), pipeline.Connect, func(p *pipeline.Pipeline) error { return fill(cmd.Context(), p, &table) })
-		if errors.Is(err, pipeline.ErrNoFolder) {
+		err := a.with(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return fill(cmd.Context(), p, &table) })
+		if errors.Is(err, deployment.ErrNoFolder) {
 			a.tell("%v", err)
 		} else if err != nil {
 			return err
@@ -34,7 +34,7 @@ func provisional(standings *schemas.Standings) bool {
 
 func (a *app) contests() *cobra.Command {
 	columns := []string{"contest", "track", "tasks", "entrants", "provisional"}
-	cmd := a.listing("contests", "List the contests", columns, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+	cmd := a.listing("contests", "List the contests", columns, func(ctx context.Context, p *deployment.Pipeline, table *report.Table) error {
 		all, err := p.Store.AllStandings(ctx, "")
 		for _, result := range all {
 			if s := result.Standings; s.Shown && s.Run == s.RunName() {
@@ -48,7 +48,7 @@ func (a *app) contests() *cobra.Command {
 }
 
 func (a *app) runs() *cobra.Command {
-	return a.asking("runs CONTEST", "List a contest's runs", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	return a.asking("runs CONTEST", "List a contest's runs", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		main, err := standingsOf(ctx, p, args[0], "")
 		if err != nil {
 			return err
@@ -77,7 +77,7 @@ func (a *app) runs() *cobra.Command {
 
 func (a *app) rules() *cobra.Command {
 	var s selection
-	cmd := a.asking("rules CONTEST", "List the rules that can be set, with their values", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	cmd := a.asking("rules CONTEST", "List the rules that can be set, with their values", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		standings, err := standingsOf(ctx, p, args[0], s.run)
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ func (a *app) status() *cobra.Command {
 		(SELECT count() FROM events) AS events,
 		(SELECT count() FROM dead_letters) AS dead_letters,
 		(SELECT count() FROM evaluations) AS evaluations`
-	return a.listing("status", "Show each stage's lag, the jobs, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *pipeline.Pipeline, table *report.Table) error {
+	return a.listing("status", "Show each stage's lag, the jobs, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *deployment.Pipeline, table *report.Table) error {
 		lags, err := p.Lags(ctx)
 		if err != nil {
 			return err

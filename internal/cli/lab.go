@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/labevent"
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/track/host"
+	labevent "github.com/scoreline/scoreline/tracks/lab/event"
 )
 
 func declareMemcheck(flags *pflag.FlagSet, mode *string) {
@@ -25,7 +25,7 @@ or zip per student; without it, this only defines the lab.`,
 		Example: "  scoreline score lab examples/lab/policy.yml examples/lab/submissions",
 		Args:    operands,
 	}
-	var l scoring.Lab
+	var l host.Lab
 	s := a.newScorer(cmd, &l.Common, "the policy's name")
 	declareMemcheck(cmd.Flags(), &l.Memcheck)
 	declareEnvironment(cmd.Flags(), &l.Environment)
@@ -34,7 +34,7 @@ or zip per student; without it, this only defines the lab.`,
 	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times, such as Europe/Madrid (default: the policy's, or UTC)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		l.Policy, l.Submissions = paths[0], strings.Join(paths[1:], "")
-		return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Lab(l) })
+		return s.run(cmd.Context(), func(h host.Host) (*host.Input, error) { return h.Lab(l) })
 	}
 	return cmd
 }

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/spelling"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/format/spelling"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // standingsOf returns a run's current standings, or says which there are.
 // The run "" is the one that is shown.
-func standingsOf(ctx context.Context, p *pipeline.Pipeline, contest, run string) (*schemas.Standings, error) {
+func standingsOf(ctx context.Context, p *deployment.Pipeline, contest, run string) (*schemas.Standings, error) {
 	standings, err := p.Store.Board(ctx, contest, run, "")
 	if !errors.Is(err, clickhouse.ErrNoStandings) {
 		return standings, err
@@ -82,7 +82,7 @@ type selection struct {
 	contest, run, split, task, entrant string
 }
 
-func (s selection) standings(ctx context.Context, p *pipeline.Pipeline) (*schemas.Standings, error) {
+func (s selection) standings(ctx context.Context, p *deployment.Pipeline) (*schemas.Standings, error) {
 	standings, err := standingsOf(ctx, p, s.contest, s.run)
 	switch split := strings.ToLower(s.split); {
 	case err != nil || split == "" || split == standings.Split:
@@ -95,7 +95,7 @@ func (s selection) standings(ctx context.Context, p *pipeline.Pipeline) (*schema
 }
 
 // load fills in the exact names of the task and entrant, and returns their results.
-func (s *selection) load(ctx context.Context, p *pipeline.Pipeline) (*schemas.Standings, []clickhouse.Task, error) {
+func (s *selection) load(ctx context.Context, p *deployment.Pipeline) (*schemas.Standings, []clickhouse.Task, error) {
 	standings, err := s.standings(ctx, p)
 	if err != nil {
 		return nil, nil, err
@@ -119,7 +119,7 @@ func (s *selection) load(ctx context.Context, p *pipeline.Pipeline) (*schemas.St
 	return standings, slices.DeleteFunc(tasks, func(t clickhouse.Task) bool { return t.ID != s.task }), nil
 }
 
-func findEntrant(ctx context.Context, p *pipeline.Pipeline, contest string, standings *schemas.Standings, wanted string) (string, error) {
+func findEntrant(ctx context.Context, p *deployment.Pipeline, contest string, standings *schemas.Standings, wanted string) (string, error) {
 	names := map[string]string{}
 	for _, entry := range standings.Entries {
 		names[entry.Entrant] = entry.Labels["name"]

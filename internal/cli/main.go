@@ -6,15 +6,15 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/scoreline/scoreline/internal/embedded"
+	"github.com/scoreline/scoreline/internal/blob/scratch"
+	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // Main is the whole program. It never returns.
 func Main() {
 	sandbox.Main()
-	embedded.Main()
+	chdb.Main()
 	scratch.SweepSystem()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once

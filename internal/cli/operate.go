@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 )
 
 func (a *app) catchUp() *cobra.Command {
 	return &cobra.Command{
 		Use: "catch-up", Short: "Process all that has been published, and stop", Args: operands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
-				return a.process(cmd.Context(), p, pipeline.Errand{})
+			return a.with(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+				return a.process(cmd.Context(), p, deployment.Errand{})
 			})
 		},
 	}
@@ -22,7 +22,7 @@ func (a *app) catchUp() *cobra.Command {
 func (a *app) rebuild() *cobra.Command {
 	return &cobra.Command{
 		Use: "rebuild", Short: "Empty ClickHouse and refill it from the topics", Args: operands,
-		RunE: func(cmd *cobra.Command, _ []string) error { return pipeline.Rebuild(cmd.Context(), a.config) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return deployment.Rebuild(cmd.Context(), a.config) },
 	}
 }
 
@@ -32,7 +32,7 @@ func (a *app) backup() *cobra.Command {
 		Long: `Copy the topics and files into a new data folder, also beside a running server.
 To restore it, name it with --data, or move it to where the data folder was.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			damaged, err := pipeline.Backup(cmd.Context(), a.config, args[0])
+			damaged, err := deployment.Backup(cmd.Context(), a.config, args[0])
 			if err != nil {
 				return err
 			}

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/scoreline/scoreline/internal/blob/wholefile"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/wholefile"
 )
 
 // tabular marks a command that prints one table, which may be a file or Parquet.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -59,7 +59,7 @@ func (a *app) override() *cobra.Command {
 		if err := o.checkFlags(); err != nil {
 			return err
 		}
-		return a.change(cmd.Context(), o.contest, o.publish, func(ctx context.Context, p *pipeline.Pipeline) error {
+		return a.change(cmd.Context(), o.contest, o.publish, func(ctx context.Context, p *deployment.Pipeline) error {
 			after, err := selection{contest: o.contest, split: o.split}.side(ctx, p)
 			if err != nil {
 				return err
@@ -91,7 +91,7 @@ func (o *overriding) checkFlags() error {
 	return nil
 }
 
-func (o *overriding) publish(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) (err error) {
+func (o *overriding) publish(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) (err error) {
 	if o.before, err = (selection{contest: o.contest, split: o.split}).side(ctx, p); err != nil {
 		return err
 	}
@@ -125,8 +125,8 @@ func (o *overriding) publish(ctx context.Context, p *pipeline.Pipeline, contest 
 	return nil
 }
 
-func (o *overriding) decide(*inputs.Contest) (d tracks.Override, err error) {
-	d = tracks.Override{Task: o.task, Entrant: o.entrant, Override: schemas.Override{
+func (o *overriding) decide(*publish.Contest) (d grading.Override, err error) {
+	d = grading.Override{Task: o.task, Entrant: o.entrant, Override: schemas.Override{
 		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Content: o.content, Split: o.split, By: o.by, Reason: o.reason,
 	}}
 	if o.action != schemas.OverridePoints {
@@ -138,10 +138,10 @@ func (o *overriding) decide(*inputs.Contest) (d tracks.Override, err error) {
 }
 
 // withdraw finds the one override in force that the flags describe. An exact aim beats a narrower one.
-func (o *overriding) withdraw(contest *inputs.Contest) (tracks.Override, error) {
+func (o *overriding) withdraw(contest *publish.Contest) (grading.Override, error) {
 	all := overridesOf(contest)
 	wanted := []string{o.task, o.entrant, o.submission, o.pov, o.test}
-	var exact, loose []tracks.Override
+	var exact, loose []grading.Override
 	for _, d := range all {
 		aim := []string{d.Task, d.Entrant, d.Submission, d.PoV, d.Test}
 		switch {
@@ -157,7 +157,7 @@ func (o *overriding) withdraw(contest *inputs.Contest) (tracks.Override, error) 
 		exact = loose
 	}
 	if len(exact) != 1 {
-		return tracks.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", count(len(exact), "override"))
+		return grading.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", count(len(exact), "override"))
 	}
 	exact[0].Withdrawn = &schemas.Withdrawal{By: o.by, Reason: o.reason}
 	return exact[0], nil

@@ -8,24 +8,24 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/producers/publish"
 )
 
 // overridesOf returns the newest version of each override, oldest first.
-func overridesOf(contest *inputs.Contest) []tracks.Override {
-	var all []tracks.Override
+func overridesOf(contest *publish.Contest) []grading.Override {
+	var all []grading.Override
 	for versions := range contest.View.OverrideVersions() {
-		all = append(all, tracks.OverrideOf(versions))
+		all = append(all, grading.OverrideOf(versions))
 	}
-	slices.SortFunc(all, func(a, b tracks.Override) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortFunc(all, func(a, b grading.Override) int { return cmp.Compare(a.Time, b.Time) })
 	return all
 }
 
 func (a *app) overrides() *cobra.Command {
-	return a.asking("overrides CONTEST", "List what `override` has decided", func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+	return a.asking("overrides CONTEST", "List what `override` has decided", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		if err := p.NeedLog(); err != nil {
 			return err
 		}

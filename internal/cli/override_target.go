@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/repairevent"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
+	repairevent "github.com/scoreline/scoreline/tracks/repair/event"
 )
 
 // target is what an override is aimed at.
@@ -23,7 +23,7 @@ type target struct {
 
 // resolve checks that it exists, and fills in exact ids. If a submission is
 // needed and none is named, it is the one that counts for the entrant.
-func (t *target) resolve(ctx context.Context, p *pipeline.Pipeline, needsSubmission bool) error {
+func (t *target) resolve(ctx context.Context, p *deployment.Pipeline, needsSubmission bool) error {
 	if t.submission == "" {
 		t.submission, t.pov = t.pov, ""
 	}
@@ -87,7 +87,7 @@ func (t *target) findSubmission(tasks []clickhouse.Task) (sheet schemas.Sheet, f
 }
 
 // findPoV looks among every team's PoVs of the task, and the reference ones.
-func (t *target) findPoV(ctx context.Context, p *pipeline.Pipeline, patch schemas.Submission) error {
+func (t *target) findPoV(ctx context.Context, p *deployment.Pipeline, patch schemas.Submission) error {
 	_, tasks, err := (&selection{contest: t.contest, run: schemas.MainRun, task: t.task}).load(ctx, p)
 	if err != nil {
 		return err

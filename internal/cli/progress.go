@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -62,7 +62,7 @@ func isTerminal(w io.Writer) bool {
 }
 
 // process runs an errand, and tells the user of its jobs.
-func (a *app) process(ctx context.Context, p *pipeline.Pipeline, errand pipeline.Errand) error {
+func (a *app) process(ctx context.Context, p *deployment.Pipeline, errand deployment.Errand) error {
 	meter := &progress{app: a}
 	errand.Progress = meter.update
 	evaluated, err := p.Process(ctx, errand)

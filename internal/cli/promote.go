@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -20,7 +20,7 @@ func (a *app) promote() *cobra.Command {
 		if len(args) == 1 && !undo {
 			return usagef("name a RUN, or give --undo")
 		}
-		return a.change(cmd.Context(), args[0], func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) error {
+		return a.change(cmd.Context(), args[0], func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
 			return editSettings(ctx, contest, func(settings *schemas.Settings) error {
 				if undo {
 					return demote(settings, args[1:])
@@ -34,7 +34,7 @@ func (a *app) promote() *cobra.Command {
 				}
 				return err
 			})
-		}, func(ctx context.Context, p *pipeline.Pipeline) error {
+		}, func(ctx context.Context, p *deployment.Pipeline) error {
 			standings, err := standingsOf(ctx, p, args[0], "")
 			if err != nil {
 				return err
@@ -56,7 +56,7 @@ func demote(settings *schemas.Settings, named []string) error {
 	return nil
 }
 
-func editSettings(ctx context.Context, contest *inputs.Contest, edit func(*schemas.Settings) error) error {
+func editSettings(ctx context.Context, contest *publish.Contest, edit func(*schemas.Settings) error) error {
 	settings := contest.View.Settings()
 	if err := edit(&settings); err != nil {
 		return err
@@ -74,9 +74,9 @@ func (a *app) contestsHide(removed bool) *cobra.Command {
 		if err := a.config.CheckExists(); err != nil {
 			return err
 		}
-		return a.with(cmd.Context(), pipeline.Start, func(p *pipeline.Pipeline) error {
-			err := a.process(cmd.Context(), p, pipeline.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
-				contest, err := inputs.OpenAny(ctx, p.Log, a.config.Tracks, args[0], "")
+		return a.with(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+			err := a.process(cmd.Context(), p, deployment.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
+				contest, err := publish.OpenAny(ctx, p.Log, a.config.Tracks, args[0], "")
 				if err != nil {
 					return err
 				}

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/scoring"
-	"github.com/scoreline/scoreline/producers/benchmark"
+	"github.com/scoreline/scoreline/internal/track/host"
+	repairread "github.com/scoreline/scoreline/tracks/repair/read"
 )
 
-func declareBenchmarkFlags(flags *pflag.FlagSet, o *benchmark.Options) {
+func declareBenchmarkFlags(flags *pflag.FlagSet, o *repairread.Options) {
 	flags.StringSliceVar(&o.Bugs, "bugs", nil, "take only these `bugs`: subject/bug_id, a subject, an id or a range of ids, separated by commas; or all")
 	flags.StringVar(&o.Driver, "driver", "", "YAML `file` of commands (deploy, configure, build, test, verify, clean) to use in place of the scripts")
 	flags.BoolVar(&o.Machine.Network, "setup-network", false, "open the network while the unpatched program is set up")
@@ -29,7 +29,7 @@ given in its place. Without patches, this only defines the tasks.
 		Example: "  scoreline score repair examples/repair/tinybench examples/repair/patches",
 		Args:    cobra.RangeArgs(1, 2),
 	}
-	var r scoring.Repair
+	var r host.Repair
 	s := a.newScorer(cmd, &r.Common, "the benchmark folder's name")
 	declareBenchmarkFlags(cmd.Flags(), &r.Options)
 	declareEnvironment(cmd.Flags(), &r.Environment)
@@ -41,7 +41,7 @@ given in its place. Without patches, this only defines the tasks.
 			return usagef("--top must be at least 1, or all")
 		}
 		r.Benchmark, r.Patches = paths[0], strings.Join(paths[1:], "")
-		return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Repair(r) })
+		return s.run(cmd.Context(), func(h host.Host) (*host.Input, error) { return h.Repair(r) })
 	}
 	return cmd
 }

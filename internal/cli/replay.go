@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/track/host"
 )
 
 func (a *app) replay() *cobra.Command {
@@ -30,7 +30,7 @@ server scores them as they come; without one, this command does, every second or
 		audit.Logs = paths
 		switch paced := cmd.Flags().Changed("speed"); {
 		case !*follow && !paced:
-			return s.run(cmd.Context(), func(host scoring.Host) (*scoring.Input, error) { return host.Audit(cmd.Context(), *audit) })
+			return s.run(cmd.Context(), func(h host.Host) (*host.Input, error) { return h.Audit(cmd.Context(), *audit) })
 		case len(paths) == 0:
 			return usagef("name a LOG")
 		case *follow && paced:
@@ -47,15 +47,15 @@ server scores them as they come; without one, this command does, every second or
 }
 
 // replayLive follows the logs, or plays them if it is given a speed.
-func (s *scorer) replayLive(ctx context.Context, audit scoring.Audit, speed float64) error {
+func (s *scorer) replayLive(ctx context.Context, audit host.Audit, speed float64) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	err := s.read(func(host scoring.Host) (*scoring.Input, error) {
+	err := s.read(func(h host.Host) (*host.Input, error) {
 		audit.Common = *s.common
-		return host.Live(reading, audit, speed, !s.noWait)
-	}, func(in *scoring.Input) error {
+		return h.Live(reading, audit, speed, !s.noWait)
+	}, func(in *host.Input) error {
 		steady := context.WithoutCancel(ctx) // publishing never waits for grading
-		err := s.with(steady, pipeline.OpenLog, func(p *pipeline.Pipeline) error { return in.Publish(steady, p) })
+		err := s.with(steady, deployment.OpenLog, func(p *deployment.Pipeline) error { return in.Publish(steady, p) })
 		if err != nil || s.noWait {
 			return err
 		}

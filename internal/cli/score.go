@@ -6,22 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/scoring"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // scorer is what every command that publishes inputs has in common.
 type scorer struct {
 	*app
-	common         *scoring.Common
+	common         *host.Common
 	rules          []string
 	noWait, strict bool
 	// quiet leaves out the leaderboard.
 	quiet bool
 }
 
-func (a *app) newScorer(cmd *cobra.Command, common *scoring.Common, defaultContest string) *scorer {
+func (a *app) newScorer(cmd *cobra.Command, common *host.Common, defaultContest string) *scorer {
 	s, flags := &scorer{app: a, common: common}, cmd.Flags()
 	flags.StringVar(&common.Contest, "contest", "", "`name` of the contest (default: "+defaultContest+")")
 	flags.BoolVar(&s.noWait, "no-wait", false, "only publish")
@@ -31,26 +31,26 @@ func (a *app) newScorer(cmd *cobra.Command, common *scoring.Common, defaultConte
 	return s
 }
 
-type reader func(scoring.Host) (*scoring.Input, error)
+type reader func(host.Host) (*host.Input, error)
 
 // run publishes, waits for the pipeline and prints the standings.
 func (s *scorer) run(ctx context.Context, read reader) error {
-	return s.read(read, func(in *scoring.Input) error {
+	return s.read(read, func(in *host.Input) error {
 		if s.noWait {
-			return s.with(ctx, pipeline.OpenLog, func(p *pipeline.Pipeline) error { return in.Publish(ctx, p) })
+			return s.with(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error { return in.Publish(ctx, p) })
 		}
 		return s.await(ctx, in, true)
 	})
 }
 
 // read hands the input to use, and then accounts for what was left out of it.
-func (s *scorer) read(read reader, use func(*scoring.Input) error) (err error) {
+func (s *scorer) read(read reader, use func(*host.Input) error) (err error) {
 	if s.common.Rules, err = pairs(s.rules); err != nil {
 		return err
 	}
-	host := s.host()
-	host.PublishOnly = s.noWait
-	in, err := read(host)
+	h := s.host()
+	h.PublishOnly = s.noWait
+	in, err := read(h)
 	if err != nil {
 		return err
 	}
@@ -64,9 +64,9 @@ func (s *scorer) read(read reader, use func(*scoring.Input) error) (err error) {
 	return err
 }
 
-func (s *scorer) await(ctx context.Context, in *scoring.Input, publish bool) error {
-	return s.with(ctx, pipeline.Start, func(p *pipeline.Pipeline) error {
-		errand := pipeline.Errand{Contest: in.Contest}
+func (s *scorer) await(ctx context.Context, in *host.Input, publish bool) error {
+	return s.with(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+		errand := deployment.Errand{Contest: in.Contest}
 		if publish {
 			errand.Publish = func(ctx context.Context) error { return in.Publish(ctx, p) }
 		}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/api"
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/terminal"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/server/api"
+	"github.com/scoreline/scoreline/tracks/lab/terminal"
 )
 
 // serving is `serve`.
@@ -30,18 +30,18 @@ func (a *app) serve() *cobra.Command {
 	s := &serving{app: a}
 	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: operands}
 	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:8000", "`address` of the API. Without that stage, one that you give has /health, /ready and /metrics")
-	cmd.Flags().StringSliceVar(&s.stages, "stages", pipeline.DefaultStages(), "the `stages` that this process runs")
+	cmd.Flags().StringSliceVar(&s.stages, "stages", deployment.DefaultStages(), "the `stages` that this process runs")
 	cmd.Flags().StringVar(&a.config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
 	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
-	cmd.Flags().DurationVar(&a.config.Lease, "lease", pipeline.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
+	cmd.Flags().DurationVar(&a.config.Lease, "lease", deployment.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
 	cmd.Flags().StringVar(&a.config.AutOScan, "autoscan", "", "answer autOScan's clients, with the assignments and zips of this folder or s3://bucket/prefix `URL`; their secret may be in $"+autoscanSecretVariable)
 	s.terminals.declare(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
 			return err
 		}
-		s.healthOnly = !slices.Contains(s.stages, pipeline.StageAPI)
+		s.healthOnly = !slices.Contains(s.stages, deployment.StageAPI)
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
 		}
@@ -54,7 +54,7 @@ func (a *app) serve() *cobra.Command {
 		s.warnOfClusterTraps()
 		ctx := cmd.Context()
 		defer context.AfterFunc(ctx, func() { s.tell("Stopping once the work under way is done; a second signal stops at once") })()
-		err := a.with(ctx, pipeline.Server(s.stages), func(p *pipeline.Pipeline) error {
+		err := a.with(ctx, deployment.Server(s.stages), func(p *deployment.Pipeline) error {
 			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
 		})
 		if ctx.Err() != nil {
@@ -66,19 +66,19 @@ func (a *app) serve() *cobra.Command {
 }
 
 func (s *serving) settleStages() error {
-	known := append(pipeline.DefaultStages(), pipeline.StageParquet)
+	known := append(deployment.DefaultStages(), deployment.StageParquet)
 	for i, stage := range s.stages {
 		if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(known, s.stages[i]) {
 			return usagef("there is no stage %q; choose from %s", stage, strings.Join(known, ", "))
 		}
 	}
 	if s.config.Parquet != "" {
-		s.stages = append(s.stages, pipeline.StageParquet)
+		s.stages = append(s.stages, deployment.StageParquet)
 	}
 	switch s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); {
 	case len(s.stages) == 0:
 		return usagef("--stages names no stage")
-	case s.config.Parquet == "" && slices.Contains(s.stages, pipeline.StageParquet):
+	case s.config.Parquet == "" && slices.Contains(s.stages, deployment.StageParquet):
 		return usagef("the parquet stage needs a folder; give one with --parquet")
 	case s.config.ParquetEvery < 0:
 		return usagef("--parquet-every cannot be negative")
@@ -94,8 +94,8 @@ func (s *serving) warnOfClusterTraps() {
 	if len(s.config.Kafka) == 0 {
 		return
 	}
-	evaluates := slices.Contains(s.stages, pipeline.StageEvaluate)
-	if s.config.Blobs == "" && evaluates != slices.Contains(s.stages, pipeline.StageAPI) {
+	evaluates := slices.Contains(s.stages, deployment.StageEvaluate)
+	if s.config.Blobs == "" && evaluates != slices.Contains(s.stages, deployment.StageAPI) {
 		s.warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.config.Data)
 	}
 	if !evaluates {
@@ -106,7 +106,7 @@ func (s *serving) warnOfClusterTraps() {
 	}
 }
 
-func (s *serving) attend(ctx context.Context, p *pipeline.Pipeline) error {
+func (s *serving) attend(ctx context.Context, p *deployment.Pipeline) error {
 	if s.listen == "" {
 		s.tell("Running %s", strings.Join(s.stages, ", "))
 		<-ctx.Done()

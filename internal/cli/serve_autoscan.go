@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/api"
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/server/api"
 )
 
 // autoscanSecretVariable holds the secret that a faculty's autOScan clients already send.

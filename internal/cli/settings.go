@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 )
@@ -46,10 +46,10 @@ var formats = []report.Format{report.Text, report.CSV, report.JSON, report.Parqu
 // that checks them.
 func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) error {
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.config.Data, "data", pipeline.DefaultData, "`folder` of the local topics, ClickHouse and blobs")
+	flags.StringVar(&a.config.Data, "data", deployment.DefaultData, "`folder` of the local topics, ClickHouse and blobs")
 	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
 	flags.DurationVar(&a.config.KafkaSession, "kafka-session", kafkalog.DefaultSession, "how long a dead or frozen process keeps its partitions, as a `time`")
-	flags.StringVar(&a.config.Prefix, "prefix", pipeline.DefaultPrefix, "`name` of the database, and prefix of topics and groups")
+	flags.StringVar(&a.config.Prefix, "prefix", deployment.DefaultPrefix, "`name` of the database, and prefix of topics and groups")
 	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
 	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
 	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/similarity"
+	"github.com/scoreline/scoreline/tracks/lab/similarity"
 )
 
 // similarQuery is one use of `similar`.
@@ -59,7 +59,7 @@ func (a *app) similar() *cobra.Command {
 	return cmd
 }
 
-func (q *similarQuery) run(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+func (q *similarQuery) run(ctx context.Context, p *deployment.Pipeline, args []string) error {
 	if p.Log == nil {
 		return errors.New("`similar` reads the topics; name them with --data or --kafka")
 	}

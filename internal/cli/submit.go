@@ -10,18 +10,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/client"
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/intake"
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/predictevent"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/remote/client"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/publish"
+	"github.com/scoreline/scoreline/producers/upload"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
+	predictionsevent "github.com/scoreline/scoreline/tracks/predictions/event"
 )
 
 func (a *app) submit() *cobra.Command {
-	s := intake.Submission{Organiser: true} // whoever holds the data folder is one
+	s := upload.Submission{Organiser: true} // whoever holds the data folder is one
 	cmd := &cobra.Command{
 		Use: "submit CONTEST PATH", Short: "Hand in one submission, and print its verdict", Args: operands,
 		Example: "  scoreline submit d2a scores.txt --entrant bert --task trace --split test",
@@ -53,7 +53,7 @@ func declareServer(flags *pflag.FlagSet) *client.Client {
 	return server
 }
 
-func (a *app) submitThere(ctx context.Context, server client.Client, contest string, s intake.Submission) error {
+func (a *app) submitThere(ctx context.Context, server client.Client, contest string, s upload.Submission) error {
 	receipt, err := server.Submit(ctx, contest, s)
 	if err != nil {
 		return err
@@ -64,12 +64,12 @@ func (a *app) submitThere(ctx context.Context, server client.Client, contest str
 	})
 }
 
-func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) error {
-	var receipt intake.Receipt
-	return a.change(ctx, name, func(ctx context.Context, p *pipeline.Pipeline, contest *inputs.Contest) (err error) {
-		receipt, err = intake.Take(ctx, p.Log, contest, p.Blobs, s)
+func (a *app) submitHere(ctx context.Context, name string, s upload.Submission) error {
+	var receipt upload.Receipt
+	return a.change(ctx, name, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) (err error) {
+		receipt, err = upload.Take(ctx, p.Log, contest, p.Blobs, s)
 		return err
-	}, func(ctx context.Context, p *pipeline.Pipeline) error {
+	}, func(ctx context.Context, p *deployment.Pipeline) error {
 		shown, err := standingsOf(ctx, p, name, "")
 		if err != nil {
 			return err
@@ -94,12 +94,12 @@ func (a *app) submitHere(ctx context.Context, name string, s intake.Submission) 
 }
 
 // printVerdict prints the row of the submission that a receipt is for.
-func (a *app) printVerdict(receipt intake.Receipt, sheets []schemas.Sheet) error {
+func (a *app) printVerdict(receipt upload.Receipt, sheets []schemas.Sheet) error {
 	var refusal error
 	for i := range sheets {
 		sheets[i].Submissions = slices.DeleteFunc(sheets[i].Submissions, func(s schemas.Submission) bool { return s.ID != receipt.Submission })
 		for _, s := range sheets[i].Submissions {
-			if s.Verdict == predictevent.Rejected {
+			if s.Verdict == predictionsevent.Rejected {
 				refusal = errors.New("the entry was rejected: " + s.Reason)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
-	"github.com/scoreline/scoreline/internal/terminal"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/tracks/lab/terminal"
 )
 
 const (
@@ -42,7 +42,7 @@ func (s *serving) settleTerminals() error {
 	case s.noSandbox:
 		return usagef("--terminals cannot be used with --no-sandbox")
 	case s.healthOnly:
-		return usagef("--terminals needs the %s stage", pipeline.StageAPI)
+		return usagef("--terminals needs the %s stage", deployment.StageAPI)
 	case o.Most < 1 || min(o.Idle, o.Life, o.Linger) <= 0:
 		return usagef("--terminal-limit, --terminal-idle, --terminal-life and --terminal-linger must be above 0")
 	case o.Key != "" && len(o.Key) < minTerminalKeyBytes:
@@ -56,7 +56,7 @@ func (s *serving) settleTerminals() error {
 	return nil
 }
 
-func (s *serving) openTerminals(p *pipeline.Pipeline) (*terminal.Desk, error) {
+func (s *serving) openTerminals(p *deployment.Pipeline) (*terminal.Desk, error) {
 	box, err := s.config.Sandbox()
 	if err != nil {
 		return nil, fmt.Errorf("--terminals works only with a sandbox: %w", err)

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/access"
-	"github.com/scoreline/scoreline/internal/inputs"
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/producers/lab"
+	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
+	labread "github.com/scoreline/scoreline/tracks/lab/read"
 )
 
 func (a *app) tokens() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *app) tokensAdd() *cobra.Command {
 			token := access.Issue(&grants[i])
 			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
 		}
-		return a.with(cmd.Context(), pipeline.OpenLog, func(p *pipeline.Pipeline) error {
+		return a.with(cmd.Context(), deployment.OpenLog, func(p *deployment.Pipeline) error {
 			if err := checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
 	case rosterFile == "":
 		return []access.Grant{grant}, nil
 	}
-	roster, err := lab.ReadRoster(rosterFile)
+	roster, err := labread.ReadRoster(rosterFile)
 	var grants []access.Grant
 	for _, grant.Entrant = range slices.Sorted(maps.Keys(roster.Students)) {
 		grants = append(grants, grant)
@@ -87,17 +87,17 @@ func planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
 }
 
 // checkEntrants refuses a token for someone who is not on its contest's roster.
-func checkEntrants(ctx context.Context, p *pipeline.Pipeline, name string, grants []access.Grant) error {
+func checkEntrants(ctx context.Context, p *deployment.Pipeline, name string, grants []access.Grant) error {
 	if name == "" {
 		return nil
 	}
 	contest, err := p.Contest(ctx, name, "")
-	if errors.Is(err, inputs.ErrNoContest) { // tokens may come first
+	if errors.Is(err, publish.ErrNoContest) { // tokens may come first
 		return nil
 	} else if err != nil {
 		return err
 	}
-	members, err := lab.MembersOf(contest, nil)
+	members, err := labread.MembersOf(contest, nil)
 	for _, grant := range grants {
 		if err == nil {
 			err = members.Check(grant.Entrant)
@@ -106,8 +106,8 @@ func checkEntrants(ctx context.Context, p *pipeline.Pipeline, name string, grant
 	return err
 }
 
-func (a *app) withTokens(ctx context.Context, use func(*pipeline.Pipeline, []access.Grant) error) error {
-	return a.with(ctx, pipeline.OpenLog, func(p *pipeline.Pipeline) error {
+func (a *app) withTokens(ctx context.Context, use func(*deployment.Pipeline, []access.Grant) error) error {
+	return a.with(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error {
 		book, err := access.Open(ctx, p.Log)
 		if err != nil {
 			return err
@@ -118,7 +118,7 @@ func (a *app) withTokens(ctx context.Context, use func(*pipeline.Pipeline, []acc
 
 func (a *app) tokensList() *cobra.Command {
 	return &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
-		return a.withTokens(cmd.Context(), func(_ *pipeline.Pipeline, grants []access.Grant) error {
+		return a.withTokens(cmd.Context(), func(_ *deployment.Pipeline, grants []access.Grant) error {
 			table := report.Table{Columns: []string{"id", "role", "entrant", "contest", "created", "revoked", "note"}}
 			for _, g := range grants {
 				table.Add(g.ID(), string(g.Role), g.Entrant, g.Contest, time.UnixMilli(g.Created).UTC(), g.Revoked, g.Note)
@@ -130,7 +130,7 @@ func (a *app) tokensList() *cobra.Command {
 
 func (a *app) tokensRevoke() *cobra.Command {
 	return &cobra.Command{Use: "revoke ID...", Short: "Revoke tokens, by id or by the token itself", Args: operands, RunE: func(cmd *cobra.Command, ids []string) error {
-		return a.withTokens(cmd.Context(), func(p *pipeline.Pipeline, grants []access.Grant) error {
+		return a.withTokens(cmd.Context(), func(p *deployment.Pipeline, grants []access.Grant) error {
 			var revoked []access.Grant
 			for i, id := range ids {
 				at := slices.IndexFunc(grants, func(g access.Grant) bool { return strings.EqualFold(g.ID(), id) || g.Hash == access.Hash(id) })

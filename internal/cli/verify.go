@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scoreline/scoreline/internal/pipeline"
+	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/verify"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/internal/verify"
 )
 
 func (a *app) verify() *cobra.Command {
 	return a.asking("verify CONTEST", "Recompute a contest from its facts, compare with what is stored, and print its digest",
-		func(ctx context.Context, p *pipeline.Pipeline, args []string) error {
+		func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 			if err := p.NeedLog(); err != nil {
 				return err
 			}

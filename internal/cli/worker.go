@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
-	"github.com/scoreline/scoreline/internal/worker"
+	"github.com/scoreline/scoreline/internal/remote/worker"
 )
 
 func (a *app) worker() *cobra.Command {

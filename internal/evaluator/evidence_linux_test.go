@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 	"github.com/scoreline/scoreline/schemas"
 )
 

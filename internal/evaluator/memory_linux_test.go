@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/sandbox"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 func TestRunsGetAPartOfTheMemoryAndThenWhatThereIs(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/scoreline/scoreline/internal/blob"
-	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sandbox/image"
 	"github.com/scoreline/scoreline/schemas"
 )
 

@@ -16,8 +16,8 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/scoreline/scoreline/internal/blob"
-	"github.com/scoreline/scoreline/internal/image"
-	"github.com/scoreline/scoreline/internal/image/imagetest"
+	"github.com/scoreline/scoreline/internal/sandbox/image"
+	"github.com/scoreline/scoreline/internal/sandbox/image/imagetest"
 	"github.com/scoreline/scoreline/schemas"
 )
 

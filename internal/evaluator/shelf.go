@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 // shelfBytes is the size past which the builds used longest ago are removed.

@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/scoreline/scoreline/internal/image"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/sandbox/image"
 	"github.com/scoreline/scoreline/schemas"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 // officialKinds are the kinds of AIxCC submission in the official tables' order,
@@ -33,8 +33,8 @@ func (o *Official) Note(fact schemas.Fact) {
 	if held, ok := o.scans[fact.Task]; ok && held.start <= fact.Time {
 		return
 	}
-	event, err := auditevent.FromFact(fact)
-	if scan, ok := event.Payload.(*auditevent.Scan); ok && err == nil {
+	event, err := aixccevent.FromFact(fact)
+	if scan, ok := event.Payload.(*aixccevent.Scan); ok && err == nil {
 		if o.scans == nil {
 			o.scans = map[string]officialScan{}
 		}

@@ -5,7 +5,7 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/scoreline/scoreline/internal/columnar"
+	"github.com/scoreline/scoreline/internal/format/columnar"
 )
 
 // writeParquet writes as text the cells that Parquet has no type for.

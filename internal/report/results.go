@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -65,7 +65,7 @@ func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standin
 			})
 		}
 	}
-	board.Entries = tracks.Rank(board.Entries)
+	board.Entries = grading.Rank(board.Entries)
 	board.Columns = slices.DeleteFunc(slices.Clone(board.Columns), func(c schemas.Column) bool {
 		_, ok := filled[c.Name]
 		return !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0
@@ -98,7 +98,7 @@ func Tests(tasks []clickhouse.Task) Table {
 }
 
 // Rules lists a track's rules with their values in a run.
-func Rules(track tracks.Track, values map[string]string) Table {
+func Rules(track grading.Track, values map[string]string) Table {
 	t := Table{Columns: []string{"rule", "value", "default", "choices", "meaning"}}
 	for _, rule := range track.Rules {
 		t.Add(rule.Name, cmp.Or(values[rule.Name], rule.Default()), rule.Default(), rule.Choices(), rule.Meaning)

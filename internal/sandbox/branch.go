@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/scoreline/scoreline/internal/diff"
+	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/format/unidiff"
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
-	"github.com/scoreline/scoreline/internal/tree"
 )
 
 // Branch is a job's own writable version of a folder, which itself never changes. It is an overlay
@@ -104,13 +104,13 @@ func (b *Branch) Visit(use func(dir string) error) error {
 }
 
 // Write makes the changes below folder, as diff.Write does. No link leads it out of the branch.
-func (b *Branch) Write(folder string, changes []diff.Change) error {
+func (b *Branch) Write(folder string, changes []unidiff.Change) error {
 	return b.Visit(func(dir string) error {
 		inside, err := os.OpenInRoot(dir, folder+"/.")
 		if err != nil {
 			return err
 		}
-		return errors.Join(inside.Close(), diff.Write(filepath.Join(dir, folder), changes))
+		return errors.Join(inside.Close(), unidiff.Write(filepath.Join(dir, folder), changes))
 	})
 }
 

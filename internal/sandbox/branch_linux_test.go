@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/diff"
-	"github.com/scoreline/scoreline/internal/testenv"
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/format/unidiff"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 // overlayOrNot runs test with overlays, and as on a machine without them.
@@ -92,7 +92,7 @@ func TestBranchTakesWritesBetweenRuns(t *testing.T) {
 		base := folderOf(t, "src/a", "src/gone/b", "src/built")
 		check(t, os.Chtimes(base+"/src/built", time.Time{}, time.Unix(1e9, 0)))
 		b := branchOf(t, s, base)
-		check(t, b.Write("src", []diff.Change{{Path: "a", Content: []byte("A")}, {Path: "gone/b", Delete: true}, {Path: "new/c", Executable: true}}))
+		check(t, b.Write("src", []unidiff.Change{{Path: "a", Content: []byte("A")}, {Path: "gone/b", Delete: true}, {Path: "new/c", Executable: true}}))
 		wantOutput(t, run(t, s, script("cd /b/src && [ a -nt built ] && new/c && echo * && cat a && touch a new/d", Limits{}, b.Mount(".", "/b"))), "a built new\nA")
 		if got := string(must(os.ReadFile(base + "/src/a"))); got != "src/a " {
 			t.Errorf("the base has %q", got)
@@ -104,7 +104,7 @@ func TestLinksLeadNobodyOutOfABranch(t *testing.T) {
 	everyKindOfBranch(t, func(t *testing.T, s *Sandbox) {
 		b, outside := branchOf(t, s, folderOf(t, "src/a", "out/a")), t.TempDir()
 		wantOutput(t, run(t, s, script("cd /b && rm -r out && ln -s "+outside+" out && ln -s "+outside+" src/link", Limits{}, b.Mount(".", "/b"))), "")
-		if b.Write("out", []diff.Change{{Path: "x"}}) == nil || b.Write("src", []diff.Change{{Path: "link/x"}}) == nil {
+		if b.Write("out", []unidiff.Change{{Path: "x"}}) == nil || b.Write("src", []unidiff.Change{{Path: "link/x"}}) == nil {
 			t.Error("wrote through a link")
 		}
 		if _, err := s.Run(t.Context(), script("touch /out/x", Limits{}, b.Mount("out", "/out"))); err == nil || !strings.Contains(err.Error(), "no folder out") {

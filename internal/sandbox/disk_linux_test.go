@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 //go:embed testdata/writer.c
@@ -55,8 +55,8 @@ func TestWritingIsBounded(t *testing.T) {
 				"/writer write 15":               "",
 				"/writer write 18":               DiskLimit,
 				"/writer allocate 18; sleep 600": DiskLimit,
-				"/writer touch 220":             FilesLimit,
-				"/writer nest 80 write 18":      DiskLimit,
+				"/writer touch 220":              FilesLimit,
+				"/writer nest 80 write 18":       DiskLimit,
 				"mkdir a; (cd a; /writer write 9; chmod 0 .); /writer write 9; sleep 600": DiskLimit,
 			} {
 				top := t.TempDir()

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/blob/scratch"
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
-	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // Image is an unpacked file system that stands for /, in place of the host's system folders.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 func TestNewSaysWhatIsMissing(t *testing.T) {

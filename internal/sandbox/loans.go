@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/scoreline/scoreline/internal/blob/tree"
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
-	"github.com/scoreline/scoreline/internal/tree"
 )
 
 // Under root each sandbox has a user of its own, so that its processes are

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/testenv"
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
 
 //go:embed testdata/probe.c

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/scoreline/scoreline/internal/tree"
+	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
 // Room is a writable folder that is kept in memory, so that nothing written there reaches a disk.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/blob/scratch"
 	"github.com/scoreline/scoreline/internal/sandbox/supervisor"
-	"github.com/scoreline/scoreline/internal/scratch"
 )
 
 // unconfined plans the spec for the host's own files, and returns the supervisor's command line.

@@ -11,16 +11,16 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 // Stage reads the audit and submissions topics and writes facts. It consults
 // history to learn which facts a contest already has. It also reports the junk
 // in the topics that the API reads, which the API passes over.
-func Stage(history stream.Scanner, registry tracks.Registry) stream.Stage {
+func Stage(history stream.Scanner, registry grading.Registry) stream.Stage {
 	return stream.Stage{
 		Name:       "dedup",
 		Group:      "dedup",
@@ -33,7 +33,7 @@ func Stage(history stream.Scanner, registry tracks.Registry) stream.Stage {
 }
 
 type processor struct {
-	registry tracks.Registry
+	registry grading.Registry
 	seen     *seen
 }
 
@@ -46,7 +46,7 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 		return nil
 	}
 	fact, err := Read(record, p.registry)
-	if errors.Is(err, auditevent.ErrForeign) {
+	if errors.Is(err, aixccevent.ErrForeign) {
 		return nil
 	}
 	if errors.Is(err, schemas.ErrNewerFormat) { // the grader holds its contest back
@@ -84,7 +84,7 @@ func checkNote(record stream.Record) error {
 
 // Read turns a record of the audit or submissions topic into a sealed fact. With
 // an error, the fact still has its contest if the record names one.
-func Read(record stream.Record, registry tracks.Registry) (fact schemas.Fact, err error) {
+func Read(record stream.Record, registry grading.Registry) (fact schemas.Fact, err error) {
 	if record.Topic == schemas.TopicAudit {
 		fact, err = readAuditLine(record)
 	} else {
@@ -97,7 +97,7 @@ func Read(record stream.Record, registry tracks.Registry) (fact schemas.Fact, er
 }
 
 func readAuditLine(record stream.Record) (schemas.Fact, error) {
-	event, err := auditevent.Parse(bytes.TrimSpace(record.Value))
+	event, err := aixccevent.Parse(bytes.TrimSpace(record.Value))
 	contest := cmp.Or(record.Header(schemas.HeaderContest), event.Round)
 	if err != nil {
 		return schemas.Fact{Contest: contest}, err
@@ -110,7 +110,7 @@ func readAuditLine(record stream.Record) (schemas.Fact, error) {
 	return fact, err
 }
 
-func readSubmission(record stream.Record, registry tracks.Registry) (schemas.Fact, error) {
+func readSubmission(record stream.Record, registry grading.Registry) (schemas.Fact, error) {
 	fact, err := schemas.DecodeFact(record.Value)
 	if err != nil {
 		return fact, fmt.Errorf("not a fact: %w", err)

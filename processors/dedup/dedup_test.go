@@ -10,12 +10,12 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/internal/stream/stagetest"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // picky is a contest that only judges the kinds of its facts.
-type picky struct{ tracks.Contest }
+type picky struct{ grading.Contest }
 
 func (picky) Add(fact schemas.Fact) ([]string, error) {
 	switch fact.Kind {
@@ -27,7 +27,7 @@ func (picky) Add(fact schemas.Fact) ([]string, error) {
 	return nil, nil
 }
 
-var registry = tracks.Registry{{Name: "picky", NewContest: func() tracks.Contest { return picky{} }}}
+var registry = grading.Registry{{Name: "picky", NewContest: func() grading.Contest { return picky{} }}}
 
 func line(round, eventType string, time int) string {
 	return fmt.Sprintf(`{"log_context":"audit","round_id":%q,"event_type":%q,"timestamp":%d,"event":{"a":1,"b":2}}`,

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -24,7 +24,7 @@ type board struct {
 }
 
 type gradedTask struct {
-	tracks.Task
+	grading.Task
 	head string
 	// ignored tasks have results, but no part in a score.
 	ignored bool
@@ -98,10 +98,10 @@ func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
 }
 
 func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, error) {
-	var task tracks.Task
+	var task grading.Task
 	past, run := c.pasts[b.cut], b.Run
 	asked, overrides := past.Jobs(id, b.Plan), past.Overrides(id, b.Split)
-	run.Jobs, run.Overrides = asked, tracks.InForce(overrides)
+	run.Jobs, run.Overrides = asked, grading.InForce(overrides)
 	if err := guard(func() { task = past.Facts().Grade(id, run) }); err != nil {
 		return nil, nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -15,7 +15,7 @@ import (
 // one partition of facts, plus a memory of what need not be done again.
 type contest struct {
 	name     string
-	registry tracks.Registry
+	registry grading.Registry
 	usedAt   time.Time
 
 	*view.View                  // of all facts
@@ -31,7 +31,7 @@ type contest struct {
 	requested map[view.TaskJob]int // the last attempt that was published of each open job
 }
 
-func newContest(name string, registry tracks.Registry) *contest {
+func newContest(name string, registry grading.Registry) *contest {
 	whole := newPast(name, registry)
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(), View: whole.View, pasts: map[cutOff]*past{{}: whole},
@@ -51,7 +51,7 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	if refusal != nil {
 		return refusal
 	}
-	if fact.Slot == "" && fact.Time != 0 && !tracks.IsCommon(fact.Kind) {
+	if fact.Slot == "" && fact.Time != 0 && !grading.IsCommon(fact.Kind) {
 		c.firstLine = min(max(1, fact.Received), cmp.Or(c.firstLine, math.MaxInt64))
 	}
 	c.known.add(fact.ID)

@@ -3,7 +3,7 @@ package grade
 import (
 	"time"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -35,7 +35,7 @@ func (f freeze) excludes(fact schemas.Fact) bool {
 		return fact.Time > f.at
 	case fact.Slot != "":
 		// A rehearsal's lines come with what the track needs to read them.
-		return fact.Time > f.closed && (!f.rehearsal || tracks.IsCommon(fact.Kind))
+		return fact.Time > f.closed && (!f.rehearsal || grading.IsCommon(fact.Kind))
 	}
 	return fact.Time > f.at || fact.Received > f.closed && !f.rehearsal
 }
@@ -46,14 +46,14 @@ func overrideOf(fact schemas.Fact) (o schemas.Override) {
 }
 
 // judgement returns what a fact from after a freeze says of the verdicts of earlier work.
-func judgement(track tracks.Track, fact schemas.Fact) (schemas.Fact, bool) {
+func judgement(track grading.Track, fact schemas.Fact) (schemas.Fact, bool) {
 	switch {
 	case fact.Kind == schemas.KindAnswer || fact.Kind == schemas.KindRedo:
 		return fact, true
 	case fact.Kind == schemas.KindOverride:
 		o := overrideOf(fact)
 		return fact, o.Action != schemas.OverridePoints && o.Submission != ""
-	case tracks.IsCommon(fact.Kind) || track.Judgement == nil:
+	case grading.IsCommon(fact.Kind) || track.Judgement == nil:
 		return fact, false
 	}
 	return track.Judgement(fact)

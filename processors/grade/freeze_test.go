@@ -14,26 +14,26 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/scoreline/scoreline/internal/auditevent"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/processors/dedup"
-	"github.com/scoreline/scoreline/processors/tracks"
-	"github.com/scoreline/scoreline/processors/tracks/aixcc"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
+	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
 
 // today is long after the rounds' own times.
 const today = 2_000_000_000_000
 
-var rounds = tracks.Registry{aixcc.Track()}
+var rounds = grading.Registry{aixccrules.Track()}
 
 func line(t *testing.T, text string, received int64) (schemas.Fact, bool) {
 	t.Helper()
 	fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: []byte(text), Headers: []stream.Header{
 		{Name: schemas.HeaderContest, Value: "r"}, {Name: schemas.HeaderReceived, Value: strconv.FormatInt(received, 10)},
 	}}, rounds)
-	if errors.Is(err, auditevent.ErrForeign) {
+	if errors.Is(err, aixccevent.ErrForeign) {
 		return fact, false
 	}
 	logtest.Must(t, err)
@@ -100,7 +100,7 @@ func TestOnlyVerdictsMoveAFrozenBoard(t *testing.T) {
 		// Only the lines of teams come late here, so the others' verdicts are all in.
 		early, later := slices.Clone(all), factList{}
 		for i := dice.IntN(len(all)); i < len(early); {
-			if fact := early[i]; auditevent.IsTeamAction(fact) {
+			if fact := early[i]; aixccevent.IsTeamAction(fact) {
 				fact.Received = today + 5
 				early, later = slices.Delete(early, i, i+1), append(later, fact)
 			} else {

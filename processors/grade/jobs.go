@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -17,10 +17,10 @@ import (
 func jobWarnings(task string, asked *view.Jobs) []string {
 	var warnings []string
 	if n := asked.Counts.Blocked; n > 0 {
-		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot run: %s", task, jobs(n), indented(asked.Problems[tracks.Blocked])))
+		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot run: %s", task, jobs(n), indented(asked.Problems[grading.Blocked])))
 	}
 	if n := asked.Counts.Errored; n > 0 {
-		warnings = append(warnings, fmt.Sprintf("task %s: %s errored, which the same command again retries: %s", task, jobs(n), indented(asked.Problems[tracks.Errored])))
+		warnings = append(warnings, fmt.Sprintf("task %s: %s errored, which the same command again retries: %s", task, jobs(n), indented(asked.Problems[grading.Errored])))
 	}
 	return warnings
 }

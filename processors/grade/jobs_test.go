@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 func TestWarningsShowTheEndOfALog(t *testing.T) {
-	d := &view.Jobs{Counts: schemas.JobCounts{Blocked: 1, Errored: 2}, Problems: map[tracks.State]string{
-		tracks.Blocked: "no image\nstep 3 failed\n", tracks.Errored: "no build\ncc a.c\nwarning: forged",
+	d := &view.Jobs{Counts: schemas.JobCounts{Blocked: 1, Errored: 2}, Problems: map[grading.State]string{
+		grading.Blocked: "no image\nstep 3 failed\n", grading.Errored: "no build\ncc a.c\nwarning: forged",
 	}}
 	want := []string{
 		"task t: 1 job cannot run: no image\n    step 3 failed",

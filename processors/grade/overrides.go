@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // amendTask notes overrides on the sheets that they concern, and applies what no
 // track does. It reports whether the whole task is ignored.
-func amendTask(task *tracks.Task, overrides []tracks.Override) (ignored bool) {
+func amendTask(task *grading.Task, overrides []grading.Override) (ignored bool) {
 	for _, o := range overrides {
 		if o.Action == schemas.OverridePoints && o.Withdrawn == nil && !task.Absent {
 			addPoints(task, o)
@@ -31,7 +31,7 @@ func amendTask(task *tracks.Task, overrides []tracks.Override) (ignored bool) {
 	return ignored
 }
 
-func addPoints(task *tracks.Task, o tracks.Override) {
+func addPoints(task *grading.Task, o grading.Override) {
 	at, found := slices.BinarySearchFunc(task.Sheets, o.Entrant, func(s schemas.Sheet, entrant string) int { return cmp.Compare(s.Entrant, entrant) })
 	sheet := schemas.Sheet{Task: task.ID, Entrant: o.Entrant}
 	if found {
@@ -56,7 +56,7 @@ func addPoints(task *tracks.Task, o tracks.Override) {
 }
 
 // amendBoard applies the overrides that name an entrant and no task.
-func amendBoard(entries []schemas.Standing, overrides []tracks.Override) []schemas.Standing {
+func amendBoard(entries []schemas.Standing, overrides []grading.Override) []schemas.Standing {
 	for _, o := range overrides {
 		at := slices.IndexFunc(entries, func(e schemas.Standing) bool { return e.Entrant == o.Entrant })
 		switch {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -23,7 +23,7 @@ type past struct {
 	early map[string]bool
 }
 
-func newPast(name string, registry tracks.Registry) *past {
+func newPast(name string, registry grading.Registry) *past {
 	return &past{View: view.New(name, registry)}
 }
 
@@ -55,7 +55,7 @@ func (c *contest) addToPast(cut cutOff, fact schemas.Fact) error {
 		}
 	}
 	changed, err := p.Add(fact)
-	if p.early != nil && !late && !tracks.IsCommon(fact.Kind) && slices.Contains(changed, fact.Task) {
+	if p.early != nil && !late && !grading.IsCommon(fact.Kind) && slices.Contains(changed, fact.Task) {
 		p.early[fact.Task] = true
 	}
 	for _, b := range c.boards {

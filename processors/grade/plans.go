@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -69,7 +69,7 @@ func (c *contest) plans() ([]plan, error) {
 
 func (c *contest) planRun(name string) (p plan, err error) {
 	p = plan{name: name, cut: c.cutOf(name), retired: c.Settings().Removed}
-	if split, ok := c.Facts().(tracks.Splitter); ok {
+	if split, ok := c.Facts().(grading.Splitter); ok {
 		p.splits = split.Splits()
 	}
 	if name != schemas.FrozenRun {
@@ -81,7 +81,7 @@ func (c *contest) planRun(name string) (p plan, err error) {
 	if p.Plan, err = past.Plan(past.Shown()); err != nil {
 		return p, err
 	}
-	p.Earlier = append(p.Earlier, tracks.PastRules{Before: view.Now, Rules: maps.Clone(p.Rules)}) // a later reveal does not reach back
+	p.Earlier = append(p.Earlier, grading.PastRules{Before: view.Now, Rules: maps.Clone(p.Rules)}) // a later reveal does not reach back
 	c.Share(p.Rules)
 	p.Until, p.retired = min(at, cmp.Or(p.Until, at)), p.retired || at == 0
 	return p, nil

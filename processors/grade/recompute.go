@@ -6,7 +6,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -23,7 +23,7 @@ func (r Recomputed) Refused(id string) bool { return !r.taken.has(id) }
 
 // Recompute grades a contest from its facts below an offset, and then from any
 // supposed ones. It publishes nothing.
-func Recompute(ctx context.Context, history stream.Scanner, registry tracks.Registry, name string, below int64, supposed ...schemas.Fact) (r Recomputed, err error) {
+func Recompute(ctx context.Context, history stream.Scanner, registry grading.Registry, name string, below int64, supposed ...schemas.Fact) (r Recomputed, err error) {
 	p := &processor{history: history, registry: registry, logger: zap.NewNop()}
 	c, err := p.loadFacts(ctx, name, below)
 	if err != nil || len(c.known) == 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -20,7 +20,7 @@ const maxWarnings = 50
 
 // encodeTask returns the id of a task's head, and those of its sheets and head
 // that have not been published yet.
-func (c *contest) encodeTask(task tracks.Task) (string, []stream.Record, error) {
+func (c *contest) encodeTask(task grading.Task) (string, []stream.Record, error) {
 	var records []stream.Record
 	publish := func(result schemas.Result) (string, error) {
 		result.Contest = c.name
@@ -65,7 +65,7 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 		return c.encodeStandings(standings)
 	}
 	standings.AllJobs = b.allJobs
-	var tasks []tracks.Task
+	var tasks []grading.Task
 	standings.OpenUntil = map[string]int64{}
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
 		task := b.tasks[id]
@@ -81,14 +81,14 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 		standings.Jobs.Add(task.jobs)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
-	var board tracks.Board
+	var board grading.Board
 	past := c.pasts[b.cut]
 	if err := guard(func() { board = past.Facts().Board(tasks, b.Run) }); err != nil {
 		return stream.Record{}, err
 	}
 	board.Entries = amendBoard(board.Entries, past.Overrides("", b.Split))
 	standings.Withheld, standings.Weights, standings.Aliases = board.Withheld, board.Weights, board.Aliases
-	standings.Columns, standings.Entries, standings.Method = board.Columns, tracks.Rank(board.Entries), board.Method
+	standings.Columns, standings.Entries, standings.Method = board.Columns, grading.Rank(board.Entries), board.Method
 	for _, rule := range c.Unheeded() {
 		board.Warnings = append(board.Warnings, fmt.Sprintf("the setting %s has no effect on the %s track", rule, c.Track().Name))
 	}

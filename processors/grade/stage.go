@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -29,7 +29,7 @@ func Outdated(standings *schemas.Standings) bool { return standings.Grader < ver
 const idleAfter = 10 * time.Minute
 
 // Stage reads facts and writes jobs and results. It reloads contests from history.
-func Stage(history stream.Scanner, registry tracks.Registry, logger *zap.Logger) stream.Stage {
+func Stage(history stream.Scanner, registry grading.Registry, logger *zap.Logger) stream.Stage {
 	return stream.Stage{
 		Name:   "grade",
 		Group:  fmt.Sprintf("grade-v%d", version),
@@ -44,7 +44,7 @@ func Stage(history stream.Scanner, registry tracks.Registry, logger *zap.Logger)
 
 type processor struct {
 	history  stream.Scanner
-	registry tracks.Registry
+	registry grading.Registry
 	logger   *zap.Logger
 	contests map[string]*contest
 }

@@ -6,19 +6,19 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // In the sums track a fact's data is its points. A fact of the kind "panic in X"
 // makes that part of the track panic.
-var registry = tracks.Registry{{
+var registry = grading.Registry{{
 	Name:       "sums",
-	Rules:      []tracks.Rule{{Name: "weight", Values: []string{"1", "2"}}},
-	NewContest: func() tracks.Contest { return sums{} },
+	Rules:      []grading.Rule{{Name: "weight", Values: []string{"1", "2"}}},
+	NewContest: func() grading.Contest { return sums{} },
 }, {
 	Name:       "stillborn",
-	NewContest: func() tracks.Contest { panic("a bug") },
+	NewContest: func() grading.Contest { panic("a bug") },
 }}
 
 // sums holds facts by task and entrant.
@@ -38,8 +38,8 @@ func (s sums) Add(fact schemas.Fact) ([]string, error) {
 	return []string{fact.Task}, nil
 }
 
-func (s sums) Grade(id string, run tracks.Run) tracks.Task {
-	task := tracks.Task{ID: id}
+func (s sums) Grade(id string, run grading.Run) grading.Task {
+	task := grading.Task{ID: id}
 	weight, _ := strconv.ParseFloat(run.Rules["weight"], 64)
 	for _, entrant := range slices.Sorted(maps.Keys(s[id])) {
 		sheet := schemas.Sheet{Task: id, Entrant: entrant}
@@ -61,7 +61,7 @@ func (s sums) Grade(id string, run tracks.Run) tracks.Task {
 	return task
 }
 
-func (sums) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
+func (sums) Board(tasks []grading.Task, _ grading.Run) grading.Board {
 	entries := map[string]schemas.Standing{}
 	for _, task := range tasks {
 		for _, sheet := range task.Sheets {
@@ -79,5 +79,5 @@ func (sums) Board(tasks []tracks.Task, _ tracks.Run) tracks.Board {
 			entries[sheet.Entrant] = entry
 		}
 	}
-	return tracks.Board{Entries: slices.Collect(maps.Values(entries))}
+	return grading.Board{Entries: slices.Collect(maps.Values(entries))}
 }

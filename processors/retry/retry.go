@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/inputs"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -25,7 +25,7 @@ const (
 
 // Stage reads results. It commits no standings with errored jobs before it has
 // retried those, so a restart forgets only how long it was going to wait.
-func Stage(log inputs.Log, registry tracks.Registry, firstDelay time.Duration) stream.Stage {
+func Stage(log publish.Log, registry grading.Registry, firstDelay time.Duration) stream.Stage {
 	return stream.Stage{
 		Name:   "retry",
 		Group:  "retry",
@@ -37,8 +37,8 @@ func Stage(log inputs.Log, registry tracks.Registry, firstDelay time.Duration) s
 }
 
 type processor struct {
-	log        inputs.Log
-	registry   tracks.Registry
+	log        publish.Log
+	registry   grading.Registry
 	firstDelay time.Duration
 	contests   map[string]*trouble
 	due        chan struct{}
@@ -109,11 +109,11 @@ func (p *processor) Flush(ctx context.Context, _ *stream.Output) error {
 		if t.at.IsZero() || time.Now().Before(t.at) {
 			continue
 		}
-		contest, err := inputs.Open(ctx, p.log, p.registry, name, "")
+		contest, err := publish.Open(ctx, p.log, p.registry, name, "")
 		if err == nil {
 			err = contest.Retry(ctx, "")
 		}
-		if err != nil && !errors.Is(err, inputs.ErrNoContest) {
+		if err != nil && !errors.Is(err, publish.ErrNoContest) {
 			return fmt.Errorf("retry the jobs of %q: %w", name, err)
 		}
 		t.at, t.delay = time.Time{}, min(growth*t.delay, lastDelay)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -14,7 +14,7 @@ import (
 type TaskJob struct{ Task, Key string }
 
 func (v *View) addAnswer(fact schemas.Fact) error {
-	var offered tracks.Slot[schemas.Answer]
+	var offered grading.Slot[schemas.Answer]
 	if err := offered.Offer(fact); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (v *View) addAnswer(fact schemas.Fact) error {
 
 // stands reports whether a counts in place of b: the first verdict that is not
 // errored, or else the last attempt.
-func stands(a, b *tracks.Slot[schemas.Answer]) bool {
+func stands(a, b *grading.Slot[schemas.Answer]) bool {
 	errored := a.Value.Status == schemas.Errored
 	if errored != (b.Value.Status == schemas.Errored) {
 		return !errored
@@ -60,15 +60,15 @@ type Jobs struct {
 	// Needs has each job's part in Counts, by key.
 	Needs map[string]schemas.JobCounts
 	// Problems has the first Problem of a blocked and of an errored job.
-	Problems map[tracks.State]string
+	Problems map[grading.State]string
 }
 
 // Jobs answers a track from the verdicts that the contest has.
 func (v *View) Jobs(task string, plan Plan) *Jobs {
-	return &Jobs{view: v, task: task, plan: plan, Needs: map[string]schemas.JobCounts{}, Problems: map[tracks.State]string{}}
+	return &Jobs{view: v, task: task, plan: plan, Needs: map[string]schemas.JobCounts{}, Problems: map[grading.State]string{}}
 }
 
-func (j *Jobs) job(request tracks.Request) schemas.Job {
+func (j *Jobs) job(request grading.Request) schemas.Job {
 	spec, err := schemas.Marshal(request.Spec)
 	if err != nil {
 		panic(fmt.Errorf("encode a job of kind %s: %w", request.Kind, err))
@@ -90,44 +90,44 @@ func (j *Jobs) job(request tracks.Request) schemas.Job {
 	return job
 }
 
-func (j *Jobs) answer(job schemas.Job, blocked string) (answer tracks.Answer, cached bool) {
+func (j *Jobs) answer(job schemas.Job, blocked string) (answer grading.Answer, cached bool) {
 	held := j.view.answers[TaskJob{j.task, job.Key}]
 	switch {
 	case held != nil && held.Value.Status != schemas.Errored:
-		return tracks.Answer{State: tracks.Done, Key: job.Key, Passed: held.Value.Status == schemas.Passed, Outcome: held.Value.Outcome}, held.Value.Cached
+		return grading.Answer{State: grading.Done, Key: job.Key, Passed: held.Value.Status == schemas.Passed, Outcome: held.Value.Outcome}, held.Value.Cached
 	case blocked != "":
-		return tracks.Answer{State: tracks.Blocked, Problem: blocked}, false
+		return grading.Answer{State: grading.Blocked, Problem: blocked}, false
 	case held != nil && held.Value.Attempt >= job.Attempt:
-		return tracks.Answer{State: tracks.Errored, Problem: held.Value.Error}, false
+		return grading.Answer{State: grading.Errored, Problem: held.Value.Error}, false
 	}
-	return tracks.Answer{State: tracks.Open}, false
+	return grading.Answer{State: grading.Open}, false
 }
 
 // Peek returns the answer so far.
-func (j *Jobs) Peek(request tracks.Request) tracks.Answer {
+func (j *Jobs) Peek(request grading.Request) grading.Answer {
 	answer, _ := j.answer(j.job(request), request.Blocked)
 	return answer
 }
 
 // Ask is Peek, and notes that the job is needed.
-func (j *Jobs) Ask(request tracks.Request) tracks.Answer {
+func (j *Jobs) Ask(request grading.Request) grading.Answer {
 	job := j.job(request)
 	answer, cached := j.answer(job, request.Blocked)
 	need, repeat := j.Needs[job.Key]
 	var more schemas.JobCounts
-	if answer.State == tracks.Done && (repeat || cached) {
+	if answer.State == grading.Done && (repeat || cached) {
 		more.Reused = 1
 	}
 	if !repeat {
 		switch answer.State {
-		case tracks.Done:
+		case grading.Done:
 			more.Done = 1
-		case tracks.Open:
+		case grading.Open:
 			more.Open = 1
 			j.Open = append(j.Open, job)
-		case tracks.Blocked:
+		case grading.Blocked:
 			more.Blocked = 1
-		case tracks.Errored:
+		case grading.Errored:
 			more.Errored = 1
 		}
 		j.Problems[answer.State] = cmp.Or(j.Problems[answer.State], answer.Problem)

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -16,41 +16,41 @@ func (v *View) addOverride(fact schemas.Fact) (changed []string, err error) {
 		return nil, err
 	}
 	v.overrides[fact.Slot] = versions
-	if o := tracks.OverrideOf(versions); !adjustsTotal(o) {
+	if o := grading.OverrideOf(versions); !adjustsTotal(o) {
 		changed = []string{o.Task}
 	}
 	return changed, nil
 }
 
 // OverrideVersions yields the history of each override.
-func (v *View) OverrideVersions() iter.Seq[tracks.History[schemas.Override]] {
+func (v *View) OverrideVersions() iter.Seq[grading.History[schemas.Override]] {
 	return maps.Values(v.overrides)
 }
 
-func adjustsTotal(o tracks.Override) bool { return o.Action == schemas.OverridePoints && o.Task == "" }
+func adjustsTotal(o grading.Override) bool { return o.Action == schemas.OverridePoints && o.Task == "" }
 
 // Overrides returns, oldest first, those that bear on a task in a split. With
 // "", they are those that name no task.
-func (v *View) Overrides(task, split string) []tracks.Override {
-	var found []tracks.Override
+func (v *View) Overrides(task, split string) []grading.Override {
+	var found []grading.Override
 	for _, versions := range v.overrides {
-		o := tracks.OverrideOf(versions)
+		o := grading.OverrideOf(versions)
 		if (o.Task == task || o.Task == "" && !adjustsTotal(o)) && (o.Split == "" || o.Split == split) {
 			found = append(found, o)
 		}
 	}
-	slices.SortFunc(found, func(a, b tracks.Override) int {
+	slices.SortFunc(found, func(a, b grading.Override) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID(a.Task, a.Entrant), b.ID(b.Task, b.Entrant)))
 	})
-	if renamer, ok := v.facts.(tracks.Renamer); ok {
+	if renamer, ok := v.facts.(grading.Renamer); ok {
 		return renamed(found, renamer)
 	}
 	return found
 }
 
 // renamed has overrides follow their entrants. Of two that so come to have one aim, the later stays.
-func renamed(overrides []tracks.Override, renamer tracks.Renamer) []tracks.Override {
-	var kept []tracks.Override
+func renamed(overrides []grading.Override, renamer grading.Renamer) []grading.Override {
+	var kept []grading.Override
 	seen := map[string]bool{}
 	for _, o := range slices.Backward(overrides) {
 		if o.Entrant != "" {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -15,14 +15,14 @@ const Now = math.MaxInt64
 // Plan is how one run is graded.
 type Plan struct {
 	// Run lacks the Split, Jobs and Overrides.
-	tracks.Run
+	grading.Run
 	salt string
 	// asked is when the run was asked for. A later verdict is too fresh to be rescored.
 	asked int64
 }
 
 func (v *View) addRun(fact schemas.Fact) error {
-	var run tracks.Slot[schemas.Run]
+	var run grading.Slot[schemas.Run]
 	if err := run.Offer(fact); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (v *View) addRun(fact schemas.Fact) error {
 }
 
 // before returns the version that was in force before a time.
-func before[T any](versions tracks.History[T], time int64) (version tracks.Slot[T]) {
+func before[T any](versions grading.History[T], time int64) (version grading.Slot[T]) {
 	for _, next := range versions {
 		if next.Fact.Time < time {
 			version = next
@@ -96,7 +96,7 @@ func (v *View) ShownBefore(time int64) string {
 // Plan resolves a run's rules, as they are and as they have been.
 func (v *View) Plan(name string) (p Plan, err error) {
 	run := before(v.runs[name], Now)
-	p = Plan{Run: tracks.Run{Until: run.Value.Until, Rescore: run.Value.Rescore}}
+	p = Plan{Run: grading.Run{Until: run.Value.Until, Rescore: run.Value.Rescore}}
 	if len(p.Rescore.Statuses) > 0 {
 		p.salt, p.asked = "run:"+name+run.Value.Salt, run.Fact.Time
 	}
@@ -115,7 +115,7 @@ func (v *View) Plan(name string) (p Plan, err error) {
 	for i := len(changes) - 1; i >= 0; i-- {
 		rules := v.mainRulesBefore(changes[i])
 		if maps.Copy(rules, own); !maps.Equal(rules, p.RulesAt(changes[i])) {
-			p.Earlier = slices.Insert(p.Earlier, 0, tracks.PastRules{Before: changes[i], Rules: rules})
+			p.Earlier = slices.Insert(p.Earlier, 0, grading.PastRules{Before: changes[i], Rules: rules})
 		}
 	}
 	return p, nil

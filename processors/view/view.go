@@ -8,39 +8,39 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/tracks"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // View is a function of the set of facts that it has taken, except that the first one decides the track.
 type View struct {
 	name     string
-	registry tracks.Registry
+	registry grading.Registry
 
-	track     tracks.Track
-	facts     tracks.Contest // nil until a fact has named the track
+	track     grading.Track
+	facts     grading.Contest // nil until a fact has named the track
 	tasks     map[string]bool
-	settings  tracks.History[schemas.Settings]
-	runs      map[string]tracks.History[schemas.Run]
-	redo      tracks.Slot[schemas.Redo]
-	retry     tracks.Slot[schemas.Redo]
-	overrides map[string]tracks.History[schemas.Override] // by slot
-	answers   map[TaskJob]*tracks.Slot[schemas.Answer]
+	settings  grading.History[schemas.Settings]
+	runs      map[string]grading.History[schemas.Run]
+	redo      grading.Slot[schemas.Redo]
+	retry     grading.Slot[schemas.Redo]
+	overrides map[string]grading.History[schemas.Override] // by slot
+	answers   map[TaskJob]*grading.Slot[schemas.Answer]
 }
 
 // New returns the view of a contest with no facts.
-func New(name string, registry tracks.Registry) *View {
+func New(name string, registry grading.Registry) *View {
 	return &View{
-		name: name, registry: registry, tasks: map[string]bool{}, runs: map[string]tracks.History[schemas.Run]{},
-		overrides: map[string]tracks.History[schemas.Override]{}, answers: map[TaskJob]*tracks.Slot[schemas.Answer]{},
+		name: name, registry: registry, tasks: map[string]bool{}, runs: map[string]grading.History[schemas.Run]{},
+		overrides: map[string]grading.History[schemas.Override]{}, answers: map[TaskJob]*grading.Slot[schemas.Answer]{},
 	}
 }
 
 // Track has no name until a fact has given one.
-func (v *View) Track() tracks.Track { return v.track }
+func (v *View) Track() grading.Track { return v.track }
 
 // Facts holds the track's own.
-func (v *View) Facts() tracks.Contest { return v.facts }
+func (v *View) Facts() grading.Contest { return v.facts }
 
 // Tasks lists those that the track has named.
 func (v *View) Tasks() []string { return slices.Sorted(maps.Keys(v.tasks)) }
@@ -71,7 +71,7 @@ func (v *View) Add(fact schemas.Fact) (changed []string, err error) {
 	if fact.Kind == schemas.KindAnswer && fact.Track != schemas.AnyTrack { // too many to decode twice
 		return []string{fact.Task}, v.addAnswer(fact)
 	}
-	if !tracks.IsCommon(fact.Kind) && fact.Track != schemas.AnyTrack {
+	if !grading.IsCommon(fact.Kind) && fact.Track != schemas.AnyTrack {
 		changed, err = v.facts.Add(fact)
 		for _, task := range changed {
 			v.tasks[task] = true
@@ -97,15 +97,15 @@ func (v *View) Add(fact schemas.Fact) (changed []string, err error) {
 
 // Entrant returns the present id of whoever went by a name, and the name itself for a stranger.
 func (v *View) Entrant(name string) string {
-	if renamer, ok := v.facts.(tracks.Renamer); ok {
+	if renamer, ok := v.facts.(grading.Renamer); ok {
 		return renamer.Entrant(name)
 	}
 	return name
 }
 
 // Versions lists a task's hand-ins as the run that is shown counts them.
-func (v *View) Versions(task string) ([]tracks.Version, error) {
-	versioned, ok := v.facts.(tracks.Versioned)
+func (v *View) Versions(task string) ([]grading.Version, error) {
+	versioned, ok := v.facts.(grading.Versioned)
 	if !ok || !v.tasks[task] {
 		return nil, nil
 	}
@@ -113,6 +113,6 @@ func (v *View) Versions(task string) ([]tracks.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	run.Run.Jobs, run.Run.Overrides = v.Jobs(task, run), tracks.InForce(v.Overrides(task, ""))
+	run.Run.Jobs, run.Run.Overrides = v.Jobs(task, run), grading.InForce(v.Overrides(task, ""))
 	return versioned.Versions(task, run.Run), nil
 }

@@ -13,7 +13,7 @@ import (
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/scoreline/scoreline/internal/tlsconf"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf"
 )
 
 // ClickHouse's codes for a refused sign-in.

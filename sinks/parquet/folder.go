@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/scoreline/scoreline/internal/wholefile"
+	"github.com/scoreline/scoreline/internal/blob/wholefile"
 )
 
 // A file's name is the prefix, the start of the log's identity, the partition,

@@ -8,9 +8,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/scoreline/scoreline/internal/columnar"
+	"github.com/scoreline/scoreline/internal/blob/wholefile"
+	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/internal/wholefile"
 	"github.com/scoreline/scoreline/schemas"
 )
 

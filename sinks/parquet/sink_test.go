@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/columnar"
+	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/internal/stream/stagetest"

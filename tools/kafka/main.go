@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/scoreline/scoreline/internal/kafkabroker"
+	"github.com/scoreline/scoreline/internal/testkit/kafkabroker"
 )
 
 func main() {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/scoreline/scoreline/internal/roundpack"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/roundpack"
 )
 
 func main() {

@@ -13,9 +13,9 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/produce"
 
-	"github.com/scoreline/scoreline/internal/kafkatest"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
 )
 
 func TestBehaviour(t *testing.T) {

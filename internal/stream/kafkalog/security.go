@@ -14,7 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
-	"github.com/scoreline/scoreline/internal/tlsconf"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf"
 )
 
 // PasswordVariable holds the SASL password. It has no flag, since every user of

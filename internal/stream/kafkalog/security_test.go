@@ -8,9 +8,9 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
-	"github.com/scoreline/scoreline/internal/kafkatest"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
-	"github.com/scoreline/scoreline/internal/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/stream/tlsconf/tlstest"
+	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
 )
 
 func signIn(ca, mechanism, password string) Security {

@@ -1,0 +1,6 @@
+//go:build !linux || !amd64
+
+package chdb
+
+// guardWrites checks nothing on this platform; docs/faults.md gives the risk.
+func guardWrites(string, uintptr) error { return nil }

@@ -1,4 +1,0 @@
-package embedded
-
-// executable names the running program even after an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }

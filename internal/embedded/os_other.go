@@ -1,7 +1,0 @@
-//go:build !linux
-
-package embedded
-
-import "os"
-
-func executable() (string, error) { return os.Executable() }

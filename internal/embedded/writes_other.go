@@ -1,6 +1,0 @@
-//go:build !linux || !amd64
-
-package embedded
-
-// guardWrites checks nothing on this platform; docs/faults.md gives the risk.
-func guardWrites(string, uintptr) error { return nil }

@@ -1,0 +1,60 @@
+package api
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/server/live"
+)
+
+const (
+	maxViewers = 10_000
+	heartbeat  = 15 * time.Second
+	// patience is how long a viewer may take to accept an event.
+	patience = 30 * time.Second
+)
+
+// events sends a board whenever it differs for this viewer, so that not even the
+// timing of events tells of what is hidden. A slow viewer skips to the newest.
+func (s *Server) events(c *call, sight *live.Sight) error {
+	defer s.viewers.Add(-1)
+	if s.viewers.Add(1) > maxViewers {
+		return fail(http.StatusServiceUnavailable, "past the limit of %d viewers", maxViewers)
+	}
+	c.Header().Set("Content-Type", "text/event-stream")
+	c.Header().Set("X-Accel-Buffering", "no")
+	control, ticker := http.NewResponseController(c.ResponseWriter), time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	send := func(format string, args ...any) bool {
+		_ = control.SetWriteDeadline(time.Now().Add(patience)) // a failure shows in the write
+		fmt.Fprintf(c, format, args...)                        //nolint:gosec // it is not HTML
+		return control.Flush() == nil
+	}
+	var sent []byte
+	term := s.term(c.caller.Hash)
+	for {
+		board, err := sight.Board(c.ctx)
+		if err != nil || !bytes.Equal(board, sent) && !send("event: standings\ndata: %s\n\n", board) {
+			return nil //nolint:nilerr // the answer has begun, and the viewer will reconnect
+		}
+		sent = board
+		select {
+		case <-sight.Changed:
+		case <-term.Done():
+		case <-ticker.C:
+			if !send(":\n\n") {
+				return nil
+			}
+		case <-c.ctx.Done():
+			return nil
+		case <-s.life.Done():
+			return nil
+		}
+		if sight, err = s.see(c); err != nil || term.Err() != nil {
+			send("event: gone\ndata: {}\n\n")
+			return nil //nolint:nilerr // the viewer has been told
+		}
+	}
+}

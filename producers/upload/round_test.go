@@ -1,0 +1,41 @@
+package upload
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/stream/locallog"
+	"github.com/scoreline/scoreline/internal/stream/logtest"
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/producers/publish"
+	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
+	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
+)
+
+func TestOnlyAnOrganiserOpensATaskAndItIsOpenAtOnce(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	log, err := locallog.Open(ctx, filepath.Join(dir, "log"), "test")
+	logtest.Must(t, err)
+	defer log.Close()
+	blobs, blobsErr := blob.Open(ctx, dir, "")
+	contest, err := publish.Open(ctx, log, grading.Registry{aixccrules.Track()}, "c", aixccevent.Track)
+	path := filepath.Join(dir, "round.jsonl")
+	scan := `{"log_context":"audit","round_id":"r","task_id":"t","event_type":"new_full_scan","timestamp":1,"event":{"deadline":2}}`
+	logtest.Must(t, errors.Join(blobsErr, err, os.WriteFile(path, []byte(scan), 0o600)))
+
+	pov := Submission{Entrant: "elm", Path: path, Harness: "fuzzer"}
+	for _, s := range []Submission{{Entrant: "elm", Path: path}, {Entrant: "elm", Path: path, Kind: "AUDIT", Harness: "fuzzer"}, pov} {
+		if _, err := Take(ctx, log, contest, blobs, s); !errors.As(err, new(publish.RefusedError)) {
+			t.Errorf("%+v: got %v, want a refusal", s, err)
+		}
+	}
+	if r, err := Take(ctx, log, contest, blobs, Submission{Path: path, Organiser: true}); err != nil || r.Lines != 1 {
+		t.Fatalf("the organiser's lines gave %+v, %v", r, err)
+	}
+	if r, err := Take(ctx, log, contest, blobs, pov); err != nil || r.Task != "t" {
+		t.Errorf("the PoV gave %+v, %v", r, err)
+	}
+}

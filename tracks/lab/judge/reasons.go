@@ -1,0 +1,81 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/sandbox"
+)
+
+var (
+	// exceptionReports match what each runtime prints of an uncaught exception. The groups describe it.
+	exceptionReports = map[string]*regexp.Regexp{
+		cpp:    regexp.MustCompile(`terminate called after throwing an instance of '(.*)'(?:\n +what\(\)(:) ( .*))?`),
+		java:   regexp.MustCompile(`(?m)^(?:Exception in thread "main" )?([\pL\pN_.$]+(?:: .*)?)\n(?:[^\t\n].*\n)*?\tat `),
+		python: regexp.MustCompile(`(?:Traceback \(most recent call last\):|  File ".*", line \d+.*)\n(?: .*\n)*(\S.*)`),
+	}
+	outOfMemory = regexp.MustCompile(`^(std::bad_alloc|java\.lang\.OutOfMemoryError|MemoryError)\b`)
+
+	signalCauses = map[syscall.Signal]string{
+		syscall.SIGSEGV: "a null or stray pointer, an index out of range, or recursion without end",
+		syscall.SIGBUS:  "a stray pointer",
+		syscall.SIGFPE:  "most often an integer division by zero",
+		syscall.SIGILL:  "most often a function that ends without returning its value",
+		syscall.SIGPIPE: "a write to a pipe or socket that nobody reads",
+	}
+)
+
+// uncaught describes the exception that ended a process, or gives "".
+func uncaught(family string, exit sandbox.Exit) string {
+	report, ended := exceptionReports[family], exit.Code == 1
+	if family == cpp {
+		ended = exit.Signal == syscall.SIGABRT
+	}
+	if report == nil || !ended {
+		return ""
+	}
+	matches := report.FindAllStringSubmatch(string(exit.Stderr), -1)
+	if matches == nil {
+		return ""
+	}
+	return strings.Join(matches[len(matches)-1][1:], "")
+}
+
+// signalCause suggests what raised a signal. Before an abort, the C library says it better.
+func signalCause(exit sandbox.Exit) string {
+	if exit.Signal == syscall.SIGABRT {
+		return lastLine(exit.Stderr)
+	}
+	return signalCauses[exit.Signal]
+}
+
+// after puts a separator before a text that is not empty.
+func after(separator, text string) string {
+	if text == "" {
+		return ""
+	}
+	return separator + text
+}
+
+// roughly gives a limit, or what was used if the limit is the sandbox's default.
+func roughly(limit, used time.Duration) string {
+	return fmt.Sprintf("%g s", cmp.Or(limit, used.Truncate(time.Second)).Seconds())
+}
+
+func size(bytes int64) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%d bytes", bytes)
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}
+
+func memoryLimit(bytes int64) string {
+	if bytes == 0 {
+		return "it may have"
+	}
+	return size(bytes)
+}

@@ -1,0 +1,87 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/tracks/lab/event"
+)
+
+// register finds the student whom a folder, or a row of times, is named after.
+type register struct {
+	roster event.Roster
+	// aliases are in lower case. One that two students share leads to "".
+	aliases map[string]string
+}
+
+func newRegister(roster event.Roster) register {
+	r := register{roster: roster, aliases: map[string]string{}}
+	for id, student := range roster.Students {
+		for _, alias := range append([]string{id, student.Name, student.Email}, student.Folders...) {
+			alias = strings.ToLower(alias)
+			if other, taken := r.aliases[alias]; taken && other != id {
+				r.aliases[alias] = ""
+			} else {
+				r.aliases[alias] = id
+			}
+		}
+	}
+	return r
+}
+
+// Finder returns a function that gives the entrant for a name that work was handed in under.
+func Finder(roster event.Roster) func(name string) string { return newRegister(roster).find }
+
+// find returns the name itself for someone who is not on the roster.
+func (r register) find(name string) string {
+	if _, listed := r.roster.Students[name]; listed {
+		return name
+	}
+	return cmp.Or(r.aliases[strings.ToLower(name)], name)
+}
+
+// others returns the aliases that lead to one student, and are not simply that student's id.
+func (r register) others() map[string]string {
+	others := maps.Clone(r.aliases)
+	maps.DeleteFunc(others, func(alias, id string) bool { return alias == "" || id == "" || alias == id })
+	return others
+}
+
+// latest rekeys times by student. Of two for one student, the later counts.
+func (r register) latest(times map[string]int64) map[string]int64 {
+	byStudent := make(map[string]int64, len(times))
+	for name, at := range times {
+		byStudent[r.find(name)] = max(byStudent[r.find(name)], at)
+	}
+	return byStudent
+}
+
+// class gives each student's versions, oldest first. They are numbered as they
+// were published, under whatever name, so that a new one leaves the number in an
+// override as it was. Those of a student who is on the roster and handed in nothing are empty.
+func (r register) class(handIns map[string]grading.History[event.HandIn]) map[string][]work {
+	class := map[string][]work{}
+	for id := range r.roster.Students {
+		class[id] = nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(handIns)) {
+		student, at := r.find(name), 0
+		for _, version := range handIns[name] { // these keep their order, whatever the clocks said
+			for at < len(class[student]) && class[student][at].version.Fact.Time <= version.Fact.Time {
+				at++
+			}
+			class[student] = slices.Insert(class[student], at, work{student: student, version: version})
+			at++
+		}
+	}
+	for _, works := range class {
+		for i := range works {
+			works[i].id = strconv.Itoa(i + 1)
+		}
+	}
+	return class
+}

@@ -1,0 +1,29 @@
+package read
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func FuzzLabelsSurviveStoring(f *testing.F) {
+	f.Add([]byte("id,label\n3,0\n1,1\n"))
+	f.Add([]byte("Label;ID;code\r\ntrue;9223372036854775807;\"a\nb\"\r\n0.0;-5;\r\n"))
+	file := filepath.Join(f.TempDir(), "labels.csv")
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if err := os.WriteFile(file, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		read, err := ReadLabels(file)
+		if err != nil {
+			return
+		}
+		if !slices.IsSorted(read.ids) || len(slices.Compact(slices.Clone(read.ids))) != read.Len() {
+			t.Errorf("the ids are %v", read.ids)
+		}
+		if back, err := DecodeLabels(read.Encode()); err != nil || !slices.Equal(back.ids, read.ids) || !slices.Equal(back.positive, read.positive) {
+			t.Errorf("%v comes back as %v, %v", read, back, err)
+		}
+	})
+}

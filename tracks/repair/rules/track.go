@@ -1,0 +1,122 @@
+// Package rules scores program-repair tools on a benchmark of bugs.
+// docs/repair.md states the rules.
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/processors/grading"
+	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/tracks/repair/event"
+)
+
+// Track returns the repair track.
+func Track() grading.Track {
+	return grading.Track{
+		Name:          event.Track,
+		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == event.KindPatches },
+		Settable: grading.Settable{Submission: []string{
+			event.Correct, event.Plausible, event.Overfitting, event.BreaksPassing, event.StillFailing,
+			event.DoesNotBuild, event.DoesNotApply, event.EditsTests, event.Empty, event.BrokenBug,
+		}},
+		NewContest: func() grading.Contest { return &contest{tasks: map[string]*task{}} },
+	}
+}
+
+type contest struct {
+	scope grading.Slot[event.Scope]
+	tasks map[string]*task
+}
+
+type task struct {
+	bug     grading.Slot[event.Bug]
+	patches map[string]grading.Slot[event.Patches] // by tool
+	// since has when each diff first came.
+	since map[diff]int64
+}
+
+type diff struct {
+	tool, blob string
+}
+
+func (c *contest) Add(fact schemas.Fact) ([]string, error) {
+	if fact.Kind == event.KindScope {
+		return slices.Sorted(maps.Keys(c.tasks)), c.scope.Offer(fact)
+	}
+	t := c.tasks[fact.Task]
+	if t == nil {
+		t = &task{patches: map[string]grading.Slot[event.Patches]{}, since: map[diff]int64{}}
+	}
+	if err := t.add(fact); err != nil {
+		return nil, err
+	}
+	c.tasks[fact.Task] = t
+	return []string{fact.Task}, nil
+}
+
+func (t *task) add(fact schemas.Fact) error {
+	switch {
+	case fact.Kind != event.KindBug && fact.Kind != event.KindPatches:
+		return fmt.Errorf("the repair track has no fact of kind %q", fact.Kind)
+	case fact.Task == "":
+		return fmt.Errorf("%s: the task is missing", fact.Kind)
+	case fact.Kind == event.KindBug:
+		return t.bug.Offer(fact)
+	case fact.Entrant == "":
+		return errors.New("patches: the entrant is missing")
+	}
+	var offered grading.Slot[event.Patches]
+	if err := offered.Offer(fact); err != nil {
+		return err
+	}
+	if held := t.patches[fact.Entrant]; fact.Replaces(&held.Fact) {
+		t.patches[fact.Entrant] = offered
+	}
+	for _, patch := range offered.Value.Files {
+		d := diff{fact.Entrant, patch.Blob}
+		if first, seen := t.since[d]; !seen || fact.Time < first {
+			t.since[d] = fact.Time
+		}
+	}
+	return nil
+}
+
+// The leaderboard's own columns, each a count of bugs.
+const (
+	attempted = "attempted"
+	plausible = "plausible"
+	correct   = "correct"
+	unique    = "unique"
+)
+
+func (c *contest) Board(tasks []grading.Task, _ grading.Run) grading.Board {
+	board := grading.Board{Method: "The score is the number of bugs with a correct or plausible patch."}
+	for _, name := range []string{attempted, plausible, correct, unique} {
+		board.Columns = append(board.Columns, schemas.Column{Name: name, Type: schemas.ColumnCount})
+	}
+	entries := map[string]schemas.Standing{}
+	for _, t := range tasks {
+		for _, sheet := range t.Sheets {
+			if sheet.Score == nil {
+				continue
+			}
+			entry, listed := entries[sheet.Entrant]
+			if !listed {
+				entry = schemas.Standing{Entrant: sheet.Entrant, Score: new(0.0), Figures: map[string]float64{}}
+			}
+			*entry.Score += sheet.Score.Points
+			entry.Provisional = entry.Provisional || sheet.Score.Provisional
+			for _, column := range board.Columns {
+				entry.Figures[column.Name] += sheet.Score.Figures[column.Name]
+			}
+			entries[sheet.Entrant] = entry
+		}
+	}
+	for _, tool := range slices.Sorted(maps.Keys(entries)) {
+		board.Entries = append(board.Entries, entries[tool])
+	}
+	return board
+}
