@@ -9,7 +9,11 @@ import (
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/tracks/aixcc"
 	"github.com/scoreline/scoreline/tracks/aixcc/read/challenge"
+	"github.com/scoreline/scoreline/tracks/lab/setup"
+	"github.com/scoreline/scoreline/tracks/predictions"
+	"github.com/scoreline/scoreline/tracks/repair"
 	repairread "github.com/scoreline/scoreline/tracks/repair/read"
 )
 
@@ -39,14 +43,14 @@ type Progress struct{ Done, Open int }
 
 // Input is a Lab, an Audit, a Challenge, a Repair or Predictions.
 type Input interface {
-	read(context.Context, host.Host, host.Common, host.Environment) (*host.Input, error)
+	read(context.Context, host.Host, host.Common, host.Environment) (*host.Batch, error)
 }
 
 // Lab is a programming lab. All but Memcheck are paths, and only Policy is needed.
 type Lab struct{ Policy, Submissions, Roster, Times, Memcheck string }
 
-func (l Lab) read(_ context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
-	return h.Lab(host.Lab{Common: common, Environment: env, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck})
+func (l Lab) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Batch, error) {
+	return setup.Input{Common: common, Environment: env, Policy: l.Policy, Submissions: l.Submissions, Roster: l.Roster, Times: l.Times, Memcheck: l.Memcheck}.Read(ctx, h)
 }
 
 // Audit is an AIxCC round. Logs and Verdicts are paths.
@@ -55,17 +59,17 @@ type Audit struct {
 	Round, Verdicts, Objects, Evaluator string
 }
 
-func (a Audit) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
-	return h.Audit(ctx, host.Audit{
+func (a Audit) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Batch, error) {
+	return aixcc.Audit{
 		Common: common, Environment: env, Logs: a.Logs, Stdin: strings.NewReader(""), Round: a.Round, Verdicts: a.Verdicts, Objects: a.Objects, Evaluator: a.Evaluator,
-	})
+	}.Read(ctx, h)
 }
 
 // Challenge is an AIxCC challenge, and teams' PoVs and patches. All are paths, and Source and Tooling are needed.
 type Challenge struct{ Source, Entries, Tooling, Diff string }
 
-func (c Challenge) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
-	return h.Challenge(ctx, host.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}})
+func (c Challenge) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Batch, error) {
+	return aixcc.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}}.Read(ctx, h)
 }
 
 // Repair is a Cerberus benchmark. Benchmark and Patches are paths. A contest keeps its
@@ -76,8 +80,8 @@ type Repair struct {
 	Top                int
 }
 
-func (r Repair) read(_ context.Context, h host.Host, common host.Common, env host.Environment) (*host.Input, error) {
-	return h.Repair(host.Repair{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: repairread.Options{Bugs: r.Bugs}})
+func (r Repair) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Batch, error) {
+	return repair.Input{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: repairread.Options{Bugs: r.Bugs}}.Read(ctx, h)
 }
 
 // Predictions are prediction files and their labels. Labels and Files are paths.
@@ -87,8 +91,8 @@ type Predictions struct {
 	Metric, Task, Split, Entrant string
 }
 
-func (p Predictions) read(_ context.Context, h host.Host, common host.Common, _ host.Environment) (*host.Input, error) {
-	return h.Predictions(host.Predictions{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant})
+func (p Predictions) read(ctx context.Context, h host.Host, common host.Common, _ host.Environment) (*host.Batch, error) {
+	return predictions.Input{Common: common, Labels: p.Labels, Files: p.Files, Metric: p.Metric, Task: p.Task, Split: p.Split, Entrant: p.Entrant}.Read(ctx, h)
 }
 
 // Score publishes the input, waits until no job is open, and returns the main

@@ -23,6 +23,7 @@ import (
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/internal/track/host"
+	"github.com/scoreline/scoreline/tracks"
 )
 
 func init() {
@@ -72,16 +73,16 @@ var errClosed = errors.New("the pipeline is closed")
 
 func newPipeline(ctx context.Context, o Options) *Pipeline {
 	k := o.Kafka
-	p := &Pipeline{host: host.Host{NoSandbox: o.NoSandbox, Config: deployment.Config{
+	p := &Pipeline{host: host.Host{Config: deployment.Config{
 		Data: cmp.Or(o.Data, deployment.DefaultData), Prefix: cmp.Or(o.Prefix, deployment.DefaultPrefix), Blobs: o.Blobs,
 		Kafka:         k.Brokers,
 		KafkaSecurity: kafkalog.Security{TLS: k.TLS, CA: k.CA, Cert: k.Cert, Key: k.Key, SASL: k.SASL, User: k.User, Password: k.Password},
 		ClickHouse:    o.ClickHouse, ClickHouseCA: o.ClickHouseCA,
-		Workers: cmp.Or(max(0, o.Workers), runtime.GOMAXPROCS(0)), Logger: zap.NewNop(),
+		Workers: cmp.Or(max(0, o.Workers), runtime.GOMAXPROCS(0)), Logger: zap.NewNop(), Unconfined: o.NoSandbox,
 		Progress: zapcore.Lock(zapcore.AddSync(cmp.Or(o.Messages, io.Discard))),
 	}}}
 	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	p.host.Equip(p.life)
+	tracks.All().Equip(p.life, &p.host.Config)
 	return p
 }
 

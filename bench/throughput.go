@@ -128,7 +128,7 @@ func (b *throughput) load(ctx context.Context, log stream.Log) error {
 		return err
 	}
 	facts, err := verdicts.Facts()
-	contest, openErr := publish.Open(ctx, log, grading.Registry{aixccrules.Track()}, auditgen.RoundID, aixccevent.Track)
+	contest, openErr := publish.Open(ctx, log, grading.Registry{aixccrules.Spec()}, auditgen.RoundID, aixccevent.Track)
 	if err := errors.Join(err, openErr); err != nil {
 		return err
 	}

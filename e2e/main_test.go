@@ -22,12 +22,13 @@ import (
 	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/cli"
 	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
+	"github.com/scoreline/scoreline/tracks"
 )
 
 // TestMain is scoreline itself whenever it is not started by `go test`.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
-		cli.Main()
+		cli.Main(tracks.All())
 	}
 	chdb.Main()
 	m.Run()

@@ -3,6 +3,7 @@ package schemas
 import (
 	"bytes"
 	"errors"
+	"strconv"
 )
 
 // Result is one immutable conclusion of the grader. Like git's blobs, trees and
@@ -50,6 +51,10 @@ const (
 	VerdictErrored = "errored"
 	// VerdictIgnored means that it counts neither for nor against the entrant.
 	VerdictIgnored = "ignored"
+	// VerdictScored means that its points are all there is to say, so its reason gives them away.
+	VerdictScored = "scored"
+	// VerdictRejected means that it could not be taken, so whoever handed it in is told at once.
+	VerdictRejected = "rejected"
 )
 
 // Submission is the judgement of one thing that an entrant handed in.
@@ -62,6 +67,8 @@ type Submission struct {
 	Verdict  string  `json:"verdict"`
 	Points   float64 `json:"points"`
 	Reason   string  `json:"reason"`
+	// Version is empty unless an entrant's submissions replace one another.
+	Version VersionState `json:"version,omitzero"`
 	// Details are the reason's parts, for queries.
 	Details map[string]string `json:"details,omitempty"`
 	// Evidence backs the reason, a point per line, for people.
@@ -70,6 +77,24 @@ type Submission struct {
 	Exhibits []Exhibit `json:"exhibits,omitempty"`
 	// Job is the key of the job that built it, if there is just one.
 	Job string `json:"job,omitzero"`
+}
+
+// VersionState says whether a version is the one that gives its entrant's score.
+type VersionState string
+
+// The states of a version.
+const (
+	VersionCounts   VersionState = "counts"
+	VersionSetAside VersionState = "set_aside"
+)
+
+// MarkVersion says whether a version counts, to the engine and, as a detail, to queries.
+func (s *Submission) MarkVersion(counts bool) {
+	s.Details["counts"] = strconv.FormatBool(counts)
+	s.Version = VersionSetAside
+	if counts {
+		s.Version = VersionCounts
+	}
 }
 
 // Test is the outcome of one test of a submission.

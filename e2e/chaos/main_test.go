@@ -15,6 +15,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/cli"
+	"github.com/scoreline/scoreline/tracks"
 )
 
 var (
@@ -26,7 +27,7 @@ var (
 // TestMain is scoreline itself whenever it is given a command.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		cli.Main()
+		cli.Main(tracks.All())
 	}
 	chdb.Main()
 	flag.Parse()

@@ -23,7 +23,7 @@ func FuzzDamageIsRefusedOrHarmless(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	registry := grading.Registry{predictionsrules.Track()}
+	registry := grading.Registry{predictionsrules.Spec()}
 	original, err := Open(f.Context(), fixture, registry, 1<<20)
 	if err != nil {
 		f.Fatal(err)

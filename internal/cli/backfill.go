@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/view"
@@ -21,7 +23,7 @@ import (
 // backfilling is `backfill`.
 type backfilling struct {
 	*app
-	selection
+	lookup.Selection
 	until          string
 	rules, rescore []string
 	dryRun         bool
@@ -30,29 +32,29 @@ type backfilling struct {
 func (a *app) backfill() *cobra.Command {
 	b := &backfilling{app: a}
 	cmd := &cobra.Command{
-		Use: "backfill CONTEST", Short: "Score a contest again as a named run, and leave the others alone", Args: operands,
+		Use: "backfill CONTEST", Short: "Score a contest again as a named run, and leave the others alone", Args: console.Operands,
 		Example: `  scoreline backfill final --run per-bug --rule patch-pay=per-bug
   scoreline backfill final --run day-one --until "2025-06-27 00:00"
   scoreline backfill lab1 --run recheck --rescore failed --entrant ada --dry-run`,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&b.run, "run", "", "`name` of the new run")
+	flags.StringVar(&b.Run, "run", "", "`name` of the new run")
 	flags.StringVar(&b.until, "until", "", "leave out what entrants did after this `time` (UTC, unless it has an offset)")
 	flags.StringArrayVar(&b.rules, "rule", nil, "set a rule, as `KEY=VALUE`; the others are main's")
 	flags.StringSliceVar(&b.rescore, "rescore", nil, "evaluate again the verdicts with these `statuses`: passed, failed, errored")
-	flags.StringVar(&b.task, "task", "", "evaluate again only this task's verdicts")
-	flags.StringVar(&b.entrant, "entrant", "", "evaluate again only this entrant's verdicts")
+	flags.StringVar(&b.Task, "task", "", "evaluate again only this task's verdicts")
+	flags.StringVar(&b.Entrant, "entrant", "", "evaluate again only this entrant's verdicts")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "count the jobs, and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		b.contest = args[0]
+		b.Contest = args[0]
 		run, err := b.describe()
 		if err != nil {
-			return usagef("%w", err)
+			return publish.Usagef("%w", err)
 		}
 		if b.dryRun {
-			return a.with(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return b.preview(cmd.Context(), p, run) })
+			return a.With(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return b.preview(cmd.Context(), p, run) })
 		}
-		return a.change(cmd.Context(), b.contest, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+		return a.change(cmd.Context(), b.Contest, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
 			return b.publish(ctx, p, contest, run)
 		}, b.show)
 	}
@@ -61,7 +63,7 @@ func (a *app) backfill() *cobra.Command {
 
 // describe reads the flags.
 func (b *backfilling) describe() (run schemas.Run, err error) {
-	if run.Name = b.run; b.run == "" || b.run == schemas.MainRun {
+	if run.Name = b.Run; b.Run == "" || b.Run == schemas.MainRun {
 		return run, fmt.Errorf("--run needs a name other than %s", schemas.MainRun)
 	}
 	if b.until != "" {
@@ -72,11 +74,11 @@ func (b *backfilling) describe() (run schemas.Run, err error) {
 	for _, status := range b.rescore {
 		run.Rescore.Statuses = append(run.Rescore.Statuses, schemas.Status(strings.ToLower(strings.TrimSpace(status))))
 	}
-	if len(b.rescore) == 0 && b.task+b.entrant != "" || slices.Equal(run.Rescore.Statuses, []schemas.Status{"all"}) {
+	if len(b.rescore) == 0 && b.Task+b.Entrant != "" || slices.Equal(run.Rescore.Statuses, []schemas.Status{"all"}) {
 		run.Rescore.Statuses = []schemas.Status{schemas.Passed, schemas.Failed, schemas.Errored}
 	}
 	run.Rescore.Statuses = slices.Compact(slices.Sorted(slices.Values(run.Rescore.Statuses)))
-	if run.Rules, err = pairs(b.rules); err != nil {
+	if run.Rules, err = console.Pairs(b.rules); err != nil {
 		return run, err
 	}
 	return run, run.Check()
@@ -87,11 +89,11 @@ func (b *backfilling) complete(ctx context.Context, p *deployment.Pipeline, cont
 	track := contest.View.Track()
 	chosen, err := track.Chosen(run.Rules)
 	if err != nil {
-		return run, usagef("%w", err)
+		return run, publish.Usagef("%w", err)
 	}
 	for _, rule := range track.Rules {
 		if rule.Shared && chosen[rule.Name] != "" {
-			return run, usagef("%s is the same in every run; `scoreline contests set` changes it", rule.Name)
+			return run, publish.Usagef("%s is the same in every run; `scoreline contests set` changes it", rule.Name)
 		}
 	}
 	if held := contest.View.RunBefore(run.Name, view.Now); held.Rescore.String() != "" {
@@ -102,10 +104,10 @@ func (b *backfilling) complete(ctx context.Context, p *deployment.Pipeline, cont
 	run.Rules = map[string]string{}
 	maps.Copy(run.Rules, contest.View.RunBefore(schemas.MainRun, view.Now).Rules)
 	maps.Copy(run.Rules, chosen)
-	if b.task+b.entrant != "" {
-		found := selection{contest: b.contest, run: schemas.MainRun, task: b.task, entrant: b.entrant}
-		_, _, err = found.load(ctx, p)
-		run.Rescore.Task, run.Rescore.Entrant = found.task, found.entrant
+	if b.Task+b.Entrant != "" {
+		found := lookup.Selection{Contest: b.Contest, Run: schemas.MainRun, Task: b.Task, Entrant: b.Entrant}
+		_, _, err = found.Load(ctx, p)
+		run.Rescore.Task, run.Rescore.Entrant = found.Task, found.Entrant
 	}
 	return run, err
 }
@@ -121,28 +123,28 @@ func (b *backfilling) publish(ctx context.Context, p *deployment.Pipeline, conte
 		return err
 	}
 	if now, _ := contest.Current(slot); now.ID != before.ID {
-		b.tell("This replaces the earlier run called %s", run.Name)
+		b.Tell("This replaces the earlier run called %s", run.Name)
 		return nil
 	}
 	// The same command again retries what errored.
-	if standings, err := p.Store.Standings(ctx, b.contest, run.Name); err == nil && standings.Jobs.Errored > 0 {
+	if standings, err := p.Store.Standings(ctx, b.Contest, run.Name); err == nil && standings.Jobs.Errored > 0 {
 		return contest.Retry(ctx, "")
 	}
 	return nil
 }
 
 func (b *backfilling) show(ctx context.Context, p *deployment.Pipeline) error {
-	standings, err := b.standings(ctx, p)
+	standings, err := b.Standings(ctx, p)
 	if err != nil {
 		return err
 	}
 	for _, warning := range standings.Warnings {
-		b.warn("%s", warning)
+		b.Warn("%s", warning)
 	}
-	if err := b.printLeaderboard(standings); err != nil {
+	if err := b.PrintLeaderboard(standings); err != nil {
 		return err
 	}
-	b.tell("`scoreline diff` compares the run %s with another, and `scoreline promote` makes it the one that is shown.", b.run)
+	b.Tell("`scoreline diff` compares the run %s with another, and `scoreline promote` makes it the one that is shown.", b.Run)
 	return nil
 }
 
@@ -151,7 +153,7 @@ func (b *backfilling) preview(ctx context.Context, p *deployment.Pipeline, run s
 	if err := p.NeedLog(); err != nil {
 		return err
 	}
-	contest, err := p.Contest(ctx, b.contest, "")
+	contest, err := p.Contest(ctx, b.Contest, "")
 	if err != nil {
 		return err
 	}
@@ -166,7 +168,7 @@ func (b *backfilling) preview(ctx context.Context, p *deployment.Pipeline, run s
 	if fact, err = contest.Draft(fact); err != nil {
 		return err
 	}
-	fresh, err := grade.Recompute(ctx, p.Log, b.config.Tracks, b.contest, math.MaxInt64, fact)
+	fresh, err := grade.Recompute(ctx, p.Log, b.Config.Tracks, b.Contest, math.MaxInt64, fact)
 	if err != nil {
 		return err
 	}
@@ -179,7 +181,7 @@ func (b *backfilling) preview(ctx context.Context, p *deployment.Pipeline, run s
 	table := report.Table{Columns: []string{"run", "jobs", "reused", "blocked", "errored"}}
 	table.Add(run.Name, jobs.Open, jobs.Done, jobs.Blocked, jobs.Errored)
 	if jobs.Open > 0 {
-		b.tell("These jobs would be asked for first. Their verdicts can call for more, such as the tests after a build.")
+		b.Tell("These jobs would be asked for first. Their verdicts can call for more, such as the tests after a build.")
 	}
-	return b.print(table)
+	return b.Print(table)
 }

@@ -10,11 +10,11 @@ import (
 // change publishes to a contest that exists, waits until it has been graded,
 // and then calls after, which may be nil.
 func (a *app) change(ctx context.Context, name string, publish publisher, after func(context.Context, *deployment.Pipeline) error) error {
-	if err := a.config.CheckExists(); err != nil {
+	if err := a.Config.CheckExists(); err != nil {
 		return err
 	}
-	return a.with(ctx, deployment.Start, func(p *deployment.Pipeline) error {
-		err := a.process(ctx, p, deployment.Errand{Contest: name, Publish: func(ctx context.Context) error {
+	return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+		err := a.Process(ctx, p, deployment.Errand{Contest: name, Publish: func(ctx context.Context) error {
 			contest, err := p.Contest(ctx, name, "")
 			if err != nil {
 				return err

@@ -44,13 +44,13 @@ func (a *app) complete(cmd *cobra.Command) {
 
 // storedNames lists a contest's runs or, given "", the contests. It fetches nothing, and keeps quiet about any failure.
 func (a *app) storedNames(ctx context.Context, contest string) (names []string) {
-	if _, err := chdb.Installed(); err != nil && a.config.ClickHouse == "" {
+	if _, err := chdb.Installed(); err != nil && a.Config.ClickHouse == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
-	a.config.Progress = io.Discard
-	_ = a.with(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
+	a.Config.Progress = io.Discard
+	_ = a.With(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
 		all, err := p.Store.AllStandings(ctx, contest)
 		for _, result := range all {
 			name := result.Contest

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,51 +10,37 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/format/when"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
-	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
-
-// pairs reads KEY=VALUE words. Keys are the same with - or _, in any letter case.
-func pairs(words []string) (map[string]string, error) {
-	set := map[string]string{}
-	for _, word := range words {
-		key, value, ok := strings.Cut(word, "=")
-		if !ok {
-			return nil, usagef("%s must look like KEY=VALUE", word)
-		}
-		set[strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", "-")] = strings.TrimSpace(value)
-	}
-	return set, nil
-}
 
 func (a *app) contestsSet() *cobra.Command {
 	return &cobra.Command{
-		Use: "set CONTEST KEY=VALUE...", Short: "Change a contest's settings", Args: operands,
+		Use: "set CONTEST KEY=VALUE...", Short: "Change a contest's settings", Args: console.Operands,
 		Long: `Change a contest's settings:
 
   visibility  public, or private to its entrants and organisers. A lab is private,
               and each student sees only their own results, until it is made public
   freeze      a time after which only the verdicts of earlier work change what the
               public sees; now; or off
-  evaluator   local, scantron or none, for an AIxCC round
-
+` + a.trackSettings() + `
 A KEY may also be any rule that "scoreline rules" lists, such as counts, daily-cap or reveal.
 Settings hold until they are changed, and can be made before the first submission.`,
 		Example: "  scoreline contests set d2a counts=best daily-cap=3 reveal=true",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			set, err := pairs(args[1:])
+			set, err := console.Pairs(args[1:])
 			if err != nil {
 				return err
 			}
 			if err := schemas.CheckName(args[0]); err != nil {
-				return usagef("the contest's name %w", err)
+				return publish.Usagef("the contest's name %w", err)
 			}
-			return a.with(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
-				return a.process(cmd.Context(), p, deployment.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
+			return a.With(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+				return a.Process(cmd.Context(), p, deployment.Errand{Contest: args[0], Publish: func(ctx context.Context) error {
 					contest, err := p.Contest(ctx, args[0], schemas.AnyTrack)
 					if err == nil && contest.Track() == "" {
 						err = a.noteNewContest(ctx, p, args[0])
@@ -84,9 +69,9 @@ func (a *app) noteNewContest(ctx context.Context, p *deployment.Pipeline, name s
 		others = append(others, result.Contest)
 	}
 	if len(others) > 0 {
-		a.warn("there is no contest %q yet, so these settings are for when there is. They do not change %s", name, strings.Join(others[:min(len(others), 12)], ", "))
+		a.Warn("there is no contest %q yet, so these settings are for when there is. They do not change %s", name, strings.Join(others[:min(len(others), 12)], ", "))
 	} else {
-		a.tell("These settings hold from the first submission to %s.", name)
+		a.Tell("These settings hold from the first submission to %s.", name)
 	}
 	return err
 }
@@ -123,33 +108,51 @@ func instant(text string) (int64, error) {
 	return max(1, at.UnixMilli()), err // 0 would mean no time at all
 }
 
-func (a *app) takeEvaluator(ctx context.Context, contest *publish.Contest, set map[string]string) (*aixccevent.Evaluator, error) {
-	name, chosen := set["evaluator"]
-	if delete(set, "evaluator"); !chosen {
-		return nil, nil
-	} else if contest.View.Adopt(aixccevent.Track) != nil {
-		return nil, usagef("only an AIxCC round has a choice of evaluator")
+// takeTrackSettings moves the keys that only some track has out of set.
+func (a *app) takeTrackSettings(ctx context.Context, contest *publish.Contest, set map[string]string) (facts []schemas.Fact, err error) {
+	for _, t := range a.tracks {
+		for _, setting := range t.Settings {
+			value, given := set[setting.Key]
+			if delete(set, setting.Key); !given {
+				continue
+			} else if contest.View.Adopt(t.Spec.Name) != nil {
+				return nil, publish.Usagef("only a contest of the %s track has a choice of %s", t.Spec.Name, setting.Key)
+			}
+			fact, err := setting.Choose(ctx, a.Host(), value)
+			if err != nil {
+				return nil, err
+			}
+			facts = append(facts, fact)
+		}
 	}
-	return a.host().ChooseEvaluator(ctx, cmp.Or(name, "none"))
+	return facts, nil
+}
+
+// trackSettings describes those keys, as lines of help.
+func (a *app) trackSettings() (help string) {
+	for _, t := range a.tracks {
+		for _, setting := range t.Settings {
+			help += fmt.Sprintf("  %-11s %s\n", setting.Key, setting.Usage)
+		}
+	}
+	return help
 }
 
 func (a *app) publishSettings(ctx context.Context, contest *publish.Contest, set map[string]string) error {
 	settings := contest.View.Settings()
 	if err := takeSettings(&settings, set); err != nil {
-		return usagef("%w", err)
+		return publish.Usagef("%w", err)
 	}
-	evaluator, err := a.takeEvaluator(ctx, contest, set)
+	facts, err := a.takeTrackSettings(ctx, contest, set)
 	if err != nil {
 		return err
 	}
 	rules, err := a.chosenRules(contest, set)
 	if err != nil {
-		return usagef("%w. The other settings are visibility, freeze and evaluator", err)
+		return publish.Usagef("%w. `scoreline contests set --help` lists the other settings", err)
 	}
-	if evaluator != nil {
-		if err := contest.Set(ctx, aixccevent.KindEvaluator, evaluator); err != nil {
-			return err
-		}
+	if err := contest.Publish(ctx, facts...); err != nil {
+		return err
 	}
 	if settings.Rules == nil {
 		settings.Rules = map[string]string{}
@@ -174,7 +177,7 @@ func (a *app) chosenRules(contest *publish.Contest, set map[string]string) (map[
 		return contest.View.Track().Chosen(set)
 	}
 	refusal := fmt.Errorf("no track has the rules %s; `scoreline rules` lists them", strings.Join(slices.Sorted(maps.Keys(set)), ", "))
-	for _, track := range a.config.Tracks {
+	for _, track := range a.Config.Tracks {
 		rules, err := track.Chosen(set)
 		if err == nil {
 			return rules, nil
@@ -193,7 +196,7 @@ func (a *app) warnOfOwnRules(contest *view.View, set map[string]string) {
 	run := contest.RunBefore(shown, view.Now)
 	for _, rule := range contest.Track().Rules {
 		if own, wanted := run.Rules[rule.Name], set[rule.Name]; shown != schemas.MainRun && !rule.Shared && own != "" && wanted != "" && own != wanted {
-			a.warn("the leaderboard shows the run %s, which keeps %s=%s", shown, rule.Name, own)
+			a.Warn("the leaderboard shows the run %s, which keeps %s=%s", shown, rule.Name, own)
 		}
 	}
 }

@@ -11,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/deployment/letters"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -28,7 +30,7 @@ func (a *app) deadLetters() *cobra.Command {
 			for _, d := range all {
 				table.Add(d.Contest, d.Stage, d.Source, d.Reason, d.Excerpt, d.ID[:min(shortID, len(d.ID))])
 			}
-			if a.format == report.Text { // an excerpt can fill a screen
+			if a.Format == report.Text { // an excerpt can fill a screen
 				table.Columns = slices.Delete(slices.Clone(columns), 4, 5)
 				for i, row := range table.Rows {
 					table.Rows[i] = slices.Delete(row, 4, 5)
@@ -51,7 +53,7 @@ func pickLetters(ctx context.Context, p *deployment.Pipeline, contest string, id
 	for _, id := range ids {
 		found := slices.DeleteFunc(slices.Clone(all), func(d schemas.DeadLetter) bool { return !strings.HasPrefix(d.ID, strings.ToLower(id)) })
 		if len(found) != 1 {
-			return nil, fmt.Errorf("%q names %s, not one; `scoreline deadletters` lists them", id, count(len(found), "dead letter"))
+			return nil, fmt.Errorf("%q names %s, not one; `scoreline deadletters` lists them", id, report.Count(len(found), "dead letter"))
 		}
 		picked = append(picked, found[0])
 	}
@@ -59,7 +61,7 @@ func pickLetters(ctx context.Context, p *deployment.Pipeline, contest string, id
 }
 
 func (a *app) showLetter(contest *string) *cobra.Command {
-	return a.asking("show ID", "Print a dead letter's whole record, to be corrected", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
+	return a.Asking("show ID", "Print a dead letter's whole record, to be corrected", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		picked, err := pickLetters(ctx, p, *contest, args)
 		if err := errors.Join(err, p.NeedLog()); err != nil {
 			return err
@@ -68,38 +70,38 @@ func (a *app) showLetter(contest *string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if isTerminal(a.stdout) {
+		if console.IsTerminal(a.Stdout) {
 			record.Value = []byte(report.Lines(string(record.Value)))
 		}
-		_, err = fmt.Fprintf(a.stdout, "%s\n", record.Value)
+		_, err = fmt.Fprintf(a.Stdout, "%s\n", record.Value)
 		return err
 	})
 }
 
 // settleLetters lets settle publish for some letters, and waits for the pipeline.
 func (a *app) settleLetters(ctx context.Context, contest string, ids []string, settle func(context.Context, *deployment.Pipeline, []schemas.DeadLetter) error) error {
-	if err := a.config.CheckExists(); err != nil {
+	if err := a.Config.CheckExists(); err != nil {
 		return err
 	}
-	return a.with(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+	return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
 		picked, err := pickLetters(ctx, p, contest, ids)
 		if err != nil {
 			return err
 		}
-		return a.process(ctx, p, deployment.Errand{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
+		return a.Process(ctx, p, deployment.Errand{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
 	})
 }
 
 func (a *app) retryLetters(contest *string) *cobra.Command {
 	var fixed string
 	var fix letters.Fix
-	cmd := &cobra.Command{Use: "retry [ID...]", Short: "Publish again the records that can now be used", Args: operands}
+	cmd := &cobra.Command{Use: "retry [ID...]", Short: "Publish again the records that can now be used", Args: console.Operands}
 	cmd.Flags().StringVar(&fixed, "with", "", "a `file` that holds one letter's record, corrected")
 	cmd.Flags().StringVar(&fix.Contest, "into", "", "file audit lines under this `contest`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if fixed != "" {
 			if len(args) != 1 {
-				return usagef("--with needs exactly one ID")
+				return publish.Usagef("--with needs exactly one ID")
 			}
 			content, err := os.ReadFile(fixed)
 			if err != nil {
@@ -109,20 +111,20 @@ func (a *app) retryLetters(contest *string) *cobra.Command {
 		}
 		var outcome letters.Outcome
 		err := a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *deployment.Pipeline, picked []schemas.DeadLetter) (err error) {
-			outcome, err = letters.Retry(ctx, p.Log, a.config.Tracks, picked, fix)
+			outcome, err = letters.Retry(ctx, p.Log, a.Config.Tracks, picked, fix)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		if a.tell("Retried %s", count(outcome.Retried, "dead letter")); outcome.Left.Count == 0 {
+		if a.Tell("Retried %s", report.Count(outcome.Retried, "dead letter")); outcome.Left.Count == 0 {
 			return nil
 		}
-		err = fmt.Errorf("%s still cannot be used:%s", count(outcome.Left.Count, "record"), outcome.Left)
+		err = fmt.Errorf("%s still cannot be used:%s", report.Count(outcome.Left.Count, "record"), outcome.Left)
 		if outcome.Retried == 0 {
 			return err
 		}
-		a.warn("%v", err)
+		a.Warn("%v", err)
 		return nil
 	}
 	return cmd
@@ -130,13 +132,13 @@ func (a *app) retryLetters(contest *string) *cobra.Command {
 
 func (a *app) dismissLetters(contest *string) *cobra.Command {
 	return &cobra.Command{
-		Use: "dismiss [ID...]", Short: "Take off the list these letters, or all of one --contest", Args: operands,
+		Use: "dismiss [ID...]", Short: "Take off the list these letters, or all of one --contest", Args: console.Operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && *contest == "" {
-				return usagef("name some IDs, or a --contest")
+				return publish.Usagef("name some IDs, or a --contest")
 			}
 			return a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *deployment.Pipeline, picked []schemas.DeadLetter) error {
-				a.tell("Dismissing %s", count(len(picked), "dead letter"))
+				a.Tell("Dismissing %s", report.Count(len(picked), "dead letter"))
 				return letters.Dismiss(ctx, p.Log, picked)
 			})
 		},

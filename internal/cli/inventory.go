@@ -3,33 +3,29 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/report"
-	"github.com/scoreline/scoreline/schemas"
 )
 
 // listing makes a command that prints a table, which has no rows where nothing
 // has been scored yet.
 func (a *app) listing(use, short string, columns []string, fill func(context.Context, *deployment.Pipeline, *report.Table) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: console.Operands, RunE: func(cmd *cobra.Command, _ []string) error {
 		table := report.Table{Columns: columns}
-		err := a.with(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return fill(cmd.Context(), p, &table) })
+		err := a.With(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return fill(cmd.Context(), p, &table) })
 		if errors.Is(err, deployment.ErrNoFolder) {
-			a.tell("%v", err)
+			a.Tell("%v", err)
 		} else if err != nil {
 			return err
 		}
-		return a.print(table)
+		return a.Print(table)
 	}}
-}
-
-func provisional(standings *schemas.Standings) bool {
-	return standings.Error != "" || slices.ContainsFunc(standings.Entries, func(e schemas.Standing) bool { return e.Provisional })
 }
 
 func (a *app) contests() *cobra.Command {
@@ -38,22 +34,22 @@ func (a *app) contests() *cobra.Command {
 		all, err := p.Store.AllStandings(ctx, "")
 		for _, result := range all {
 			if s := result.Standings; s.Shown && s.Run == s.RunName() {
-				table.Add(result.Contest, s.Track, len(s.Heads), len(s.Entries), provisional(s))
+				table.Add(result.Contest, s.Track, len(s.Heads), len(s.Entries), lookup.Provisional(s))
 			}
 		}
-		return errors.Join(err, a.warnOfBacklog(ctx, p))
+		return errors.Join(err, a.WarnOfBacklog(ctx, p))
 	})
 	cmd.AddCommand(a.contestsSet(), a.contestsHide(true), a.contestsHide(false))
 	return cmd
 }
 
 func (a *app) runs() *cobra.Command {
-	return a.asking("runs CONTEST", "List a contest's runs", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
-		main, err := standingsOf(ctx, p, args[0], "")
+	return a.Asking("runs CONTEST", "List a contest's runs", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
+		main, err := lookup.StandingsOf(ctx, p, args[0], "")
 		if err != nil {
 			return err
 		}
-		track, err := a.config.Tracks.Find(main.Track)
+		track, err := a.Config.Tracks.Find(main.Track)
 		if err != nil {
 			return err
 		}
@@ -68,43 +64,43 @@ func (a *app) runs() *cobra.Command {
 				if s.Until != 0 {
 					until = time.UnixMilli(s.Until).UTC()
 				}
-				table.Add(s.Run, provisional(s), report.RuleList(track.Departures(s.Rules)), s.Shown, until, s.Rescore.String())
+				table.Add(s.Run, lookup.Provisional(s), report.RuleList(track.Departures(s.Rules)), s.Shown, until, s.Rescore.String())
 			}
 		}
-		return a.print(table)
+		return a.Print(table)
 	})
 }
 
 func (a *app) rules() *cobra.Command {
-	var s selection
-	cmd := a.asking("rules CONTEST", "List the rules that can be set, with their values", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
-		standings, err := standingsOf(ctx, p, args[0], s.run)
+	var s lookup.Selection
+	cmd := a.Asking("rules CONTEST", "List the rules that can be set, with their values", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
+		standings, err := lookup.StandingsOf(ctx, p, args[0], s.Run)
 		if err != nil {
 			return err
 		}
-		track, err := a.config.Tracks.Find(standings.Track)
+		track, err := a.Config.Tracks.Find(standings.Track)
 		if err != nil {
 			return err
 		}
-		return a.print(report.Rules(track, standings.Rules))
+		return a.Print(report.Rules(track, standings.Rules))
 	})
-	s.flags(cmd, "run")
+	console.DeclareSelection(cmd, &s, "run")
 	return cmd
 }
 
 func (a *app) status() *cobra.Command {
 	const totals = `SELECT
 		(SELECT uniqExact(contest) FROM current_standings) AS contests,
-		(SELECT count() FROM events) AS events,
-		(SELECT count() FROM dead_letters) AS dead_letters,
-		(SELECT count() FROM evaluations) AS evaluations`
+		(SELECT report.Count() FROM events) AS events,
+		(SELECT report.Count() FROM dead_letters) AS dead_letters,
+		(SELECT report.Count() FROM evaluations) AS evaluations`
 	return a.listing("status", "Show each stage's lag, the jobs, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *deployment.Pipeline, table *report.Table) error {
 		lags, err := p.Lags(ctx)
 		if err != nil {
 			return err
 		}
 		if p.Log == nil {
-			a.tell("Lag is left out, since the topics are not in %s; name their brokers with --kafka.", a.config.Data)
+			a.Tell("Lag is left out, since the topics are not in %s; name their brokers with --kafka.", a.Config.Data)
 		}
 		for _, lag := range lags {
 			table.Add("lag_"+lag.Stage, lag.Records)

@@ -5,15 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/report"
 )
 
 func (a *app) catchUp() *cobra.Command {
 	return &cobra.Command{
-		Use: "catch-up", Short: "Process all that has been published, and stop", Args: operands,
+		Use: "catch-up", Short: "Process all that has been published, and stop", Args: console.Operands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.with(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
-				return a.process(cmd.Context(), p, deployment.Errand{})
+			return a.With(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+				return a.Process(cmd.Context(), p, deployment.Errand{})
 			})
 		},
 	}
@@ -21,31 +23,31 @@ func (a *app) catchUp() *cobra.Command {
 
 func (a *app) rebuild() *cobra.Command {
 	return &cobra.Command{
-		Use: "rebuild", Short: "Empty ClickHouse and refill it from the topics", Args: operands,
-		RunE: func(cmd *cobra.Command, _ []string) error { return deployment.Rebuild(cmd.Context(), a.config) },
+		Use: "rebuild", Short: "Empty ClickHouse and refill it from the topics", Args: console.Operands,
+		RunE: func(cmd *cobra.Command, _ []string) error { return deployment.Rebuild(cmd.Context(), a.Config) },
 	}
 }
 
 func (a *app) backup() *cobra.Command {
 	return &cobra.Command{
-		Use: "backup DIR", Short: "Copy the topics and files into a new data folder, also beside a server", Args: operands,
+		Use: "backup DIR", Short: "Copy the topics and files into a new data folder, also beside a server", Args: console.Operands,
 		Long: `Copy the topics and files into a new data folder, also beside a running server.
 To restore it, name it with --data, or move it to where the data folder was.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			damaged, err := deployment.Backup(cmd.Context(), a.config, args[0])
+			damaged, err := deployment.Backup(cmd.Context(), a.Config, args[0])
 			if err != nil {
 				return err
 			}
-			if a.config.BlobsInBucket() {
-				a.warn("the files stay in %s; give the same --blobs when you restore", a.config.Blobs)
+			if a.Config.BlobsInBucket() {
+				a.Warn("the files stay in %s; give the same --blobs when you restore", a.Config.Blobs)
 			}
 			for _, name := range damaged {
-				a.tell("the blob %s does not match its hash", name)
+				a.Tell("the blob %s does not match its hash", name)
 			}
 			if len(damaged) > 0 {
-				return fmt.Errorf("%s holds all but %s; supply those files again, or take them from an older backup", args[0], count(len(damaged), "damaged blob"))
+				return fmt.Errorf("%s holds all but %s; supply those files again, or take them from an older backup", args[0], report.Count(len(damaged), "damaged blob"))
 			}
-			a.tell("Backed up %s to %s", a.config.Data, args[0])
+			a.Tell("Backed up %s to %s", a.Config.Data, args[0])
 			return nil
 		},
 	}

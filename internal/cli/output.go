@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/scoreline/scoreline/internal/blob/wholefile"
 	"github.com/scoreline/scoreline/internal/report"
 )
 
@@ -20,32 +18,24 @@ const tabular = "tabular"
 
 func (a *app) withOutput(cmd *cobra.Command) *cobra.Command {
 	cmd.Annotations = map[string]string{tabular: ""}
-	cmd.Flags().StringVarP(&a.output, "output", "o", "", "write to this `file`; .parquet, .csv or .json at its end sets the default --format")
+	cmd.Flags().StringVarP(&a.Output, "output", "o", "", "write to this `file`; .parquet, .csv or .json at its end sets the default --format")
 	return cmd
 }
 
 // settleOutput chooses the format of a file, and keeps Parquet from where it is no use.
 func (a *app) settleOutput(cmd *cobra.Command) error {
-	ending := report.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(a.output), ".")))
+	ending := report.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(a.Output), ".")))
 	if !cmd.Flags().Changed("format") && slices.Contains(formats, ending) {
-		a.format = ending
+		a.Format = ending
 	}
-	if a.format != report.Parquet {
+	if a.Format != report.Parquet {
 		return nil
 	}
 	if _, ok := cmd.Annotations[tabular]; !ok {
 		return errors.New("--format parquet is for `results` and `sql`")
 	}
-	if file, ok := a.stdout.(*os.File); ok && a.output == "" && term.IsTerminal(int(file.Fd())) {
+	if file, ok := a.Stdout.(*os.File); ok && a.Output == "" && term.IsTerminal(int(file.Fd())) {
 		return errors.New("a terminal cannot show Parquet; give --output FILE, or redirect the output")
 	}
 	return nil
-}
-
-func (a *app) print(table report.Table) error {
-	write := func(w io.Writer) error { return table.Write(w, a.format) }
-	if a.output == "" {
-		return write(a.stdout)
-	}
-	return wholefile.Write(a.output, 0o666, write)
 }

@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
@@ -32,7 +34,7 @@ type overriding struct {
 func (a *app) override() *cobra.Command {
 	o := &overriding{app: a}
 	cmd := &cobra.Command{
-		Use: "override CONTEST ignore|verdict|points|withdraw", Short: "Correct a contest by hand, on the record", Args: operands,
+		Use: "override CONTEST ignore|verdict|points|withdraw", Short: "Correct a contest by hand, on the record", Args: console.Operands,
 		Long: `Correct a contest by hand, in every run, and print who moves.
 
   ignore    leave out a submission, a task, an entrant, or an entrant's work on a task
@@ -44,23 +46,23 @@ func (a *app) override() *cobra.Command {
   scoreline override lab1 points --entrant ada --task lab1 --value 5 --reason "found our typo"`,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.entrant, "entrant", "", "the entrant's id or name")
-	flags.StringVar(&o.task, "task", "", "the task's id or name")
+	flags.StringVar(&o.Entrant, "entrant", "", "the entrant's id or name")
+	flags.StringVar(&o.Task, "task", "", "the task's id or name")
 	flags.StringVar(&o.submission, "submission", "", "the submission's id; add --task or --entrant if several have it")
 	flags.StringVar(&o.pov, "pov", "", "a PoV's id; with --submission, the PoV that this patch was tried against")
 	flags.StringVar(&o.test, "test", "", "one test of a lab submission")
-	flags.StringVar(&o.split, "split", "", "the only split that it applies to")
+	flags.StringVar(&o.Split, "split", "", "the only split that it applies to")
 	flags.StringVar(&o.value, "value", "", "the verdict, or the points to add")
 	flags.StringVar(&o.id, "id", "", "the override to withdraw, as the overrides command lists it")
 	flags.StringVar(&o.reason, "reason", "", "why; the entrant can read it")
 	flags.StringVar(&o.by, "by", "", "who decides (default: your login name)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o.contest, o.action = args[0], strings.ToLower(args[1])
+		o.Contest, o.action = args[0], strings.ToLower(args[1])
 		if err := o.checkFlags(); err != nil {
 			return err
 		}
-		return a.change(cmd.Context(), o.contest, o.publish, func(ctx context.Context, p *deployment.Pipeline) error {
-			after, err := selection{contest: o.contest, split: o.split}.side(ctx, p)
+		return a.change(cmd.Context(), o.Contest, o.publish, func(ctx context.Context, p *deployment.Pipeline) error {
+			after, err := lookup.Selection{Contest: o.Contest, Split: o.Split}.Side(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -74,15 +76,15 @@ func (o *overriding) checkFlags() error {
 	takesValue := o.action == schemas.OverrideVerdict || o.action == schemas.OverridePoints
 	switch {
 	case !takesValue && o.action != schemas.OverrideIgnore && o.action != actionWithdraw:
-		return usagef("%q is no kind of override; choose from ignore, verdict, points, withdraw", o.action)
+		return publish.Usagef("%q is no kind of override; choose from ignore, verdict, points, withdraw", o.action)
 	case strings.TrimSpace(o.reason) == "":
-		return usagef("--reason is missing")
+		return publish.Usagef("--reason is missing")
 	case takesValue && o.value == "":
-		return usagef("--value is missing")
+		return publish.Usagef("--value is missing")
 	case o.action == schemas.OverrideIgnore && o.value != "", o.action != actionWithdraw && o.id != "":
-		return usagef("--value is for verdict and points, and --id for withdraw")
-	case o.entrant+o.task+o.submission+o.pov+o.id == "":
-		return usagef("name a --submission, --pov, --task or --entrant")
+		return publish.Usagef("--value is for verdict and points, and --id for withdraw")
+	case o.Entrant+o.Task+o.submission+o.pov+o.id == "":
+		return publish.Usagef("name a --submission, --pov, --task or --entrant")
 	}
 	if me, err := user.Current(); err == nil {
 		o.by = cmp.Or(o.by, me.Username)
@@ -92,10 +94,10 @@ func (o *overriding) checkFlags() error {
 }
 
 func (o *overriding) publish(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) (err error) {
-	if o.before, err = (selection{contest: o.contest, split: o.split}).side(ctx, p); err != nil {
+	if o.before, err = (lookup.Selection{Contest: o.Contest, Split: o.Split}).Side(ctx, p); err != nil {
 		return err
 	}
-	if err := o.resolve(ctx, p, o.action == schemas.OverrideVerdict); err != nil {
+	if err := o.resolve(ctx, p, o.tracks.Find(contest.Track()).Aim, o.action == schemas.OverrideVerdict); err != nil {
 		return err
 	}
 	decide := o.decide
@@ -106,11 +108,11 @@ func (o *overriding) publish(ctx context.Context, p *deployment.Pipeline, contes
 	if err != nil {
 		return err
 	}
-	track, err := o.config.Tracks.Find(contest.Track())
+	track, err := o.Config.Tracks.Find(contest.Track())
 	if err != nil {
 		return err
 	} else if err := track.CheckOverride(decision, o.kind); err != nil {
-		return usagef("%w", err)
+		return publish.Usagef("%w", err)
 	}
 	id := decision.ID(decision.Task, decision.Entrant)
 	fact := schemas.Fact{Kind: schemas.KindOverride, Slot: schemas.OverrideSlot(id), Task: decision.Task, Entrant: decision.Entrant}
@@ -118,21 +120,21 @@ func (o *overriding) publish(ctx context.Context, p *deployment.Pipeline, contes
 		return err
 	}
 	if decision.Withdrawn != nil {
-		o.tell("Override %s is withdrawn", id)
+		o.Tell("Override %s is withdrawn", id)
 	} else {
-		o.tell("Override %s %s", id, decision.Effect())
+		o.Tell("Override %s %s", id, decision.Effect())
 	}
 	return nil
 }
 
 func (o *overriding) decide(*publish.Contest) (d grading.Override, err error) {
-	d = grading.Override{Task: o.task, Entrant: o.entrant, Override: schemas.Override{
-		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Content: o.content, Split: o.split, By: o.by, Reason: o.reason,
+	d = grading.Override{Task: o.Task, Entrant: o.Entrant, Override: schemas.Override{
+		Action: o.action, Submission: o.submission, PoV: o.pov, Test: o.test, Content: o.content, Split: o.Split, By: o.by, Reason: o.reason,
 	}}
 	if o.action != schemas.OverridePoints {
 		d.Verdict = strings.ToLower(strings.TrimSpace(o.value))
 	} else if d.Points, err = strconv.ParseFloat(strings.TrimSpace(o.value), 64); err != nil {
-		return d, usagef("--value must be a number, such as 5 or -2.5, not %q", o.value)
+		return d, publish.Usagef("--value must be a number, such as 5 or -2.5, not %q", o.value)
 	}
 	return d, nil
 }
@@ -140,13 +142,13 @@ func (o *overriding) decide(*publish.Contest) (d grading.Override, err error) {
 // withdraw finds the one override in force that the flags describe. An exact aim beats a narrower one.
 func (o *overriding) withdraw(contest *publish.Contest) (grading.Override, error) {
 	all := overridesOf(contest)
-	wanted := []string{o.task, o.entrant, o.submission, o.pov, o.test}
+	wanted := []string{o.Task, o.Entrant, o.submission, o.pov, o.test}
 	var exact, loose []grading.Override
 	for _, d := range all {
 		aim := []string{d.Task, d.Entrant, d.Submission, d.PoV, d.Test}
 		switch {
 		case d.Withdrawn != nil || !strings.HasPrefix(d.ID(d.Task, d.Entrant), strings.ToLower(o.id)):
-		case d.Split != "" && o.split != "" && d.Split != o.split:
+		case d.Split != "" && o.Split != "" && d.Split != o.Split:
 		case slices.Equal(wanted, aim):
 			exact = append(exact, d)
 		case slices.EqualFunc(wanted, aim, func(want, has string) bool { return want == "" || want == has }):
@@ -157,7 +159,7 @@ func (o *overriding) withdraw(contest *publish.Contest) (grading.Override, error
 		exact = loose
 	}
 	if len(exact) != 1 {
-		return grading.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", count(len(exact), "override"))
+		return grading.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", report.Count(len(exact), "override"))
 	}
 	exact[0].Withdrawn = &schemas.Withdrawal{By: o.by, Reason: o.reason}
 	return exact[0], nil

@@ -25,7 +25,7 @@ func overridesOf(contest *publish.Contest) []grading.Override {
 }
 
 func (a *app) overrides() *cobra.Command {
-	return a.asking("overrides CONTEST", "List what `override` has decided", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
+	return a.Asking("overrides CONTEST", "List what `override` has decided", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		if err := p.NeedLog(); err != nil {
 			return err
 		}
@@ -41,6 +41,6 @@ func (a *app) overrides() *cobra.Command {
 			}
 			table.Add(o.ID(o.Task, o.Entrant), time.UnixMilli(o.Time).UTC(), o.By, o.Task, o.Entrant, o.Test, o.Effect(), o.Reason, withdrawn)
 		}
-		return a.print(table)
+		return a.Print(table)
 	})
 }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/server/api"
-	"github.com/scoreline/scoreline/tracks/lab/terminal"
+	"github.com/scoreline/scoreline/internal/server/route"
+	"github.com/scoreline/scoreline/producers/publish"
 )
 
 // serving is `serve`.
@@ -22,21 +24,23 @@ type serving struct {
 	stages []string
 	// healthOnly is for a process with no API that was given an address all the same.
 	healthOnly bool
-	terminals  terminalOptions
-	autoscan   api.AutOScan
+	services   []route.Service
 }
 
 func (a *app) serve() *cobra.Command {
 	s := &serving{app: a}
-	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: operands}
+	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: console.Operands}
 	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:8000", "`address` of the API. Without that stage, one that you give has /health, /ready and /metrics")
 	cmd.Flags().StringSliceVar(&s.stages, "stages", deployment.DefaultStages(), "the `stages` that this process runs")
-	cmd.Flags().StringVar(&a.config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
-	cmd.Flags().DurationVar(&a.config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
-	cmd.Flags().DurationVar(&a.config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
-	cmd.Flags().DurationVar(&a.config.Lease, "lease", deployment.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
-	cmd.Flags().StringVar(&a.config.AutOScan, "autoscan", "", "answer autOScan's clients, with the assignments and zips of this folder or s3://bucket/prefix `URL`; their secret may be in $"+autoscanSecretVariable)
-	s.terminals.declare(cmd.Flags())
+	cmd.Flags().StringVar(&a.Config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
+	cmd.Flags().DurationVar(&a.Config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
+	cmd.Flags().DurationVar(&a.Config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
+	cmd.Flags().DurationVar(&a.Config.Lease, "lease", deployment.DefaultLease, "the `time` that an HTTP worker may be silent before its job goes to another")
+	for _, t := range a.tracks {
+		if t.Serve != nil {
+			s.services = append(s.services, t.Serve(cmd.Flags()))
+		}
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := s.settleStages(); err != nil {
 			return err
@@ -45,16 +49,20 @@ func (a *app) serve() *cobra.Command {
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
 		}
-		if err := s.settleTerminals(); err != nil {
-			return err
+		for _, service := range s.services {
+			if service.Prepare == nil {
+				continue
+			} else if err := service.Prepare(cmd.Context(), &a.Config, !s.healthOnly); err != nil {
+				return err
+			}
 		}
-		if err := s.settleAutOScan(cmd.Context()); err != nil {
-			return err
+		if s.healthOnly {
+			s.services = nil
 		}
 		s.warnOfClusterTraps()
 		ctx := cmd.Context()
-		defer context.AfterFunc(ctx, func() { s.tell("Stopping once the work under way is done; a second signal stops at once") })()
-		err := a.with(ctx, deployment.Server(s.stages), func(p *deployment.Pipeline) error {
+		defer context.AfterFunc(ctx, func() { s.Tell("Stopping once the work under way is done; a second signal stops at once") })()
+		err := a.With(ctx, deployment.Server(s.stages), func(p *deployment.Pipeline) error {
 			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
 		})
 		if ctx.Err() != nil {
@@ -69,46 +77,46 @@ func (s *serving) settleStages() error {
 	known := append(deployment.DefaultStages(), deployment.StageParquet)
 	for i, stage := range s.stages {
 		if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(known, s.stages[i]) {
-			return usagef("there is no stage %q; choose from %s", stage, strings.Join(known, ", "))
+			return publish.Usagef("there is no stage %q; choose from %s", stage, strings.Join(known, ", "))
 		}
 	}
-	if s.config.Parquet != "" {
+	if s.Config.Parquet != "" {
 		s.stages = append(s.stages, deployment.StageParquet)
 	}
 	switch s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); {
 	case len(s.stages) == 0:
-		return usagef("--stages names no stage")
-	case s.config.Parquet == "" && slices.Contains(s.stages, deployment.StageParquet):
-		return usagef("the parquet stage needs a folder; give one with --parquet")
-	case s.config.ParquetEvery < 0:
-		return usagef("--parquet-every cannot be negative")
-	case s.config.Lease < time.Second:
-		return usagef("--lease must be at least 1s")
-	case s.config.Grace < 0:
-		return usagef("--grace cannot be negative")
+		return publish.Usagef("--stages names no stage")
+	case s.Config.Parquet == "" && slices.Contains(s.stages, deployment.StageParquet):
+		return publish.Usagef("the parquet stage needs a folder; give one with --parquet")
+	case s.Config.ParquetEvery < 0:
+		return publish.Usagef("--parquet-every cannot be negative")
+	case s.Config.Lease < time.Second:
+		return publish.Usagef("--lease must be at least 1s")
+	case s.Config.Grace < 0:
+		return publish.Usagef("--grace cannot be negative")
 	}
 	return nil
 }
 
 func (s *serving) warnOfClusterTraps() {
-	if len(s.config.Kafka) == 0 {
+	if len(s.Config.Kafka) == 0 {
 		return
 	}
 	evaluates := slices.Contains(s.stages, deployment.StageEvaluate)
-	if s.config.Blobs == "" && evaluates != slices.Contains(s.stages, deployment.StageAPI) {
-		s.warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.config.Data)
+	if s.Config.Blobs == "" && evaluates != slices.Contains(s.stages, deployment.StageAPI) {
+		s.Warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.Config.Data)
 	}
 	if !evaluates {
 		return
 	}
-	if _, err := s.config.Sandbox(); err != nil {
-		s.warn("every job that runs code will be errored on this worker: %v", err)
+	if _, err := s.Config.Sandbox(); err != nil {
+		s.Warn("every job that runs code will be errored on this worker: %v", err)
 	}
 }
 
 func (s *serving) attend(ctx context.Context, p *deployment.Pipeline) error {
 	if s.listen == "" {
-		s.tell("Running %s", strings.Join(s.stages, ", "))
+		s.Tell("Running %s", strings.Join(s.stages, ", "))
 		<-ctx.Done()
 		return nil
 	}
@@ -117,23 +125,17 @@ func (s *serving) attend(ctx context.Context, p *deployment.Pipeline) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close() //nolint:errcheck // the server has closed it, unless it never started
-	var terminals *terminal.Desk
-	if s.terminals.on {
-		if terminals, err = s.openTerminals(p); err != nil {
-			return err
-		}
-		defer terminals.Close()
-	}
 	server, err := api.New(ctx, api.Config{
-		Pipeline: p, Host: s.host(), Listener: listener, Logger: s.config.Logger, Version: version(), HealthOnly: s.healthOnly,
-		Terminals: terminals, AutOScan: s.autoscan,
+		Pipeline: p, Host: s.Host(), Listener: listener, Logger: s.Config.Logger, Version: version(), HealthOnly: s.healthOnly,
+		Tracks: s.tracks, Services: s.services,
 	})
 	if err != nil {
 		return err
 	}
-	s.tell("Listening on http://%s", listener.Addr())
-	if server.Open() && !s.healthOnly {
-		s.tell("There are no tokens, so only this account is an organiser, and only on Linux; see `scoreline tokens add`.")
-	}
-	return server.Serve(ctx)
+	return server.Serve(ctx, func() {
+		s.Tell("Listening on http://%s", listener.Addr())
+		if server.Open() && !s.healthOnly {
+			s.Tell("There are no tokens, so only this account is an organiser, and only on Linux; see `scoreline tokens add`.")
+		}
+	})
 }

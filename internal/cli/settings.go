@@ -46,15 +46,15 @@ var formats = []report.Format{report.Text, report.CSV, report.JSON, report.Parqu
 // that checks them.
 func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) error {
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.config.Data, "data", deployment.DefaultData, "`folder` of the local topics, ClickHouse and blobs")
+	flags.StringVar(&a.Config.Data, "data", deployment.DefaultData, "`folder` of the local topics, ClickHouse and blobs")
 	kafka := flags.String("kafka", "", "keep the topics on these brokers, as `host:port,...`")
-	flags.DurationVar(&a.config.KafkaSession, "kafka-session", kafkalog.DefaultSession, "how long a dead or frozen process keeps its partitions, as a `time`")
-	flags.StringVar(&a.config.Prefix, "prefix", deployment.DefaultPrefix, "`name` of the database, and prefix of topics and groups")
-	flags.StringVar(&a.config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
-	flags.StringVar(&a.config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
-	flags.StringVar((*string)(&a.format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")
-	flags.IntVar(&a.config.Workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
-	flags.BoolVar(&a.noSandbox, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
+	flags.DurationVar(&a.Config.KafkaSession, "kafka-session", kafkalog.DefaultSession, "how long a dead or frozen process keeps its partitions, as a `time`")
+	flags.StringVar(&a.Config.Prefix, "prefix", deployment.DefaultPrefix, "`name` of the database, and prefix of topics and groups")
+	flags.StringVar(&a.Config.ClickHouse, "clickhouse", "", "`DSN` of a server to use in place of the embedded one")
+	flags.StringVar(&a.Config.Blobs, "blobs", "", "keep files in this folder or s3://bucket/prefix `URL`")
+	flags.StringVar((*string)(&a.Format), "format", string(report.Text), "print as `table|csv|json`; results and sql also take parquet")
+	flags.IntVar(&a.Config.Workers, "workers", runtime.GOMAXPROCS(0), "parallel evaluations")
+	flags.BoolVar(&a.Config.Unconfined, "no-sandbox", false, "run submitted code with no sandbox, as yourself")
 	a.clusterFlags(flags)
 	for name, variables := range environment {
 		flags.Lookup(name).Usage += " [$" + variables[0] + "]"
@@ -69,11 +69,10 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 				}
 			}
 		}
-		a.config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
-		a.config.KafkaSecurity.Password = os.Getenv(kafkalog.PasswordVariable)
-		host := a.host()
-		host.Equip(cmd.Context())
-		a.config, a.config.Progress = host.Config, a.stderr
+		a.Config.Kafka = strings.FieldsFunc(*kafka, func(r rune) bool { return r == ',' || r == ' ' })
+		a.Config.KafkaSecurity.Password = os.Getenv(kafkalog.PasswordVariable)
+		a.Config.Progress = a.Stderr
+		a.tracks.Equip(cmd.Context(), &a.Config)
 		err := cmp.Or(cmd.ValidateRequiredFlags(), a.settle(), a.settleOutput(cmd))
 		a.started = err == nil
 		return err
@@ -81,41 +80,31 @@ func (a *app) globalFlags(root *cobra.Command) func(*cobra.Command, []string) er
 }
 
 func (a *app) clusterFlags(flags *pflag.FlagSet) {
-	security := &a.config.KafkaSecurity
+	security := &a.Config.KafkaSecurity
 	flags.BoolVar(&security.TLS, "kafka-tls", false, "reach the brokers over TLS")
 	flags.StringVar(&security.CA, "kafka-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
 	flags.StringVar(&security.Cert, "kafka-cert", "", "use TLS, with the client certificate in this PEM `file`")
 	flags.StringVar(&security.Key, "kafka-key", "", "PEM `file` of that certificate's key")
 	flags.StringVar(&security.SASL, "kafka-sasl", "", "sign in with `plain|scram-sha-256|scram-sha-512`")
 	flags.StringVar(&security.User, "kafka-user", "", "`name` to sign in with; the password is in $"+kafkalog.PasswordVariable)
-	flags.StringVar(&a.config.ClickHouseCA, "clickhouse-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
-	flags.IntVar(&a.config.Layout.Partitions, "partitions", 0, "partitions of each new Kafka topic (default 4)")
-	flags.IntVar(&a.config.Layout.Replication, "replication", 0, "replicas of each new Kafka topic (default: one for each broker, up to 3)")
-	flags.BoolVar(&a.config.OnlyWait, "only-wait", false, "on Kafka, publish and wait for servers, and never run a stage here")
-}
-
-// choice declares a flag that takes one of a few words, in any letter case.
-func choice(flags *pflag.FlagSet, target *string, name, usage string, words ...string) {
-	flags.Func(name, usage, func(text string) error {
-		if *target = strings.ToLower(text); !slices.Contains(words, *target) {
-			return fmt.Errorf("choose from %s", strings.Join(words, ", "))
-		}
-		return nil
-	})
+	flags.StringVar(&a.Config.ClickHouseCA, "clickhouse-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
+	flags.IntVar(&a.Config.Layout.Partitions, "partitions", 0, "partitions of each new Kafka topic (default 4)")
+	flags.IntVar(&a.Config.Layout.Replication, "replication", 0, "replicas of each new Kafka topic (default: one for each broker, up to 3)")
+	flags.BoolVar(&a.Config.OnlyWait, "only-wait", false, "on Kafka, publish and wait for servers, and never run a stage here")
 }
 
 func (a *app) settle() (err error) {
-	a.format = report.Format(strings.ToLower(string(a.format)))
-	if !slices.Contains(formats, a.format) {
-		return fmt.Errorf("--format must be table, csv, json or parquet, not %q", a.format)
+	a.Format = report.Format(strings.ToLower(string(a.Format)))
+	if !slices.Contains(formats, a.Format) {
+		return fmt.Errorf("--format must be table, csv, json or parquet, not %q", a.Format)
 	}
-	if a.config.Workers < 1 {
-		return fmt.Errorf("--workers must be at least 1, not %d", a.config.Workers)
+	if a.Config.Workers < 1 {
+		return fmt.Errorf("--workers must be at least 1, not %d", a.Config.Workers)
 	}
-	if a.config.Logger, err = newLogger(a.stderr, os.Getenv("LOG_LEVEL")); err != nil {
+	if a.Config.Logger, err = newLogger(a.Stderr, os.Getenv("LOG_LEVEL")); err != nil {
 		return err
 	}
-	return a.config.Check()
+	return a.Config.Check()
 }
 
 // newLogger also knows Python's names for the levels.

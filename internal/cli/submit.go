@@ -10,35 +10,31 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/remote/client"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/producers/upload"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
-	predictionsevent "github.com/scoreline/scoreline/tracks/predictions/event"
 )
 
 func (a *app) submit() *cobra.Command {
-	s := upload.Submission{Organiser: true} // whoever holds the data folder is one
+	s := upload.Submission{Organiser: true, Fields: map[string]string{}} // whoever holds the data folder is one
 	cmd := &cobra.Command{
-		Use: "submit CONTEST PATH", Short: "Hand in one submission, and print its verdict", Args: operands,
+		Use: "submit CONTEST PATH", Short: "Hand in one submission, and print its verdict", Args: console.Operands,
 		Example: "  scoreline submit d2a scores.txt --entrant bert --task trace --split test",
 	}
 	cmd.Flags().StringVar(&s.Entrant, "entrant", "", "`name` of the entrant")
 	cmd.Flags().StringVar(&s.Task, "task", "", "`name` of the task, if the contest has several")
-	cmd.Flags().StringVar(&s.Kind, "kind", "", "`pov|patch`, for an AIxCC round (default: patch for a .diff or .patch file, else pov)")
-	cmd.Flags().StringVar(&s.Harness, "harness", "", "`name` of the harness that a PoV crashes")
-	cmd.Flags().StringVar(&s.Sanitizer, "sanitizer", "", "`name` of the sanitizer that a PoV trips (default: address)")
-	cmd.Flags().BoolVar(&s.Replace, "replace", false, "put a repair patch in place of the entrant's patch of the same file name")
-	declareEntryFlags(cmd.Flags(), &s.Split, &s.About)
+	console.DeclareFields(cmd.Flags(), a.tracks.Fields(), s.Fields)
 	server := declareServer(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if s.Path = args[1]; server.URL != "" {
 			return a.submitThere(cmd.Context(), *server, args[0], s)
 		} else if s.Entrant == "" {
-			return usagef("name the entrant with --entrant")
+			return publish.Usagef("name the entrant with --entrant")
 		}
 		return a.submitHere(cmd.Context(), args[0], s)
 	}
@@ -58,8 +54,8 @@ func (a *app) submitThere(ctx context.Context, server client.Client, contest str
 	if err != nil {
 		return err
 	}
-	a.tell("Received. Its verdict will be on your page at %s", server.URL)
-	return a.print(report.Table{
+	a.Tell("Received. Its verdict will be on your page at %s", server.URL)
+	return a.Print(report.Table{
 		Columns: []string{"task", "entrant", "submission"}, Rows: [][]any{{receipt.Task, receipt.Entrant, receipt.Submission}},
 	})
 }
@@ -67,24 +63,24 @@ func (a *app) submitThere(ctx context.Context, server client.Client, contest str
 func (a *app) submitHere(ctx context.Context, name string, s upload.Submission) error {
 	var receipt upload.Receipt
 	return a.change(ctx, name, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) (err error) {
-		receipt, err = upload.Take(ctx, p.Log, contest, p.Blobs, s)
+		receipt, err = a.tracks.Find(contest.Track()).Uploads.Receive(ctx, upload.Target{Log: p.Log, Contest: contest, Blobs: p.Blobs}, s)
 		return err
 	}, func(ctx context.Context, p *deployment.Pipeline) error {
-		shown, err := standingsOf(ctx, p, name, "")
+		shown, err := lookup.StandingsOf(ctx, p, name, "")
 		if err != nil {
 			return err
 		}
-		own := selection{contest: name, split: receipt.Split, task: receipt.Task, entrant: receipt.Entrant}
+		own := lookup.Selection{Contest: name, Split: receipt.Split, Task: receipt.Task, Entrant: receipt.Entrant}
 		if shown.Until != 0 && shown.Until < time.Now().UnixMilli() {
-			own.run = schemas.MainRun
-			a.warn("the leaderboard shows the run %s, which leaves out later work; this is the verdict in %s", shown.Run, own.run)
+			own.Run = schemas.MainRun
+			a.Warn("the leaderboard shows the run %s, which leaves out later work; this is the verdict in %s", shown.Run, own.Run)
 		}
-		standings, tasks, err := own.load(ctx, p)
+		standings, tasks, err := own.Load(ctx, p)
 		if err != nil {
 			return err
 		}
 		if standings.Withheld {
-			a.tell("This is what the entrant sees; `scoreline results %s --split %s` shows you the score", name, standings.Split)
+			a.Tell("This is what the entrant sees; `scoreline results %s --split %s` shows you the score", name, standings.Split)
 			for i, sheet := range tasks[0].Sheets {
 				tasks[0].Sheets[i] = report.Withhold(sheet)
 			}
@@ -99,10 +95,10 @@ func (a *app) printVerdict(receipt upload.Receipt, sheets []schemas.Sheet) error
 	for i := range sheets {
 		sheets[i].Submissions = slices.DeleteFunc(sheets[i].Submissions, func(s schemas.Submission) bool { return s.ID != receipt.Submission })
 		for _, s := range sheets[i].Submissions {
-			if s.Verdict == predictionsevent.Rejected {
+			if s.Verdict == schemas.VerdictRejected {
 				refusal = errors.New("the entry was rejected: " + s.Reason)
 			}
 		}
 	}
-	return errors.Join(a.print(report.Submissions([]clickhouse.Task{{Sheets: sheets}})), refusal)
+	return errors.Join(a.Print(report.Submissions([]schemas.TaskResults{{Sheets: sheets}})), refusal)
 }

@@ -5,19 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
-	labread "github.com/scoreline/scoreline/tracks/lab/read"
 )
 
 func (a *app) tokens() *cobra.Command {
@@ -28,7 +28,7 @@ func (a *app) tokensAdd() *cobra.Command {
 	var grant access.Grant
 	var role, roster string
 	cmd := &cobra.Command{
-		Use: "add [ROLE]", Short: "Make tokens, and print them this once", Args: operands,
+		Use: "add [ROLE]", Short: "Make tokens, and print them this once", Args: console.Operands,
 		Example: "  scoreline tokens add --role organiser\n  scoreline tokens add --roster class.csv --contest term --format csv",
 	}
 	cmd.Flags().StringVar(&role, "role", "", "`organiser|entrant|worker` (default: entrant, with --entrant or --roster)")
@@ -39,7 +39,7 @@ func (a *app) tokensAdd() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		role = strings.ToLower(cmp.Or(strings.Join(args, ""), role))
 		grant.Role = access.Role(strings.Replace(role, "organizer", "organiser", 1)) //nolint:misspell // both are typed
-		grants, err := planGrants(grant, roster)
+		grants, err := a.planGrants(grant, roster)
 		if err != nil {
 			return err
 		}
@@ -48,46 +48,50 @@ func (a *app) tokensAdd() *cobra.Command {
 			token := access.Issue(&grants[i])
 			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
 		}
-		return a.with(cmd.Context(), deployment.OpenLog, func(p *deployment.Pipeline) error {
-			if err := checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
+		return a.With(cmd.Context(), deployment.OpenLog, func(p *deployment.Pipeline) error {
+			if err := a.checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
 				return err
 			}
 			if err := access.Store(cmd.Context(), p.Log, grants); err != nil {
 				return err
 			}
-			return a.print(table)
+			return a.Print(table)
 		})
 	}
 	return cmd
 }
 
-func planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
+func (a *app) planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
 	named := grant.Entrant+rosterFile != ""
 	if grant.Role == "" && named {
 		grant.Role = access.Entrant
 	}
 	switch {
 	case !slices.Contains([]access.Role{access.Organiser, access.Entrant, access.Worker}, grant.Role):
-		return nil, usagef("--role must be organiser, entrant or worker")
+		return nil, publish.Usagef("--role must be organiser, entrant or worker")
 	case grant.Role != access.Entrant && (named || grant.Contest != ""):
-		return nil, usagef("--entrant, --roster and --contest are for entrants' tokens; any other is for all contests")
+		return nil, publish.Usagef("--entrant, --roster and --contest are for entrants' tokens; any other is for all contests")
 	case grant.Role == access.Entrant && (grant.Entrant == "") == (rosterFile == ""):
-		return nil, usagef("an entrant's token needs either --entrant or --roster")
+		return nil, publish.Usagef("an entrant's token needs either --entrant or --roster")
 	case grant.Entrant != "" && schemas.CheckName(grant.Entrant) != nil:
-		return nil, usagef("--entrant %w", schemas.CheckName(grant.Entrant))
+		return nil, publish.Usagef("--entrant %w", schemas.CheckName(grant.Entrant))
 	case rosterFile == "":
 		return []access.Grant{grant}, nil
 	}
-	roster, err := labread.ReadRoster(rosterFile)
+	at := slices.IndexFunc(a.tracks, func(t track.Track) bool { return t.Roster.Read != nil })
+	if at < 0 {
+		return nil, publish.Usagef("no track has rosters")
+	}
+	names, err := a.tracks[at].Roster.Read(rosterFile)
 	var grants []access.Grant
-	for _, grant.Entrant = range slices.Sorted(maps.Keys(roster.Students)) {
+	for _, grant.Entrant = range names {
 		grants = append(grants, grant)
 	}
 	return grants, err
 }
 
 // checkEntrants refuses a token for someone who is not on its contest's roster.
-func checkEntrants(ctx context.Context, p *deployment.Pipeline, name string, grants []access.Grant) error {
+func (a *app) checkEntrants(ctx context.Context, p *deployment.Pipeline, name string, grants []access.Grant) error {
 	if name == "" {
 		return nil
 	}
@@ -97,17 +101,19 @@ func checkEntrants(ctx context.Context, p *deployment.Pipeline, name string, gra
 	} else if err != nil {
 		return err
 	}
-	members, err := labread.MembersOf(contest, nil)
-	for _, grant := range grants {
-		if err == nil {
-			err = members.Check(grant.Entrant)
-		}
+	check := a.tracks.Find(contest.Track()).Roster.Check
+	if check == nil {
+		return nil
 	}
-	return err
+	var names []string
+	for _, grant := range grants {
+		names = append(names, grant.Entrant)
+	}
+	return check(contest, names)
 }
 
 func (a *app) withTokens(ctx context.Context, use func(*deployment.Pipeline, []access.Grant) error) error {
-	return a.with(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error {
+	return a.With(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error {
 		book, err := access.Open(ctx, p.Log)
 		if err != nil {
 			return err
@@ -117,19 +123,19 @@ func (a *app) withTokens(ctx context.Context, use func(*deployment.Pipeline, []a
 }
 
 func (a *app) tokensList() *cobra.Command {
-	return &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: operands, RunE: func(cmd *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: console.Operands, RunE: func(cmd *cobra.Command, _ []string) error {
 		return a.withTokens(cmd.Context(), func(_ *deployment.Pipeline, grants []access.Grant) error {
 			table := report.Table{Columns: []string{"id", "role", "entrant", "contest", "created", "revoked", "note"}}
 			for _, g := range grants {
 				table.Add(g.ID(), string(g.Role), g.Entrant, g.Contest, time.UnixMilli(g.Created).UTC(), g.Revoked, g.Note)
 			}
-			return a.print(table)
+			return a.Print(table)
 		})
 	}}
 }
 
 func (a *app) tokensRevoke() *cobra.Command {
-	return &cobra.Command{Use: "revoke ID...", Short: "Revoke tokens, by id or by the token itself", Args: operands, RunE: func(cmd *cobra.Command, ids []string) error {
+	return &cobra.Command{Use: "revoke ID...", Short: "Revoke tokens, by id or by the token itself", Args: console.Operands, RunE: func(cmd *cobra.Command, ids []string) error {
 		return a.withTokens(cmd.Context(), func(p *deployment.Pipeline, grants []access.Grant) error {
 			var revoked []access.Grant
 			for i, id := range ids {
@@ -143,7 +149,7 @@ func (a *app) tokensRevoke() *cobra.Command {
 			if err := access.Store(cmd.Context(), p.Log, revoked); err != nil {
 				return err
 			}
-			a.tell("Revoked %s", count(len(revoked), "token"))
+			a.Tell("Revoked %s", report.Count(len(revoked), "token"))
 			return nil
 		})
 	}}

@@ -3,27 +3,30 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/remote/worker"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/publish"
 )
 
 func (a *app) worker() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "worker", Short: "Evaluate a server's jobs over HTTP alone, until interrupted", Args: operands,
+		Use: "worker", Short: "Evaluate a server's jobs over HTTP alone, until interrupted", Args: console.Operands,
 		Example: "  SCORELINE_TOKEN=... scoreline worker --server https://grader.example.edu",
 	}
 	server := declareServer(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if server.URL == "" {
-			return usagef("name the server with --server")
+			return publish.Usagef("name the server with --server")
 		}
-		if _, err := a.config.Sandbox(); err != nil {
+		if _, err := a.Config.Sandbox(); err != nil {
 			return err
 		}
-		a.tell("Taking up to %s at a time from %s", count(a.config.Workers, "job"), server.URL)
+		a.Tell("Taking up to %s at a time from %s", report.Count(a.Config.Workers, "job"), server.URL)
 		return worker.Run(cmd.Context(), *server, evaluator.Config{
-			Evaluators: a.config.Evaluators, Workers: a.config.Workers, Dir: a.config.WorkerDir(), Sandbox: a.config.Sandbox,
-			Unconfined: a.config.Unconfined, Logger: a.config.Logger,
+			Evaluators: a.Config.Evaluators, Workers: a.Config.Workers, Dir: a.Config.WorkerDir(), Sandbox: a.Config.Sandbox,
+			Unconfined: a.Config.Unconfined, Logger: a.Config.Logger,
 		})
 	}
 	return cmd

@@ -49,8 +49,8 @@ type Config struct {
 	// Parquet is the folder of that stage, and ParquetEvery the longest that a result waits for its file.
 	Parquet      string
 	ParquetEvery time.Duration
-	// AutOScan is the folder or s3:// URL of the assignments and zips that autOScan's clients name.
-	AutOScan string
+	// Secrets are further folders that submitted code must never see.
+	Secrets []string
 	// OnlyWait leaves every stage to servers, even while none is running.
 	OnlyWait bool
 	// Grace is how long a server that is stopping waits for its running jobs.
@@ -135,7 +135,7 @@ func (c Config) WorkerDir() string { return filepath.Join(c.Data, "worker") }
 // PrivateFolders are the folders and files that submitted code must never see.
 func (c Config) PrivateFolders() []string {
 	folders := []string{c.Data}
-	for _, folder := range []string{c.Blobs, c.Parquet, c.AutOScan, c.KafkaSecurity.Key} {
+	for _, folder := range append([]string{c.Blobs, c.Parquet, c.KafkaSecurity.Key}, c.Secrets...) {
 		if folder != "" && !strings.Contains(folder, "://") {
 			folders = append(folders, folder)
 		}

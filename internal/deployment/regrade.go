@@ -17,7 +17,7 @@ func (p *Pipeline) regrade(ctx context.Context) error {
 		return err
 	}
 	all, err := p.Store.AllStandings(ctx, "")
-	if err != nil || !slices.ContainsFunc(all, func(r schemas.Result) bool { return grade.Outdated(r.Standings) }) {
+	if err != nil || !slices.ContainsFunc(all, func(r schemas.Result) bool { return grade.Outdated(r.Standings, p.config.Tracks) }) {
 		return err
 	}
 	fmt.Fprintln(p.config.Progress, "This release corrects some rules; regrading what is stored")

@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // Side is one of two boards that are compared.
 type Side struct {
 	Standings *schemas.Standings
-	Tasks     []clickhouse.Task
+	Tasks     []schemas.TaskResults
 }
 
 // Move is how one entrant fares differently on board B than on board A.
@@ -90,10 +89,10 @@ func shifts(a, b Side) map[string][]Shift {
 	type key struct{ entrant, task, submission, kind string }
 	judged := map[key][2]Judgement{}
 	for i, side := range []Side{a, b} {
-		for sheet, s := range clickhouse.Submissions(side.Tasks) {
+		for sheet, s := range schemas.Submissions(side.Tasks) {
 			at := key{sheet.Entrant, sheet.Task, s.ID, s.Kind}
 			both := judged[at]
-			both[i] = Judgement{s.Verdict, s.Points, s.Reason, s.Details["counts"] == "false"}
+			both[i] = Judgement{s.Verdict, s.Points, s.Reason, s.Version == schemas.VersionSetAside}
 			judged[at] = both
 		}
 	}

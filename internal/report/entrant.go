@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
-	predictionsevent "github.com/scoreline/scoreline/tracks/predictions/event"
 )
 
 // ForEntrant returns a sheet as its entrant may see it: with no private exhibit,
@@ -33,7 +32,7 @@ func ForEntrant(sheet schemas.Sheet) schemas.Sheet {
 func Withhold(sheet schemas.Sheet) schemas.Sheet {
 	bare := schemas.Sheet{Task: sheet.Task, Entrant: sheet.Entrant}
 	for _, s := range sheet.Submissions {
-		if s.Verdict == predictionsevent.Accepted {
+		if s.Verdict == schemas.VerdictScored {
 			s.Reason = "its score is withheld until the organiser reveals it"
 		}
 		bare.Submissions = append(bare.Submissions, schemas.Submission{ID: s.ID, Kind: s.Kind, Time: s.Time, Verdict: s.Verdict, Reason: s.Reason})

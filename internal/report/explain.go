@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // Explanation is how one entrant's score came about.
@@ -21,14 +20,14 @@ type Explanation struct {
 	Entrant   string
 	Standings *schemas.Standings
 	// Tasks hold only the entrant's own sheets.
-	Tasks []clickhouse.Task
+	Tasks []schemas.TaskResults
 }
 
 // Table has a row for each submission, with its evidence.
 func (e Explanation) Table() Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason", "time", "evidence", "task_score", "working", "overrides"}}
 	entry, _ := e.entry()
-	for sheet, s := range clickhouse.Submissions(e.Tasks) {
+	for sheet, s := range schemas.Submissions(e.Tasks) {
 		var at, score any
 		var working []string
 		if s.Time != 0 {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // Leaderboard lays out standings.
@@ -49,7 +48,7 @@ func cellOf(entry schemas.Standing, column schemas.Column) any {
 
 // OfTask ranks the entrants who have a score on one task. It keeps the track's
 // columns that mean something there.
-func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standings {
+func OfTask(standings *schemas.Standings, task schemas.TaskResults) *schemas.Standings {
 	labels := map[string]map[string]string{}
 	for _, entry := range standings.Entries {
 		labels[entry.Entrant] = entry.Labels
@@ -77,19 +76,19 @@ func OfTask(standings *schemas.Standings, task clickhouse.Task) *schemas.Standin
 }
 
 // Submissions has a row for each submission.
-func Submissions(tasks []clickhouse.Task) Table {
+func Submissions(tasks []schemas.TaskResults) Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "kind", "verdict", "points", "reason"}}
 	t.Types = map[string]reflect.Type{"points": reflect.TypeFor[float64]()}
-	for sheet, s := range clickhouse.Submissions(tasks) {
+	for sheet, s := range schemas.Submissions(tasks) {
 		t.Add(sheet.Task, sheet.Entrant, s.ID, s.Kind, s.Verdict, s.Points, s.Reason)
 	}
 	return t
 }
 
 // Tests has a row for each test of each submission.
-func Tests(tasks []clickhouse.Task) Table {
+func Tests(tasks []schemas.TaskResults) Table {
 	t := Table{Columns: []string{"task", "entrant", "submission", "test", "verdict", "reason"}}
-	for sheet, s := range clickhouse.Submissions(tasks) {
+	for sheet, s := range schemas.Submissions(tasks) {
 		for _, test := range s.Tests {
 			t.Add(sheet.Task, sheet.Entrant, s.ID, test.Name, test.Verdict, test.Reason)
 		}
@@ -98,7 +97,7 @@ func Tests(tasks []clickhouse.Task) Table {
 }
 
 // Rules lists a track's rules with their values in a run.
-func Rules(track grading.Track, values map[string]string) Table {
+func Rules(track grading.Spec, values map[string]string) Table {
 	t := Table{Columns: []string{"rule", "value", "default", "choices", "meaning"}}
 	for _, rule := range track.Rules {
 		t.Add(rule.Name, cmp.Or(values[rule.Name], rule.Default()), rule.Default(), rule.Choices(), rule.Meaning)

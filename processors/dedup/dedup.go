@@ -8,13 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
-	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 // Stage reads the audit and submissions topics and writes facts. It consults
@@ -46,7 +46,7 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 		return nil
 	}
 	fact, err := Read(record, p.registry)
-	if errors.Is(err, aixccevent.ErrForeign) {
+	if errors.Is(err, grading.ErrForeign) {
 		return nil
 	}
 	if errors.Is(err, schemas.ErrNewerFormat) { // the grader holds its contest back
@@ -86,7 +86,7 @@ func checkNote(record stream.Record) error {
 // an error, the fact still has its contest if the record names one.
 func Read(record stream.Record, registry grading.Registry) (fact schemas.Fact, err error) {
 	if record.Topic == schemas.TopicAudit {
-		fact, err = readAuditLine(record)
+		fact, err = readAuditLine(record, registry)
 	} else {
 		fact, err = readSubmission(record, registry)
 	}
@@ -96,14 +96,14 @@ func Read(record stream.Record, registry grading.Registry) (fact schemas.Fact, e
 	return fact, err
 }
 
-func readAuditLine(record stream.Record) (schemas.Fact, error) {
-	event, err := aixccevent.Parse(bytes.TrimSpace(record.Value))
-	contest := cmp.Or(record.Header(schemas.HeaderContest), event.Round)
-	if err != nil {
-		return schemas.Fact{Contest: contest}, err
+func readAuditLine(record stream.Record, registry grading.Registry) (schemas.Fact, error) {
+	at := slices.IndexFunc(registry, func(track grading.Spec) bool { return track.ReadLine != nil })
+	if at < 0 {
+		return schemas.Fact{}, errors.New("no track reads audit lines")
 	}
-	fact, err := event.Fact()
-	fact.Contest, fact.Source = contest, record.Header(schemas.HeaderSource)
+	fact, err := registry[at].ReadLine(bytes.TrimSpace(record.Value))
+	fact.Contest = cmp.Or(record.Header(schemas.HeaderContest), fact.Contest)
+	fact.Source = record.Header(schemas.HeaderSource)
 	if fact.Received, _ = strconv.ParseInt(record.Header(schemas.HeaderReceived), 10, 64); fact.Received <= 0 {
 		fact.Received = time.Now().UnixMilli()
 	}

@@ -46,7 +46,7 @@ func overrideOf(fact schemas.Fact) (o schemas.Override) {
 }
 
 // judgement returns what a fact from after a freeze says of the verdicts of earlier work.
-func judgement(track grading.Track, fact schemas.Fact) (schemas.Fact, bool) {
+func judgement(track grading.Spec, fact schemas.Fact) (schemas.Fact, bool) {
 	switch {
 	case fact.Kind == schemas.KindAnswer || fact.Kind == schemas.KindRedo:
 		return fact, true

@@ -26,14 +26,14 @@ import (
 // today is long after the rounds' own times.
 const today = 2_000_000_000_000
 
-var rounds = grading.Registry{aixccrules.Track()}
+var rounds = grading.Registry{aixccrules.Spec()}
 
 func line(t *testing.T, text string, received int64) (schemas.Fact, bool) {
 	t.Helper()
 	fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: []byte(text), Headers: []stream.Header{
 		{Name: schemas.HeaderContest, Value: "r"}, {Name: schemas.HeaderReceived, Value: strconv.FormatInt(received, 10)},
 	}}, rounds)
-	if errors.Is(err, aixccevent.ErrForeign) {
+	if errors.Is(err, grading.ErrForeign) {
 		return fact, false
 	}
 	logtest.Must(t, err)

@@ -117,7 +117,7 @@ func (c *contest) failure(cause error) ([]stream.Record, error) {
 }
 
 func (c *contest) encodeStandings(standings schemas.Standings) (stream.Record, error) {
-	standings.Track, standings.Grader, standings.Offset = c.Track().Name, version, c.offset
+	standings.Track, standings.Grader, standings.Offset = c.Track().Name, version(c.registry), c.offset
 	standings.Settings, standings.Independent, standings.Personal = c.Settings(), c.Track().Independent, c.Track().Personal
 	standings.Shown = standings.RunName() == c.Shown()
 	result := schemas.Result{Contest: c.name, Standings: &standings}

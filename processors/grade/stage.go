@@ -17,13 +17,23 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// version must be raised whenever any track would grade the same facts
-// differently. It names the consumer group, so stored contests are then
-// regraded, and it outranks the offset in a revision, so the new results show.
-const version = 2
+// ownRevision must be raised whenever this stage would grade the same facts differently.
+const ownRevision = 2
+
+// version names the consumer group, so a new one regrades what is stored, and it
+// outranks the offset in a revision, so the new results show.
+func version(registry grading.Registry) int {
+	sum := ownRevision
+	for _, track := range registry {
+		sum += track.Revision
+	}
+	return sum
+}
 
 // Outdated reports whether standings come from an earlier version of the grader.
-func Outdated(standings *schemas.Standings) bool { return standings.Grader < version }
+func Outdated(standings *schemas.Standings, registry grading.Registry) bool {
+	return standings.Grader < version(registry)
+}
 
 // idleAfter is how long a contest stays in memory without a new fact.
 const idleAfter = 10 * time.Minute
@@ -32,7 +42,7 @@ const idleAfter = 10 * time.Minute
 func Stage(history stream.Scanner, registry grading.Registry, logger *zap.Logger) stream.Stage {
 	return stream.Stage{
 		Name:   "grade",
-		Group:  fmt.Sprintf("grade-v%d", version),
+		Group:  fmt.Sprintf("grade-v%d", version(registry)),
 		Topics: []string{schemas.TopicFacts},
 		// Grading part of a backlog only makes results that the rest replaces.
 		FlushBytes: 1 << 30,

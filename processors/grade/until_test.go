@@ -18,7 +18,6 @@ import (
 	"github.com/scoreline/scoreline/processors/dedup"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
-	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 	"github.com/scoreline/scoreline/tracks/aixcc/read/auditlog"
 	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
@@ -39,7 +38,7 @@ func (l factList) Scan(_ context.Context, _, _ string, visit func(stream.Record)
 }
 
 func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
-	registry := grading.Registry{aixccrules.Track()}
+	registry := grading.Registry{aixccrules.Spec()}
 	actions := []string{"pov_submission", "patch_submission", "sarif_assessment", "sarif_submission", "bundle_submission", "bundle_delete"}
 	for _, round := range []string{"round-1", "round-2", "round-3"} {
 		log, err := os.ReadFile("../../testdata/aixcc/" + round + "/audit.jsonl")
@@ -47,7 +46,7 @@ func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
 		all, isAction, times := suppliedVerdicts(t, round), map[string]bool{}, []int64{}
 		for line := range bytes.Lines(log) {
 			fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: line}, registry)
-			if errors.Is(err, aixccevent.ErrForeign) {
+			if errors.Is(err, grading.ErrForeign) {
 				continue
 			}
 			var event struct {

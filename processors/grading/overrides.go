@@ -126,7 +126,7 @@ type Settable struct {
 
 // CheckOverride says why this track could not heed an override. The kind is that
 // of its submission, if known.
-func (t Track) CheckOverride(o Override, kind string) error {
+func (t Spec) CheckOverride(o Override, kind string) error {
 	if err := o.Check(o.Task, o.Entrant); err != nil || o.Action != schemas.OverrideVerdict {
 		return err
 	}

@@ -44,7 +44,7 @@ func (r Rule) Choices() string {
 }
 
 // Departures returns those of a run's rules that differ from the defaults.
-func (t Track) Departures(values map[string]string) map[string]string {
+func (t Spec) Departures(values map[string]string) map[string]string {
 	departures := map[string]string{}
 	for _, rule := range t.Rules {
 		if value, ok := values[rule.Name]; ok && value != rule.Default() {
@@ -56,7 +56,7 @@ func (t Track) Departures(values map[string]string) map[string]string {
 
 // Resolve checks the rules that are set, each layer over the one before, and
 // returns every rule of the track with its value in one spelling.
-func (t Track) Resolve(layers ...map[string]string) (map[string]string, error) {
+func (t Spec) Resolve(layers ...map[string]string) (map[string]string, error) {
 	values, set := make(map[string]string, len(t.Rules)), map[string]string{}
 	for _, rule := range t.Rules {
 		values[rule.Name] = rule.Default()
@@ -79,7 +79,7 @@ func (t Track) Resolve(layers ...map[string]string) (map[string]string, error) {
 }
 
 // Chosen checks the rules that are set, and returns only those, in one spelling.
-func (t Track) Chosen(set map[string]string) (map[string]string, error) {
+func (t Spec) Chosen(set map[string]string) (map[string]string, error) {
 	values, err := t.Resolve(set)
 	maps.DeleteFunc(values, func(name, _ string) bool { _, chosen := set[name]; return !chosen })
 	return values, err

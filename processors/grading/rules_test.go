@@ -9,7 +9,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-var darts = grading.Track{Name: "darts", Rules: []grading.Rule{
+var darts = grading.Spec{Name: "darts", Rules: []grading.Rule{
 	{Name: "finish", Values: []string{"double", "any"}},
 	{Name: "rings", Values: []string{"Inner", "Outer", "Bull"}, List: true},
 }}

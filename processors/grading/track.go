@@ -4,15 +4,21 @@
 package grading
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Track is one kind of contest.
-type Track struct {
+// Spec is the rules of one kind of contest.
+type Spec struct {
 	Name string
+	// Revision must be raised whenever the track would grade stored facts differently.
+	Revision int
+	// ReadLine, on the one track that has it, turns a line of the audit topic into a fact. With
+	// an error, which is ErrForeign for another program's line, the fact may still name its contest.
+	ReadLine func(line []byte) (schemas.Fact, error)
 	// Rules are the choices that a run can make.
 	Rules []Rule
 	// EntrantAction reports whether a fact is something that an entrant did. A run
@@ -30,6 +36,9 @@ type Track struct {
 	// NewContest returns a contest with no facts.
 	NewContest func() Contest
 }
+
+// ErrForeign marks a line that some other program wrote into the audit topic.
+var ErrForeign = errors.New("not an audit line")
 
 // Contest holds the facts of one contest. What it concludes must depend on the
 // set of facts alone, never on the order in which they were added.
@@ -141,16 +150,16 @@ type Board struct {
 }
 
 // Registry is the tracks that a deployment knows.
-type Registry []Track
+type Registry []Spec
 
 // Find returns the track of that name.
-func (r Registry) Find(name string) (Track, error) {
+func (r Registry) Find(name string) (Spec, error) {
 	for _, track := range r {
 		if track.Name == name {
 			return track, nil
 		}
 	}
-	return Track{}, fmt.Errorf("there is no track %q", name)
+	return Spec{}, fmt.Errorf("there is no track %q", name)
 }
 
 // Check says why no contest could use the fact.
@@ -173,7 +182,7 @@ func IsCommon(kind string) bool {
 }
 
 // Check says why no contest of this track could use the fact.
-func (t Track) Check(fact schemas.Fact) error {
+func (t Spec) Check(fact schemas.Fact) error {
 	switch fact.Kind {
 	case schemas.KindRun:
 		return t.checkRun(fact)
@@ -195,7 +204,7 @@ func (t Track) Check(fact schemas.Fact) error {
 	return err
 }
 
-func (t Track) checkRun(fact schemas.Fact) error {
+func (t Spec) checkRun(fact schemas.Fact) error {
 	var run Slot[schemas.Run]
 	if err := run.Offer(fact); err != nil {
 		return err
@@ -207,7 +216,7 @@ func (t Track) checkRun(fact schemas.Fact) error {
 	return err
 }
 
-func (t Track) checkOverrideFact(fact schemas.Fact) error {
+func (t Spec) checkOverrideFact(fact schemas.Fact) error {
 	var versions History[schemas.Override]
 	if err := versions.Offer(fact); err != nil {
 		return err

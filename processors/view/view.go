@@ -17,7 +17,7 @@ type View struct {
 	name     string
 	registry grading.Registry
 
-	track     grading.Track
+	track     grading.Spec
 	facts     grading.Contest // nil until a fact has named the track
 	tasks     map[string]bool
 	settings  grading.History[schemas.Settings]
@@ -37,7 +37,7 @@ func New(name string, registry grading.Registry) *View {
 }
 
 // Track has no name until a fact has given one.
-func (v *View) Track() grading.Track { return v.track }
+func (v *View) Track() grading.Spec { return v.track }
 
 // Facts holds the track's own.
 func (v *View) Facts() grading.Contest { return v.facts }

@@ -26,8 +26,8 @@ func (lenient) Add(fact schemas.Fact) ([]string, error) {
 	return nil, nil
 }
 
-func track(name string) grading.Track {
-	return grading.Track{Name: name, Rules: []grading.Rule{{Name: name + "-rule", Values: []string{"a", "b"}}}, NewContest: func() grading.Contest { return lenient{} }}
+func track(name string) grading.Spec {
+	return grading.Spec{Name: name, Rules: []grading.Rule{{Name: name + "-rule", Values: []string{"a", "b"}}}, NewContest: func() grading.Contest { return lenient{} }}
 }
 
 var registry = grading.Registry{track("lab"), track("repair")}

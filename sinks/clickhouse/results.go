@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -72,31 +71,9 @@ func (s *Store) ResultsByID(ctx context.Context, contest string, ids []string) (
 	return all, nil
 }
 
-// Task is a task's results at one revision.
-type Task struct {
-	ID, Title string
-	// Sheets has one whole sheet per entrant, in order of entrant.
-	Sheets []schemas.Sheet
-}
-
-// Submissions yields each submission with its sheet.
-func Submissions(tasks []Task) iter.Seq2[schemas.Sheet, schemas.Submission] {
-	return func(yield func(schemas.Sheet, schemas.Submission) bool) {
-		for _, task := range tasks {
-			for _, sheet := range task.Sheets {
-				for _, s := range sheet.Submissions {
-					if !yield(sheet, s) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
 // Tasks returns the results behind the given standings, however many newer ones
 // have come since. With an entrant, it leaves out the sheets of all others.
-func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.Standings, entrant string) ([]Task, error) {
+func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.Standings, entrant string) ([]schemas.TaskResults, error) {
 	const fromHeads = `FROM stored_heads WHERE contest = {contest:String} AND id IN (
 		SELECT arrayJoin(heads) FROM stored_standings
 		WHERE contest = {contest:String} AND run = {run:String} AND revision = {revision:UInt64})`
@@ -112,36 +89,7 @@ func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.St
 	for _, result := range stored {
 		byID[result.ID] = result
 	}
-	return Assemble(standings, byID)
-}
-
-// Assemble lays out the heads and sheets that standings name. It passes over a missing sheet.
-func Assemble(standings *schemas.Standings, byID map[string]schemas.Result) ([]Task, error) {
-	tasks := make([]Task, len(standings.Heads))
-	for i, id := range standings.Heads {
-		head := byID[id].Head
-		if head == nil {
-			return nil, fmt.Errorf("ClickHouse lacks the result %s; `scoreline rebuild` restores it", id)
-		}
-		tasks[i] = Task{ID: head.Task, Title: head.Title, Sheets: joinPages(head, byID)}
-	}
-	return tasks, nil
-}
-
-func joinPages(head *schemas.Head, byID map[string]schemas.Result) []schemas.Sheet {
-	var sheets []schemas.Sheet
-	for _, id := range head.Sheets {
-		page, last := byID[id].Sheet, len(sheets)-1
-		switch {
-		case page == nil:
-		case last >= 0 && sheets[last].Entrant == page.Entrant:
-			sheets[last].Submissions = append(sheets[last].Submissions, page.Submissions...)
-		default:
-			sheets = append(sheets, *page)
-			sheets[last+1].Submissions = slices.Clip(page.Submissions) // the page may be shared
-		}
-	}
-	return sheets
+	return schemas.Assemble(standings, byID)
 }
 
 func (s *Store) results(ctx context.Context, query string, args ...any) ([]schemas.Result, error) {

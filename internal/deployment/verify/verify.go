@@ -43,7 +43,7 @@ func Contest(ctx context.Context, p *deployment.Pipeline, registry grading.Regis
 		return report, cmp.Or(err, clickhouse.ErrNoStandings)
 	}
 	at := stored[0].Standings
-	if grade.Outdated(at) {
+	if grade.Outdated(at, registry) {
 		return report, errors.New("the standings are those of an earlier release; `scoreline catch-up` regrades them")
 	}
 	audit := p.Store.Audit(name)

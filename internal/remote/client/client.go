@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"net/url"
@@ -78,11 +79,9 @@ func (c Client) Submit(ctx context.Context, contest string, s upload.Submission)
 }
 
 func writeForm(form *multipart.Writer, s upload.Submission) error {
-	for name, value := range map[string]string{
-		"entrant": s.Entrant, "task": s.Task, "split": s.Split, "kind": s.Kind, "harness": s.Harness, "sanitizer": s.Sanitizer,
-		"team": s.About.Team, "model": s.About.Model, "institution": s.About.Institution, "paper": s.About.Paper, "code": s.About.Code,
-		"replace": map[bool]string{true: "true"}[s.Replace],
-	} {
+	fields := map[string]string{"entrant": s.Entrant, "task": s.Task}
+	maps.Copy(fields, s.Fields)
+	for name, value := range fields {
 		if err := form.WriteField(name, value); err != nil {
 			return err
 		}

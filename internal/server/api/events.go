@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/server/live"
+	"github.com/scoreline/scoreline/internal/server/route"
 )
 
 const (
@@ -18,10 +19,10 @@ const (
 
 // events sends a board whenever it differs for this viewer, so that not even the
 // timing of events tells of what is hidden. A slow viewer skips to the newest.
-func (s *Server) events(c *call, sight *live.Sight) error {
+func (s *Server) events(c *route.Call, sight *live.Sight) error {
 	defer s.viewers.Add(-1)
 	if s.viewers.Add(1) > maxViewers {
-		return fail(http.StatusServiceUnavailable, "past the limit of %d viewers", maxViewers)
+		return route.Fail(http.StatusServiceUnavailable, "past the limit of %d viewers", maxViewers)
 	}
 	c.Header().Set("Content-Type", "text/event-stream")
 	c.Header().Set("X-Accel-Buffering", "no")
@@ -33,9 +34,9 @@ func (s *Server) events(c *call, sight *live.Sight) error {
 		return control.Flush() == nil
 	}
 	var sent []byte
-	term := s.term(c.caller.Hash)
+	term := s.Term(c.Caller.Hash)
 	for {
-		board, err := sight.Board(c.ctx)
+		board, err := sight.Board(c.Ctx)
 		if err != nil || !bytes.Equal(board, sent) && !send("event: standings\ndata: %s\n\n", board) {
 			return nil //nolint:nilerr // the answer has begun, and the viewer will reconnect
 		}
@@ -47,9 +48,9 @@ func (s *Server) events(c *call, sight *live.Sight) error {
 			if !send(":\n\n") {
 				return nil
 			}
-		case <-c.ctx.Done():
+		case <-c.Ctx.Done():
 			return nil
-		case <-s.life.Done():
+		case <-s.Life.Done():
 			return nil
 		}
 		if sight, err = s.see(c); err != nil || term.Err() != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -45,41 +46,41 @@ type status struct {
 	Viewers int64    `json:"viewers"`
 }
 
-func (s *Server) operationRoutes() []route {
+func (s *Server) operationRoutes() []route.Route {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), gauges{s})
 	metrics := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
-	routes := []route{
-		{pattern: "GET /health", summary: "Say that the process is alive", roles: anyone, gives: health{}, handle: func(c *call) error {
-			return c.json(health{"healthy", "scoreline", s.Version}, nil)
+	routes := []route.Route{
+		{Pattern: "GET /health", Summary: "Say that the process is alive", Roles: route.Anyone, Gives: health{}, Handle: func(c *route.Call) error {
+			return c.JSON(health{"healthy", "scoreline", s.config.Version}, nil)
 		}},
-		{pattern: "GET /ready", summary: "Answer 503 while a stage or service is failing", roles: anyone, gives: readiness{}, handle: s.ready},
-		{pattern: "GET /metrics", summary: "Get Prometheus metrics", gives: "text/plain", handle: func(c *call) error {
-			metrics.ServeHTTP(c.ResponseWriter, c.request)
+		{Pattern: "GET /ready", Summary: "Answer 503 while a stage or service is failing", Roles: route.Anyone, Gives: readiness{}, Handle: s.ready},
+		{Pattern: "GET /metrics", Summary: "Get Prometheus metrics", Gives: "text/plain", Handle: func(c *route.Call) error {
+			metrics.ServeHTTP(c.ResponseWriter, c.Request)
 			return nil
 		}},
 	}
-	if s.HealthOnly {
+	if s.config.HealthOnly {
 		return routes
 	}
-	return append(routes, route{pattern: "GET /v1/status", summary: "Get lag, jobs and dead letters", gives: status{}, handle: s.status})
+	return append(routes, route.Route{Pattern: "GET /v1/status", Summary: "Get lag, jobs and dead letters", Gives: status{}, Handle: s.status})
 }
 
-func (s *Server) ready(c *call) error {
-	r := readiness{Problems: s.Pipeline.Problems(c.ctx)}
+func (s *Server) ready(c *route.Call) error {
+	r := readiness{Problems: s.Pipeline.Problems(c.Ctx)}
 	if r.Ready = len(r.Problems) == 0; !r.Ready {
-		c.status = http.StatusServiceUnavailable
+		c.Status = http.StatusServiceUnavailable
 	}
-	if c.caller.Role != access.Organiser {
+	if c.Caller.Role != access.Organiser {
 		r.Problems = nil
 	}
-	return c.json(r, nil)
+	return c.JSON(r, nil)
 }
 
 // status tells what it can, since it is needed most when something is down.
-func (s *Server) status(c *call) error {
-	st := status{Problems: s.Pipeline.Problems(c.ctx), Jobs: s.hub.Jobs(), Viewers: s.viewers.Load()}
-	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
+func (s *Server) status(c *route.Call) error {
+	st := status{Problems: s.Pipeline.Problems(c.Ctx), Jobs: s.Hub.Jobs(), Viewers: s.viewers.Load()}
+	ctx, cancel := context.WithTimeout(c.Ctx, 5*time.Second)
 	defer cancel()
 	var lagErr error
 	st.Lag, lagErr = s.Pipeline.Lags(ctx)
@@ -99,7 +100,7 @@ func (s *Server) status(c *call) error {
 		}
 	}
 	st.Ready = len(st.Problems) == 0
-	return c.json(st, nil)
+	return c.JSON(st, nil)
 }
 
 // gauges reads the pipeline at each scrape.
@@ -111,17 +112,17 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	emit := func(name, help string, kind prometheus.ValueType, value int64, labels prometheus.Labels) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("scoreline_"+name, help, nil, labels), kind, float64(value))
 	}
-	ctx, cancel := context.WithTimeout(g.life, 5*time.Second)
+	ctx, cancel := context.WithTimeout(g.Life, 5*time.Second)
 	defer cancel()
 	emit("problems", "Stages and services that are failing.", prometheus.GaugeValue, int64(len(g.Pipeline.Problems(ctx))), nil)
 	lags, _ := g.Pipeline.Lags(ctx) // a failure is among the problems
 	for _, lag := range lags {
 		emit("lag_records", "Records that a stage has yet to finish.", prometheus.GaugeValue, lag.Records, prometheus.Labels{"stage": lag.Stage})
 	}
-	if g.HealthOnly {
+	if g.config.HealthOnly {
 		return
 	}
-	jobs := g.hub.Jobs()
+	jobs := g.Hub.Jobs()
 	for state, n := range map[string]int{"done": jobs.Done, "open": jobs.Open, "errored": jobs.Errored, "blocked": jobs.Blocked, "reused": jobs.Reused} {
 		emit("jobs", "Jobs behind the current standings.", prometheus.GaugeValue, int64(n), prometheus.Labels{"state": state})
 	}

@@ -12,14 +12,13 @@ import (
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/internal/server/live"
+	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 const (
-	contestPath = "/v1/contests/{contest}"
-	plainText   = "text/plain; charset=utf-8"
+	plainText = "text/plain; charset=utf-8"
 	// maxExhibitBytes is how much of an exhibit is sent.
 	maxExhibitBytes = 1 << 20
 )
@@ -31,18 +30,27 @@ type identity struct {
 	Contest string      `json:"contest,omitempty"`
 	// Open means that there are no tokens, and the caller is an organiser for running the server.
 	Open bool `json:"open"`
-	// Terminals means that the caller may open one.
-	Terminals bool `json:"terminals,omitzero"`
+	// Features are those that the tracks offer this caller.
+	Features map[string]bool `json:",inline" hidden:"true"`
+	_        struct{}        `additionalProperties:"true"`
 }
 
 // rows is a table as the command line prints it in JSON.
 type rows []map[string]any
 
-func (s *Server) readingRoutes() []route {
+func (s *Server) me(c *route.Call) error {
+	me := identity{Role: c.Caller.Role, Entrant: c.Caller.Entrant, Contest: c.Caller.Contest, Open: c.Caller.Hash == access.Owner}
+	if me.Role == access.Organiser {
+		me.Features = s.features
+	}
+	return c.JSON(me, nil)
+}
+
+func (s *Server) readingRoutes() []route.Route {
 	// board makes a route that shows something of one board.
-	board := func(path, summary string, roles []access.Role, gives any, handle func(*call, *live.Sight) error, query ...string) route {
-		return route{pattern: "GET " + contestPath + path, summary: summary, roles: roles, gives: gives, query: append(query, "split", "run", "view"),
-			handle: func(c *call) error {
+	board := func(path, summary string, roles []access.Role, gives any, handle func(*route.Call, *live.Sight) error, query ...string) route.Route {
+		return route.Route{Pattern: "GET " + route.ContestPath + path, Summary: summary, Roles: roles, Gives: gives, Query: append(query, "split", "run", "view"),
+			Handle: func(c *route.Call) error {
 				sight, err := s.see(c)
 				if err != nil {
 					return err
@@ -50,87 +58,91 @@ func (s *Server) readingRoutes() []route {
 				return handle(c, sight)
 			}}
 	}
-	return []route{
-		{pattern: "GET /v1/me", summary: "Say who the caller is", roles: anyone, gives: identity{}, handle: func(c *call) error {
-			return c.json(identity{c.caller.Role, c.caller.Entrant, c.caller.Contest, c.caller.Hash == access.Owner, s.Terminals != nil && c.caller.Role == access.Organiser}, nil)
-		}},
-		{pattern: "GET /v1/contests", summary: "List the contests", roles: anyone, gives: []live.Summary{}, query: []string{"view"},
-			handle: func(c *call) error { return c.json(s.hub.Contests(viewer(c)), nil) }},
-		board("", "Get a board, with its columns and state", anyone, live.Board{}, func(c *call, sight *live.Sight) error { return c.json(sight.Board(c.ctx)) }),
-		board("/events", "Follow a board: a `standings` event now and at each change", anyone, "text/event-stream", s.events),
-		board("/leaderboard", "Get the standings, as the command line prints them", anyone, rows{}, leaderboard, "task"),
-		board("/overview", "Get what the charts show", anyone, live.Overview{}, func(c *call, sight *live.Sight) error { return c.json(sight.Overview(c.ctx)) }),
-		board("/results", "Get each submission's or test's verdict", entrants, rows{}, results, "entrant", "task", "tests"),
-		board("/explanation", "Get an entrant's results in full; format=text words them", entrants, live.Explanation{}, explanation, "entrant", "format"),
+	overview := board("/overview", "Get what the charts show", route.Anyone, live.Overview{}, func(c *route.Call, sight *live.Sight) error { return c.JSON(sight.Overview(c.Ctx)) })
+	for _, t := range s.config.Tracks {
+		if t.Presenter.Charts != nil {
+			overview.Also = append(overview.Also, t.Presenter.Charts(nil, false))
+		}
+	}
+	return []route.Route{
+		{Pattern: "GET /v1/me", Summary: "Say who the caller is", Roles: route.Anyone, Gives: identity{}, Handle: s.me},
+		{Pattern: "GET /v1/contests", Summary: "List the contests", Roles: route.Anyone, Gives: []live.Summary{}, Query: []string{"view"},
+			Handle: func(c *route.Call) error { return c.JSON(s.Hub.Contests(viewer(c)), nil) }},
+		board("", "Get a board, with its columns and state", route.Anyone, live.Board{}, func(c *route.Call, sight *live.Sight) error { return c.JSON(sight.Board(c.Ctx)) }),
+		board("/events", "Follow a board: a `standings` event now and at each change", route.Anyone, "text/event-stream", s.events),
+		board("/leaderboard", "Get the standings, as the command line prints them", route.Anyone, rows{}, leaderboard, "task"),
+		overview,
+		board("/results", "Get each submission's or test's verdict", route.Entrants, rows{}, results, "entrant", "task", "tests"),
+		board("/explanation", "Get an entrant's results in full; format=text words them", route.Entrants, live.Explanation{}, explanation, "entrant", "format"),
 		board("/diff", "Compare a run with the run `base`, by default main", nil, []report.Move{}, s.diff, "base"),
-		board("/exhibit", "Get the text of an entrant's exhibit", entrants, "text/plain", s.exhibit, "entrant", "blob"),
+		board("/exhibit", "Get the text of an entrant's exhibit", route.Entrants, "text/plain", s.exhibit, "entrant", "blob"),
 	}
 }
 
 // viewer is the caller, or the public for one who asks to see what it sees.
-func viewer(c *call) access.Grant {
-	if c.query("view") == "public" {
+func viewer(c *route.Call) access.Grant {
+	if c.Query("view") == "public" {
 		return access.Grant{Role: access.Public}
 	}
-	return c.caller
+	return c.Caller
 }
 
-func (s *Server) see(c *call) (*live.Sight, error) {
-	query := live.Query{Contest: c.request.PathValue("contest"), Run: c.query("run"), Split: c.query("split")}
-	if query.Run != "" && c.caller.Role != access.Organiser {
+func (s *Server) see(c *route.Call) (*live.Sight, error) {
+	query := live.Query{Contest: c.Request.PathValue("contest"), Run: c.Query("run"), Split: c.Query("split")}
+	if query.Run != "" && c.Caller.Role != access.Organiser {
 		return nil, live.ErrForbidden
 	}
-	return s.hub.See(viewer(c), query)
+	return s.Hub.See(viewer(c), query)
 }
 
-func (c *call) table(table report.Table) error {
+func sendTable(c *route.Call, table report.Table) error {
 	var content bytes.Buffer
 	if err := table.Write(&content, report.JSON); err != nil {
 		return err
 	}
-	return c.send("application/json", content.Bytes())
+	return c.Send("application/json", content.Bytes())
 }
 
-func leaderboard(c *call, sight *live.Sight) (err error) {
+func leaderboard(c *route.Call, sight *live.Sight) (err error) {
 	standings := sight.Standings()
-	if task := c.query("task"); task != "" {
-		if standings, err = sight.TaskBoard(c.ctx, task); err != nil {
+	if task := c.Query("task"); task != "" {
+		if standings, err = sight.TaskBoard(c.Ctx, task); err != nil {
 			return err
 		}
 	}
-	return c.table(report.Leaderboard(standings))
+	return sendTable(c, report.Leaderboard(standings))
 }
 
-func results(c *call, sight *live.Sight) error {
-	tests, err := flag("tests", c.query("tests"), false)
+func results(c *route.Call, sight *live.Sight) error {
+	tests, err := route.Flag("tests", c.Query("tests"), false)
 	if err != nil {
 		return err
 	}
-	tasks, err := sight.Details(c.ctx, c.query("entrant"))
+	tasks, err := sight.Details(c.Ctx, c.Query("entrant"))
 	if err != nil {
 		return err
 	}
-	if task := c.query("task"); task != "" {
-		if tasks = slices.DeleteFunc(slices.Clone(tasks), func(t clickhouse.Task) bool { return t.ID != task }); len(tasks) == 0 {
+	if task := c.Query("task"); task != "" {
+		if tasks = slices.DeleteFunc(slices.Clone(tasks), func(t schemas.TaskResults) bool { return t.ID != task }); len(tasks) == 0 {
 			return fmt.Errorf("the task %q was %w", task, live.ErrNotFound)
 		}
 	}
 	if tests {
-		return c.table(report.Tests(tasks))
+		return sendTable(c, report.Tests(tasks))
 	}
-	return c.table(report.Submissions(tasks))
+	return sendTable(c, report.Submissions(tasks))
 }
 
-func explanation(c *call, sight *live.Sight) error {
-	entrant := cmp.Or(c.query("entrant"), c.caller.Entrant)
+func explanation(c *route.Call, sight *live.Sight) error {
+	entrant := cmp.Or(c.Query("entrant"), c.Caller.Entrant)
 	if entrant == "" {
 		return publish.Refusef("name the entrant with ?entrant=")
 	}
-	e, err := sight.Explain(c.ctx, entrant)
-	if err != nil || c.query("format") != "text" {
-		return c.json(e, err)
+	e, err := sight.Explain(c.Ctx, entrant)
+	if err != nil || c.Query("format") != "text" {
+		return c.JSON(e, err)
 	}
-	tasks, err := sight.Details(c.ctx, entrant)
+	tasks, err := sight.Details(c.Ctx, entrant)
 	standings := *sight.Standings()
 	if e.Standing != nil { // only this one has the notes
 		standings.Entries = slices.Clone(standings.Entries)
@@ -140,27 +152,27 @@ func explanation(c *call, sight *live.Sight) error {
 	if err := cmp.Or(err, report.Explanation{Contest: e.Contest, Entrant: e.Entrant, Standings: &standings, Tasks: tasks}.Write(&text)); err != nil {
 		return err
 	}
-	return c.send(plainText, text.Bytes())
+	return c.Send(plainText, text.Bytes())
 }
 
-func (s *Server) exhibit(c *call, sight *live.Sight) error {
-	exhibit, err := sight.Exhibit(c.ctx, c.query("entrant"), c.query("blob"))
+func (s *Server) exhibit(c *route.Call, sight *live.Sight) error {
+	exhibit, err := sight.Exhibit(c.Ctx, c.Query("entrant"), c.Query("blob"))
 	if err != nil {
 		return err
 	}
-	text, err := report.ExhibitText(c.ctx, s.Pipeline.Blobs, exhibit, maxExhibitBytes)
+	text, err := report.ExhibitText(c.Ctx, s.Pipeline.Blobs, exhibit, maxExhibitBytes)
 	if errors.Is(err, blob.ErrMissing) {
-		return fail(http.StatusNotFound, "this file was not among those given to Scoreline")
+		return route.Fail(http.StatusNotFound, "this file was not among those given to Scoreline")
 	} else if err != nil {
 		return err
 	}
-	return c.send(plainText, []byte(text))
+	return c.Send(plainText, []byte(text))
 }
 
-func (s *Server) diff(c *call, sight *live.Sight) error {
-	base, err := s.hub.See(viewer(c), live.Query{Contest: c.request.PathValue("contest"), Run: cmp.Or(c.query("base"), schemas.MainRun), Split: c.query("split")})
+func (s *Server) diff(c *route.Call, sight *live.Sight) error {
+	base, err := s.Hub.See(viewer(c), live.Query{Contest: c.Request.PathValue("contest"), Run: cmp.Or(c.Query("base"), schemas.MainRun), Split: c.Query("split")})
 	if err != nil {
 		return err
 	}
-	return c.json(live.Diff(c.ctx, base, sight))
+	return c.JSON(live.Diff(c.Ctx, base, sight))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/remote/lease"
 	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -21,50 +22,50 @@ const (
 	maxBlobBytes    = 2 << 30
 )
 
-func (s *Server) workRoutes() []route {
+func (s *Server) workRoutes() []route.Route {
 	const held, file = " /v1/work/leases/{lease}", " /v1/work/blobs/{blob}"
 	desk, workers := s.Pipeline.Desk(), []access.Role{access.Worker}
-	onLease := func(pattern, summary, takes string, do func(c *call, id string) error) route {
-		return route{pattern: pattern, summary: summary, roles: workers, takes: takes, gives: struct{}{}, handle: func(c *call) error {
-			err := do(c, c.request.PathValue("lease"))
+	onLease := func(pattern, summary, takes string, do func(c *route.Call, id string) error) route.Route {
+		return route.Route{Pattern: pattern, Summary: summary, Roles: workers, Takes: takes, Gives: struct{}{}, Handle: func(c *route.Call) error {
+			err := do(c, c.Request.PathValue("lease"))
 			if errors.Is(err, lease.ErrGone) {
-				return fail(http.StatusGone, "%v", err)
+				return route.Fail(http.StatusGone, "%v", err)
 			}
-			return c.json(struct{}{}, err)
+			return c.JSON(struct{}{}, err)
 		}}
 	}
-	return []route{
-		{pattern: "POST /v1/work/leases", summary: "Take a job. The list is empty if none came in 20 s, or at once with wait=false",
-			roles: workers, query: []string{"wait"}, gives: []lease.Lease{}, handle: s.lend},
-		onLease("POST"+held+"/renewal", "Keep a job for another term", "", func(_ *call, id string) error { return desk.Renew(id) }),
-		onLease("DELETE"+held, "Hand a job back unfinished", "", func(_ *call, id string) error { return desk.Return(id) }),
+	return []route.Route{
+		{Pattern: "POST /v1/work/leases", Summary: "Take a job. The list is empty if none came in 20 s, or at once with wait=false",
+			Roles: workers, Query: []string{"wait"}, Gives: []lease.Lease{}, Handle: s.lend},
+		onLease("POST"+held+"/renewal", "Keep a job for another term", "", func(_ *route.Call, id string) error { return desk.Renew(id) }),
+		onLease("DELETE"+held, "Hand a job back unfinished", "", func(_ *route.Call, id string) error { return desk.Return(id) }),
 		onLease("POST"+held+"/verdict", "Finish a job", "application/json", s.finish),
-		{pattern: "GET" + file, summary: "Get a file by its SHA-256", roles: workers, gives: "application/octet-stream", handle: s.getBlob},
-		{pattern: "PUT" + file, summary: "Store a file under its SHA-256", roles: workers, takes: "application/octet-stream", gives: struct{}{}, handle: s.putBlob},
+		{Pattern: "GET" + file, Summary: "Get a file by its SHA-256", Roles: workers, Gives: "application/octet-stream", Handle: s.getBlob},
+		{Pattern: "PUT" + file, Summary: "Store a file under its SHA-256", Roles: workers, Takes: "application/octet-stream", Gives: struct{}{}, Handle: s.putBlob},
 	}
 }
 
-func (s *Server) lend(c *call) error {
-	wait, err := flag("wait", c.query("wait"), true)
+func (s *Server) lend(c *route.Call) error {
+	wait, err := route.Flag("wait", c.Query("wait"), true)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, map[bool]time.Duration{true: pollTime, false: time.Millisecond}[wait])
+	ctx, cancel := context.WithTimeout(c.Ctx, map[bool]time.Duration{true: pollTime, false: time.Millisecond}[wait])
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	defer context.AfterFunc(s.term(c.caller.Hash), cancel)()
-	if s.life.Err() != nil {
-		return fail(http.StatusServiceUnavailable, "the server is stopping")
+	defer context.AfterFunc(s.Life, cancel)()
+	defer context.AfterFunc(s.Term(c.Caller.Hash), cancel)()
+	if s.Life.Err() != nil {
+		return route.Fail(http.StatusServiceUnavailable, "the server is stopping")
 	}
 	leases := []lease.Lease{}
 	if taken, ok := s.Pipeline.Desk().Take(ctx); ok {
 		leases = append(leases, taken)
 	}
-	return c.json(leases, nil)
+	return c.JSON(leases, nil)
 }
 
-func (s *Server) finish(c *call, id string) error {
-	content, err := io.ReadAll(http.MaxBytesReader(c.ResponseWriter, c.request.Body, maxVerdictBytes))
+func (s *Server) finish(c *route.Call, id string) error {
+	content, err := io.ReadAll(http.MaxBytesReader(c.ResponseWriter, c.Request.Body, maxVerdictBytes))
 	if err != nil {
 		return err
 	}
@@ -78,27 +79,27 @@ func (s *Server) finish(c *call, id string) error {
 	return err
 }
 
-func (s *Server) getBlob(c *call) error {
-	path, err := s.Pipeline.Blobs.Path(c.ctx, c.request.PathValue("blob"))
+func (s *Server) getBlob(c *route.Call) error {
+	path, err := s.Pipeline.Blobs.Path(c.Ctx, c.Request.PathValue("blob"))
 	if errors.Is(err, blob.ErrMissing) {
-		return fail(http.StatusNotFound, "there is no such file")
+		return route.Fail(http.StatusNotFound, "there is no such file")
 	} else if errors.Is(err, blob.ErrCorrupt) {
-		return fail(http.StatusNotFound, "the server's copy is damaged; supply the file again")
+		return route.Fail(http.StatusNotFound, "the server's copy is damaged; supply the file again")
 	} else if err != nil {
 		return err
 	}
 	c.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeFile(c.ResponseWriter, c.request, path)
+	http.ServeFile(c.ResponseWriter, c.Request, path)
 	return nil
 }
 
-func (s *Server) putBlob(c *call) error {
-	if err := s.beginUpload(c, maxBlobBytes); err != nil {
+func (s *Server) putBlob(c *route.Call) error {
+	if err := c.BeginUpload(maxBlobBytes); err != nil {
 		return err
 	}
-	err := s.Pipeline.Blobs.PutAs(c.ctx, c.request.PathValue("blob"), c.request.Body)
+	err := s.Pipeline.Blobs.PutAs(c.Ctx, c.Request.PathValue("blob"), c.Request.Body)
 	if errors.Is(err, blob.ErrCorrupt) {
 		return publish.Refusef("the content does not have that SHA-256")
 	}
-	return c.json(struct{}{}, err)
+	return c.JSON(struct{}{}, err)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // Standings have no entries if they are withheld, and no label that is not a column.
@@ -48,7 +47,7 @@ func (s *Sight) Standings() *schemas.Standings {
 }
 
 // tasks has the sheets that this viewer's boards and charts may be made from.
-func (s *Sight) tasks(ctx context.Context) ([]clickhouse.Task, error) {
+func (s *Sight) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
 	if s.alone() {
 		return s.board.tasksOf(ctx, s.entrant)
 	}
@@ -110,7 +109,7 @@ func digest(values ...any) string {
 // TaskBoard ranks the entrants on one task.
 func (s *Sight) TaskBoard(ctx context.Context, id string) (*schemas.Standings, error) {
 	tasks, err := s.tasks(ctx)
-	at := slices.IndexFunc(tasks, func(t clickhouse.Task) bool { return t.ID == id })
+	at := slices.IndexFunc(tasks, func(t schemas.TaskResults) bool { return t.ID == id })
 	switch {
 	case err != nil:
 		return nil, err

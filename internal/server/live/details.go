@@ -8,12 +8,11 @@ import (
 
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // Details returns one entrant's sheets. With "" it returns all for an organiser,
 // and their own for an entrant.
-func (s *Sight) Details(ctx context.Context, entrant string) ([]clickhouse.Task, error) {
+func (s *Sight) Details(ctx context.Context, entrant string) ([]schemas.TaskResults, error) {
 	switch {
 	case s.organiser && entrant == "":
 		return s.own.tasks(ctx)
@@ -28,8 +27,8 @@ func (s *Sight) Details(ctx context.Context, entrant string) ([]clickhouse.Task,
 			switch {
 			case s.ownWithheld:
 				task.Sheets[i] = report.Withhold(sheet)
-			case s.isOpen(task.ID):
-				task.Sheets[i] = report.WhileOpen(report.ForEntrant(sheet))
+			case s.isOpen(task.ID) && s.presenter.WhileOpen != nil:
+				task.Sheets[i] = s.presenter.WhileOpen(report.ForEntrant(sheet))
 			default:
 				task.Sheets[i] = report.ForEntrant(sheet)
 			}

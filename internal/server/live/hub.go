@@ -19,7 +19,6 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
-	labevent "github.com/scoreline/scoreline/tracks/lab/event"
 )
 
 // generationBytes is half of what is kept of the newest sheets and heads.
@@ -31,6 +30,8 @@ type Hub struct {
 	store   *clickhouse.Store
 	logger  *zap.Logger
 	offsets []int64
+	// presenters are by track.
+	presenters map[string]Presenter
 
 	mu       sync.Mutex
 	contests map[string]*contest
@@ -45,8 +46,8 @@ type contest struct {
 }
 
 // Open loads the current standings. Follow keeps them current.
-func Open(ctx context.Context, log stream.Log, store *clickhouse.Store, logger *zap.Logger) (*Hub, error) {
-	h := &Hub{log: log, store: store, logger: logger, contests: map[string]*contest{}, recent: [2]map[string][]byte{{}, {}}}
+func Open(ctx context.Context, log stream.Log, store *clickhouse.Store, presenters map[string]Presenter, logger *zap.Logger) (*Hub, error) {
+	h := &Hub{log: log, store: store, presenters: presenters, logger: logger, contests: map[string]*contest{}, recent: [2]map[string][]byte{{}, {}}}
 	// Offsets first: all below them is then among what ClickHouse gives.
 	var err error
 	if h.offsets, err = log.Committed(ctx, store.Stage().Group, schemas.TopicResults); err != nil {
@@ -133,7 +134,7 @@ func (h *Hub) offer(standings []schemas.Result) {
 
 func (h *Hub) place(result schemas.Result) {
 	c, s := h.contests[result.Contest], result.Standings
-	s.Personal = s.Personal || s.Track == labevent.Track // an earlier grader's standings do not say so
+	s.Personal = s.Personal || h.presenters[s.Track].Personal
 	if c == nil {
 		c = &contest{changed: make(chan struct{})}
 		h.contests[result.Contest] = c

@@ -46,7 +46,7 @@ func TestANewHubHasStandingsThatClickHouseStillLacks(t *testing.T) {
 	logtest.Must(t, err)
 	logtest.Must(t, log.Append(ctx, []stream.Record{record}))
 
-	hub, err := Open(ctx, log, store, zap.NewNop())
+	hub, err := Open(ctx, log, store, presenters, zap.NewNop())
 	logtest.Must(t, err)
 	sight, err := hub.See(access.Grant{Role: access.Organiser}, Query{Contest: "c"})
 	logtest.Must(t, err)

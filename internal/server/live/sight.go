@@ -11,7 +11,6 @@ import (
 
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/schemas"
-	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 var (
@@ -27,6 +26,7 @@ type Query struct{ Contest, Run, Split string }
 // Sight is one board as one viewer may see it. Nothing leaves this package by another way.
 type Sight struct {
 	organiser bool
+	presenter Presenter
 	// entrant is the viewer's id in this contest, if they have one.
 	entrant string
 	// board is what all such viewers see, and own where an entrant's details come from.
@@ -50,6 +50,7 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Sight, error) {
 	if main == nil || main.standings.Retired || private(main.standings) && !s.organiser && !viewer.Enters(q.Contest) {
 		return nil, fmt.Errorf("the contest %q was %w", q.Contest, ErrNotFound)
 	}
+	s.presenter = h.presenters[main.standings.Track]
 	s.settings, s.confidential = main.standings.Settings, main.standings.Confidential()
 	run := schemas.MainRun
 	if !main.standings.Shown {
@@ -126,10 +127,10 @@ func (s *Sight) Is(name string) bool { return s.entrant != "" && s.entrant == s.
 // alone reports that the viewer may know of no other entrant.
 func (s *Sight) alone() bool { return s.confidential && !s.organiser }
 
-// isOpen takes every task of a round to be so until a grader that states deadlines has seen it.
+// isOpen takes every task of a track that has open ones to be so until a grader that states deadlines has seen it.
 func (s *Sight) isOpen(task string) bool {
 	_, found := slices.BinarySearch(s.open, task)
-	return found || !s.organiser && s.board.standings.Track == aixccevent.Track && len(s.board.standings.OpenUntil) == 0
+	return found || !s.organiser && s.presenter.WhileOpen != nil && len(s.board.standings.OpenUntil) == 0
 }
 
 // share works a value out once for all viewers who see the same board. Its key holds all that sets them apart.

@@ -108,7 +108,7 @@ func TestWhatIsHiddenChangesNothingThatIsSeen(t *testing.T) {
 		"a private lab": privateLab, "a frozen lab": frozenLab, "withheld scores": withheldScores, "an open task": openTask,
 	} {
 		t.Run(name, func(t *testing.T) {
-			hub, err := Open(t.Context(), log, store, zap.NewNop())
+			hub, err := Open(t.Context(), log, store, presenters, zap.NewNop())
 			logtest.Must(t, err)
 			test(&stage{T: t, hub: hub})
 		})
@@ -183,6 +183,22 @@ func openTask(s *stage) {
 		s.grade(round, sheetOf("bo", 2, "proves the-bug"))
 		s.wantSeen(visitor, "the-bug", told)
 		s.wantSeen(entrant("bo"), "the-bug", told)
-		s.wantSeen(organiser, "found_by", true)
+		s.wantSeen(organiser, "the-bug", true)
 	}
+}
+
+var presenters = map[string]Presenter{"lab": {Personal: true}, "aixcc": {
+	WhileOpen: func(sheet schemas.Sheet) schemas.Sheet {
+		return schemas.Sheet{Task: sheet.Task, Entrant: sheet.Entrant}
+	},
+	Charts: func(tasks []schemas.TaskResults, _ bool) any {
+		return map[string]any{"bugs": reasonsOf(tasks)}
+	},
+}}
+
+func reasonsOf(tasks []schemas.TaskResults) (reasons []string) {
+	for _, s := range schemas.Submissions(tasks) {
+		reasons = append(reasons, s.Reason)
+	}
+	return reasons
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 // snapshot is one board at one revision.
@@ -37,9 +36,9 @@ func memo[T any](s *snapshot, key any, compute func() (T, error)) (T, error) {
 }
 
 // tasks must not be changed.
-func (s *snapshot) tasks(ctx context.Context) ([]clickhouse.Task, error) {
+func (s *snapshot) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
 	ctx = context.WithoutCancel(ctx) // other viewers may be waiting for it
-	return memo(s, "tasks", func() ([]clickhouse.Task, error) {
+	return memo(s, "tasks", func() ([]schemas.TaskResults, error) {
 		s.shared.mu.Lock()
 		defer s.shared.mu.Unlock()
 		byID := map[string]schemas.Result{}
@@ -54,16 +53,16 @@ func (s *snapshot) tasks(ctx context.Context) ([]clickhouse.Task, error) {
 			return nil, err
 		}
 		s.shared.byID = byID
-		return clickhouse.Assemble(s.standings, byID)
+		return schemas.Assemble(s.standings, byID)
 	})
 }
 
 // tasksOf returns every task, with a copy of one entrant's sheet if there is one.
-func (s *snapshot) tasksOf(ctx context.Context, entrant string) ([]clickhouse.Task, error) {
+func (s *snapshot) tasksOf(ctx context.Context, entrant string) ([]schemas.TaskResults, error) {
 	all, err := s.tasks(ctx)
-	tasks := make([]clickhouse.Task, len(all))
+	tasks := make([]schemas.TaskResults, len(all))
 	for i, task := range all {
-		tasks[i] = clickhouse.Task{ID: task.ID, Title: task.Title}
+		tasks[i] = schemas.TaskResults{ID: task.ID, Title: task.Title}
 		for _, sheet := range task.Sheets {
 			if sheet.Entrant == entrant {
 				tasks[i].Sheets = append(tasks[i].Sheets, sheet)

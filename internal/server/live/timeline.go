@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
 const (
@@ -19,7 +18,7 @@ type change struct {
 	by float64
 }
 
-func timeline(standings *schemas.Standings, tasks []clickhouse.Task) []Series {
+func timeline(standings *schemas.Standings, tasks []schemas.TaskResults) []Series {
 	changes := map[string][]change{}
 	for _, task := range tasks {
 		weight, weighted := standings.Weights[task.ID]
@@ -62,13 +61,13 @@ func changesOf(sheet schemas.Sheet) []change {
 	var sum float64
 	for _, s := range sheet.Submissions {
 		c := change{cmp.Or(s.Time, s.Recorded), s.Points}
-		if s.Details["counts"] != "" {
+		if s.Version != "" {
 			c.by -= sum
 		}
-		if s.Points != 0 || s.Details["counts"] == "true" {
+		if s.Points != 0 || s.Version == schemas.VersionCounts {
 			changes, sum = append(changes, c), sum+c.by
 		}
-		if s.Details["counts"] == "true" {
+		if s.Version == schemas.VersionCounts {
 			break
 		}
 	}

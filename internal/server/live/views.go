@@ -1,6 +1,10 @@
 package live
 
-import "github.com/scoreline/scoreline/schemas"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/scoreline/scoreline/schemas"
+)
 
 // Summary is one line of the list of contests.
 type Summary struct {
@@ -54,16 +58,14 @@ type Scores struct {
 	Warnings []string           `json:"warnings,omitempty"`
 }
 
-// Overview is what the charts of a contest show. Of the last four, each track fills one.
+// Overview is what the charts of a contest show.
 type Overview struct {
 	Tasks []TaskScores `json:"tasks"`
 	// Timeline is for the first 20 entrants, in order of rank.
 	Timeline []Series `json:"timeline"`
 
-	Bugs     []Bug         `json:"bugs,omitempty"`
-	Verdicts []ToolResults `json:"verdicts,omitempty"`
-	Tests    []PassRate    `json:"tests,omitempty"`
-	Curves   []Curve       `json:"curves,omitempty"`
+	// Charts are the track's own members.
+	Charts jsontext.Value `json:",inline" hidden:"true"`
 }
 
 // TaskScores is one column of the entrant by task grid.
@@ -85,39 +87,6 @@ type Series struct {
 	Entrant string `json:"entrant"`
 	// Points are steps: a time in Unix milliseconds, and the score from then on.
 	Points [][2]float64 `json:"points"`
-}
-
-// Bug says which teams found and fixed one bug of an aixcc task. Until its deadline, that is for organisers.
-type Bug struct {
-	Task    string   `json:"task"`
-	Bug     string   `json:"bug"`
-	FoundBy []string `json:"found_by"`
-	FixedBy []string `json:"fixed_by"`
-}
-
-// ToolResults counts a repair tool's patches by verdict.
-type ToolResults struct {
-	Entrant string         `json:"entrant"`
-	Counts  map[string]int `json:"counts"`
-}
-
-// PassRate says how a class did on one test. Hidden tests are for organisers.
-type PassRate struct {
-	Task   string `json:"task"`
-	Test   string `json:"test"`
-	Hidden bool   `json:"hidden,omitzero"`
-	Passed int    `json:"passed"`
-	Total  int    `json:"total"`
-}
-
-// Curve describes the entry that counts for one entrant on a predictions task.
-type Curve struct {
-	Task    string `json:"task"`
-	Entrant string `json:"entrant"`
-	// Metrics has a low end, a value and a high end for auroc and f1, or for accuracy.
-	Metrics map[string][3]float64 `json:"metrics"`
-	// ROC has pairs of a false and a true positive rate. It is for organisers.
-	ROC [][2]float64 `json:"roc,omitempty"`
 }
 
 // Explanation is one entrant's results in full.

@@ -11,61 +11,48 @@ import (
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/tracks/aixcc/read/challenge"
-	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
-	repairread "github.com/scoreline/scoreline/tracks/repair/read"
 )
 
-// Check asks what is wrong with a lab, a benchmark or a challenge. It publishes nothing,
+// Check asks what is wrong with a contest's tasks. It publishes nothing,
 // and uses the data folder only for images and what is built in them.
 type Check struct {
-	repairread.Options
-	Path, Memcheck string
-	Environment    Environment
-	// Tooling and Diff are for a challenge.
-	Tooling, Diff string
+	Path        string
+	Environment Environment
 	// Strict makes a warning an error, and Logs tells of the output of each step that failed.
 	Strict, Logs bool
 	// Print is given a row for each reference solution, bug or step.
 	Print func(report.Table) error
 }
 
-type checking struct {
+// Checking is a Check under way.
+type Checking struct {
 	Host
 	Check
-	env   *environment
-	blobs *blob.Store
+	Env   *Runtime
+	Blobs *blob.Store
 	pool  *evaluator.Pool
 }
 
-// Check runs the reference solutions of a lab, the unpatched programs of a benchmark, or a challenge's own PoVs and patches.
-func (h Host) Check(ctx context.Context, check Check) error {
-	env, err := h.openEnvironment(ctx, check.Environment)
+// Check has a track's run carry one out.
+func (h Host) Check(ctx context.Context, check Check, run func(context.Context, *Checking) error) error {
+	env, err := h.OpenEnvironment(ctx, check.Environment)
 	if err != nil {
 		return err
 	}
-	defer env.close()
-	c := &checking{Host: h, Check: check, env: env}
-	return c.withPool(ctx, func() error {
-		if c.Tooling != "" || challenge.Recognises(c.Path) {
-			return c.challenge(ctx)
-		}
-		if labpolicy.Recognises(c.Path) {
-			return c.lab(ctx, c.Path)
-		}
-		return c.benchmark(ctx, c.Path)
-	})
+	defer env.Close()
+	c := &Checking{Host: h, Check: check, Env: env}
+	return c.WithPool(ctx, func() error { return run(ctx, c) })
 }
 
-// withPool provides blobs and workers. On the host's tools, they last only as long as the call.
-func (c *checking) withPool(ctx context.Context, call func() error) error {
+// WithPool provides blobs and workers. On the host's tools, they last only as long as the call.
+func (c *Checking) WithPool(ctx context.Context, call func() error) error {
 	use := func(blobs *blob.Store, builds string) error {
-		c.blobs, c.pool = blobs, evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
+		c.Blobs, c.pool = blobs, evaluator.NewPool(evaluator.Config{Evaluators: c.Config.Evaluators, Workers: c.Config.Workers,
 			Dir: builds, Blobs: blobs, Sandbox: c.Config.Sandbox, Unconfined: c.Config.Unconfined, Logger: c.Config.Logger})
 		return call()
 	}
-	if !c.env.onHost() {
-		return use(c.env.places.Blobs, c.env.places.Builds)
+	if !c.Env.OnHost() {
+		return use(c.Env.places.Blobs, c.Env.places.Builds)
 	}
 	temp, err := scratch.NewFolder("check")
 	if err != nil {
@@ -78,8 +65,8 @@ func (c *checking) withPool(ctx context.Context, call func() error) error {
 	return errors.Join(err, temp.Remove())
 }
 
-// evaluate runs one job here and now, and decodes its outcome.
-func (c *checking) evaluate(ctx context.Context, kind, label string, spec, outcome any) error {
+// Evaluate runs one job here and now, and decodes its outcome.
+func (c *Checking) Evaluate(ctx context.Context, kind, label string, spec, outcome any) error {
 	content, err := schemas.Marshal(spec)
 	if err != nil {
 		return err
@@ -96,13 +83,14 @@ func (c *checking) evaluate(ctx context.Context, kind, label string, spec, outco
 	return schemas.Unmarshal(verdict.Outcome, outcome)
 }
 
-func (c *checking) showLog(ctx context.Context, task, hash string) error {
+// ShowLog tells of a step's output, if Logs asks for it.
+func (c *Checking) ShowLog(ctx context.Context, task, hash string) error {
 	if !c.Logs || hash == "" {
 		return nil
 	}
-	log, err := c.blobs.Bytes(ctx, hash)
+	log, err := c.Blobs.Bytes(ctx, hash)
 	if err == nil {
-		c.tell("%s:\n%s", task, log)
+		c.Tell("%s:\n%s", task, log)
 	}
 	return err
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/scoreline/scoreline/processors/grading"
 )
 
 var (
@@ -35,7 +37,7 @@ func diagnose(line []byte, decoding error) error {
 	case broken == nil && isAudit(top.LogContext):
 		return describe(decoding, "")
 	case broken == nil || !meantAsAudit(line):
-		return ErrForeign
+		return grading.ErrForeign
 	}
 	return cmp.Or(checkDepth(line, maxDepth+1), describe(broken, ""))
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	stdjson "encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/scoreline/scoreline/internal/format/quickjson"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -25,9 +25,6 @@ const kindPrefix = "audit."
 
 // maxDepth bounds how deeply a line may nest. Real lines reach 7.
 const maxDepth = 100
-
-// ErrForeign marks a line that some other program wrote into the same stream.
-var ErrForeign = errors.New("not an audit line")
 
 // Event is an audit line with its envelope normalised.
 type Event struct {
@@ -77,7 +74,7 @@ func Parse(line []byte) (Event, error) {
 		return Event{Round: env.Round}, diagnose(line, err)
 	}
 	if !isAudit(env.LogContext) {
-		return Event{}, ErrForeign
+		return Event{}, grading.ErrForeign
 	}
 	event := Event{
 		Round: env.Round, Type: strings.ToLower(env.Type), Task: string(env.Task), Team: string(env.Team),

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
@@ -65,7 +66,7 @@ func TestOtherProgramsLinesAreForeign(t *testing.T) {
 		`{"attributes":{"log_context":"audit"}}`,
 		`{"timestamp":"yesterday","attributes":{"log_context":"audit"}}`,
 	} {
-		if _, err := event.Parse([]byte(text)); !errors.Is(err, event.ErrForeign) {
+		if _, err := event.Parse([]byte(text)); !errors.Is(err, grading.ErrForeign) {
 			t.Errorf("%q gives %v, want ErrForeign", text, err)
 		}
 	}

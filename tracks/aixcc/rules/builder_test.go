@@ -34,7 +34,7 @@ func sealed(fact schemas.Fact) schemas.Fact {
 func factsOf(lines []string) []schemas.Fact {
 	var facts []schemas.Fact
 	for _, line := range lines {
-		if ev, err := event.Parse([]byte(line)); !errors.Is(err, event.ErrForeign) {
+		if ev, err := event.Parse([]byte(line)); !errors.Is(err, grading.ErrForeign) {
 			facts = append(facts, sealed(must(must(ev, err).Fact())))
 		}
 	}
@@ -63,13 +63,13 @@ func runWith(rules ...string) grading.Run {
 		name, value, _ := strings.Cut(rule, "=")
 		set[name] = value
 	}
-	return grading.Run{Rules: must(Track().Resolve(set)), Jobs: &tracktest.Jobs{}}
+	return grading.Run{Rules: must(Spec().Resolve(set)), Jobs: &tracktest.Jobs{}}
 }
 
 // grade adds the facts a batch at a time, and after each batch regrades only
 // the tasks that Add named.
 func grade(facts []schemas.Fact, batchSize int, run grading.Run) graded {
-	contest, tasks := Track().NewContest(), map[string]grading.Task{}
+	contest, tasks := Spec().NewContest(), map[string]grading.Task{}
 	for batch := range slices.Chunk(facts, batchSize) {
 		named := map[string]bool{}
 		for _, fact := range batch {

@@ -187,7 +187,7 @@ func TestConflictingLogsIgnoreOrderAndRepetition(t *testing.T) {
 			actions[random.IntN(1+random.IntN(len(actions)))]()
 		}
 		var rules []string
-		for _, rule := range Track().Rules {
+		for _, rule := range Spec().Rules {
 			rules = append(rules, rule.Name+"="+pick("default", pick(rule.Values...)))
 		}
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { checkAnyOrder(t, random, r.facts(), rules...) })

@@ -59,7 +59,7 @@ func TestEntries(t *testing.T) {
 		{"overrides", newRound().enters(1, "A1").override("ignore", "pov_submission", "A1").override("failed", "patch_submission", "p"),
 			"A1=ignored; p=inaccurate; warnings="},
 	})
-	if !Track().EntrantAction(entriesFact("red", 1, event.Entries{})) {
+	if !Spec().EntrantAction(entriesFact("red", 1, event.Entries{})) {
 		t.Error("a freeze would not hold entries back")
 	}
 }

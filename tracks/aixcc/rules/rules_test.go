@@ -50,7 +50,7 @@ func TestEachRuleChangesWhatItNames(t *testing.T) {
 		"logged-errored": {newRound().evaluated().pov(0, "v", "A1", "errored").patch(0, "p", "A", "inconclusive"),
 			"v=neutral; p=neutral", "rescore", "v=accurate 2; p=accurate 6"},
 	}
-	for _, rule := range Track().Rules {
+	for _, rule := range Spec().Rules {
 		t.Run(rule.Name, func(t *testing.T) {
 			c, ok := cases[rule.Name]
 			if !ok {

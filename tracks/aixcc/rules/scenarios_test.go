@@ -150,7 +150,7 @@ func TestProvisional(t *testing.T) {
 }
 
 func TestARefusedFactChangesNothing(t *testing.T) {
-	contest := Track().NewContest()
+	contest := Spec().NewContest()
 	for _, fact := range []schemas.Fact{
 		{Kind: "poem", Entrant: "red", Data: []byte(`{}`)},
 		{Kind: "audit.pov_submission", Task: "task", Entrant: "red", Data: []byte(`{"event":{}}`)},

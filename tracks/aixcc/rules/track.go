@@ -38,9 +38,10 @@ const (
 	setFailed = string(event.Failed)
 )
 
-// Track returns the aixcc track.
-func Track() grading.Track {
-	return grading.Track{
+// Spec returns the aixcc track.
+func Spec() grading.Spec {
+	return grading.Spec{
+		ReadLine:      readLine,
 		Name:          event.Track,
 		NewContest:    func() grading.Contest { return newContest() },
 		EntrantAction: event.IsTeamAction,
@@ -148,3 +149,13 @@ func (r rules) uses(plugin string) bool {
 }
 
 func (r rules) comparesCrashes() bool { return r.uses(povCrashState) || r.uses(povInstrumentation) }
+
+func readLine(line []byte) (schemas.Fact, error) {
+	parsed, err := event.Parse(line)
+	if err != nil {
+		return schemas.Fact{Contest: parsed.Round}, err
+	}
+	fact, err := parsed.Fact()
+	fact.Contest = parsed.Round
+	return fact, err
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -51,9 +50,9 @@ type lab struct {
 var missing = schemas.Submission{Verdict: event.Missing, Reason: "nothing was handed in"}
 
 // possible looks at the whole class, since an override can give a grade to work that met no test.
-func possible(task clickhouse.Task) (points float64) {
-	for _, s := range clickhouse.Submissions([]clickhouse.Task{task}) {
-		if s.Details["counts"] == "true" && len(s.Tests) > 0 {
+func possible(task schemas.TaskResults) (points float64) {
+	for _, s := range schemas.Submissions([]schemas.TaskResults{task}) {
+		if s.Version == schemas.VersionCounts && len(s.Tests) > 0 {
 			for _, test := range s.Tests {
 				points += test.MaxPoints
 			}
@@ -64,7 +63,7 @@ func possible(task clickhouse.Task) (points float64) {
 }
 
 // Write makes dir/STUDENT/index.html and dir/STUDENT/results.json.
-func Write(ctx context.Context, dir string, blobs *blob.Store, contest string, student schemas.Standing, tasks []clickhouse.Task) error {
+func Write(ctx context.Context, dir string, blobs *blob.Store, contest string, student schemas.Standing, tasks []schemas.TaskResults) error {
 	var labs []lab
 	for _, task := range tasks {
 		at := slices.IndexFunc(task.Sheets, func(s schemas.Sheet) bool { return s.Entrant == student.Entrant && s.Score != nil })
@@ -106,7 +105,7 @@ func folderName(student string) string {
 func readLab(ctx context.Context, blobs *blob.Store, sheet schemas.Sheet) (lab, error) {
 	l := lab{Name: sheet.Task, Score: *sheet.Score, Counted: missing, Notes: sheet.Notes}
 	for _, s := range sheet.Submissions {
-		if s.Details["counts"] == "false" {
+		if s.Version == schemas.VersionSetAside {
 			l.Others = append(l.Others, s)
 		} else {
 			l.Counted = s

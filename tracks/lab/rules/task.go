@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/scoreline/scoreline/processors/grading"
@@ -72,7 +71,8 @@ func (g gradedTask) sheet(student string, versions []work) schemas.Sheet {
 		marks[i], sheet.Score.Waiting = m, append(sheet.Score.Waiting, m.waiting...)
 	}
 	for i, m := range marks {
-		if m.Details["counts"] = strconv.FormatBool(i == counted); i != counted && m.Verdict != schemas.VerdictIgnored {
+		m.MarkVersion(i == counted)
+		if i != counted && m.Verdict != schemas.VerdictIgnored {
 			m.Reason = fmt.Sprintf("version %s counts in its place; %s", marks[counted].ID, m.Reason)
 		}
 		sheet.Submissions = append(sheet.Submissions, m.Submission)

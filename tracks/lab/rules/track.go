@@ -21,9 +21,9 @@ const (
 // unbanned is the override that pardons a banned function and leaves the rest to the tests.
 const unbanned = "unbanned"
 
-// Track returns the lab track.
-func Track() grading.Track {
-	return grading.Track{
+// Spec returns the lab track.
+func Spec() grading.Spec {
+	return grading.Spec{
 		Name: event.Track,
 		Rules: []grading.Rule{
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of a student's versions gives the grade."},

@@ -66,8 +66,8 @@ func assignment(names string) event.Assignment {
 }
 
 func (s *story) grade(set map[string]string) ([]grading.Task, grading.Board) {
-	rules, err := Track().Resolve(set)
-	contest, ids := Track().NewContest(), map[string]bool{}
+	rules, err := Spec().Resolve(set)
+	contest, ids := Spec().NewContest(), map[string]bool{}
 	for _, fact := range s.facts {
 		changed, addErr := contest.Add(fact)
 		if err != nil || addErr != nil {

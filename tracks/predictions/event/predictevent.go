@@ -1,7 +1,11 @@
 // Package event defines the predictions track's facts and its job.
 package event
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/scoreline/scoreline/schemas"
+)
 
 // Track is the track's name.
 const Track = "predictions"
@@ -30,8 +34,8 @@ func EntrySlot(task, split, entrant string) string {
 
 // The verdicts of an entry.
 const (
-	Accepted = "scored"
-	Rejected = "rejected"
+	Accepted = schemas.VerdictScored
+	Rejected = schemas.VerdictRejected
 )
 
 // The ways to score a task.

@@ -71,7 +71,7 @@ func (t *tally) add(sheet schemas.Sheet, m memo) {
 	t.sum, t.figures = t.sum+sheet.Score.Points*float64(len(m.figures)), t.figures+len(m.figures)
 	maps.Copy(t.Figures, sheet.Score.Figures)
 	for _, s := range sheet.Submissions {
-		if s.Details["counts"] != "true" {
+		if s.Version != schemas.VersionCounts {
 			continue
 		}
 		for _, name := range about {

@@ -61,7 +61,7 @@ func (j *judge) sheet(entries grading.History[event.Entry]) schemas.Sheet {
 		}
 	}
 	for i, s := range sheet.Submissions {
-		s.Details["counts"] = strconv.FormatBool(i == counted)
+		s.MarkVersion(i == counted)
 		if i != counted {
 			j.veil(&sheet.Submissions[i])
 		}

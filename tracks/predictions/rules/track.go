@@ -19,9 +19,9 @@ const (
 	ruleReveal = "reveal"
 )
 
-// Track returns the predictions track.
-func Track() grading.Track {
-	return grading.Track{
+// Spec returns the predictions track.
+func Spec() grading.Spec {
+	return grading.Spec{
 		Name: event.Track,
 		Rules: []grading.Rule{
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of an entrant's scored entries is ranked."},

@@ -43,8 +43,8 @@ func (s *story) state(kind, task, entrant string, at int64, data any) {
 }
 
 func (s story) board(set map[string]string, earlier ...grading.PastRules) (string, []grading.Task) {
-	contest, ids, jobs := Track().NewContest(), map[string]bool{}, &tracktest.Jobs{}
-	rules, err := Track().Resolve(set)
+	contest, ids, jobs := Spec().NewContest(), map[string]bool{}, &tracktest.Jobs{}
+	rules, err := Spec().Resolve(set)
 	for _, fact := range s {
 		if _, addErr := contest.Add(fact); addErr != nil || err != nil {
 			panic(fmt.Sprint(err, addErr))

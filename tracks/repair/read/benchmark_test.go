@@ -105,7 +105,7 @@ func TestEveryFormOfPredictions(t *testing.T) {
 
 func TestFoldersAndHandInsUndoNothing(t *testing.T) {
 	ctx := t.Context()
-	contest, blobs := must(publish.Open(ctx, stagetest.NewLog(t), grading.Registry{rules.Track()}, "c", event.Track)), must(blob.Open(ctx, t.TempDir(), ""))
+	contest, blobs := must(publish.Open(ctx, stagetest.NewLog(t), grading.Registry{rules.Spec()}, "c", event.Track)), must(blob.Open(ctx, t.TempDir(), ""))
 	b := must(Read(folder(t, map[string]string{metadataFile: `[{"subject":"s","bug_id":"1"}]`}), Options{}))
 	if err := b.PublishTasks(ctx, contest, []Task{{ID: "s/1"}}, 4); err != nil {
 		t.Fatal(err)

@@ -13,9 +13,9 @@ import (
 	"github.com/scoreline/scoreline/tracks/repair/event"
 )
 
-// Track returns the repair track.
-func Track() grading.Track {
-	return grading.Track{
+// Spec returns the repair track.
+func Spec() grading.Spec {
+	return grading.Spec{
 		Name:          event.Track,
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == event.KindPatches },
 		Settable: grading.Settable{Submission: []string{

@@ -52,7 +52,7 @@ func TestWavesAndStandingsInAnyOrder(t *testing.T) {
 		state(event.KindPatches, line[:1], patches)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		contest, jobs := Track().NewContest(), &tracktest.Jobs{}
+		contest, jobs := Spec().NewContest(), &tracktest.Jobs{}
 		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
 			if _, err := contest.Add(fact); err != nil {
 				t.Fatal(err)
@@ -92,7 +92,7 @@ func TestTheOriginalIsTheFirstToCome(t *testing.T) {
 		facts = append(facts, fact)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		contest, jobs := Track().NewContest(), &tracktest.Jobs{}
+		contest, jobs := Spec().NewContest(), &tracktest.Jobs{}
 		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
 			if _, err := contest.Add(fact); err != nil {
 				t.Fatal(err)

@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
-	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
 // batchBytes is how much is appended to the topic at a time.
@@ -22,7 +22,7 @@ func Append(ctx context.Context, log publish.Log, contest, source string, r io.R
 	out := batch{log: log, contest: contest}
 	err = readLines(source, r, func(line spooled) error {
 		switch _, err := line.parse(); {
-		case errors.Is(err, event.ErrForeign):
+		case errors.Is(err, grading.ErrForeign):
 			return nil
 		case err != nil:
 			problems.Add(line.Source, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
@@ -99,7 +100,7 @@ func (l *Log) add(line spooled) error {
 		l.rounds[ev.Round]++
 	}
 	switch {
-	case errors.Is(err, event.ErrForeign):
+	case errors.Is(err, grading.ErrForeign):
 		l.Foreign++
 		return nil
 	case l.Round != "" && ev.Round != "" && ev.Round != l.Round:

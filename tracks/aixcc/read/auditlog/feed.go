@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
@@ -88,7 +89,7 @@ func (f *Feed) next(ctx context.Context) error {
 func (f *Feed) take(line spooled) {
 	ev, err := line.parse()
 	switch {
-	case errors.Is(err, event.ErrForeign):
+	case errors.Is(err, grading.ErrForeign):
 		return
 	case f.Round != "" && ev.Round != "" && ev.Round != f.Round:
 		if !f.skipped[ev.Round] && len(f.skipped) < problemsAnnounced {

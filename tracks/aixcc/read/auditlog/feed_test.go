@@ -156,7 +156,7 @@ func TestWatchWaitsForAFileThatIsArchivedLate(t *testing.T) {
 		archive, log := t.TempDir(), &recorder{}
 		from, errFrom := blob.Open(t.Context(), archive, "")
 		to, errTo := blob.Open(t.Context(), t.TempDir(), "")
-		contest, err := publish.Open(t.Context(), log, grading.Registry{rules.Track()}, "c", event.Track)
+		contest, err := publish.Open(t.Context(), log, grading.Registry{rules.Spec()}, "c", event.Track)
 		logtest.Must(t, errors.Join(errFrom, errTo, err))
 		o, done, ended := &Objects{From: from, To: to}, make(chan struct{}), make(chan error)
 		go func() { ended <- o.Watch(t.Context(), log, contest, done, func() {}) }()

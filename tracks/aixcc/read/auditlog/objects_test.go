@@ -39,7 +39,7 @@ func TestObjectsAreCheckedAndReferencesFoundInTheTarball(t *testing.T) {
 	w.tarballs["task"] = []event.Hash{event.Hash(tarball)}
 	w.references["task"] = []event.Hash{hash("reference"), hash("source"), ""}
 	o, log := &Objects{From: from, To: to}, &recorder{}
-	contest, err := publish.Open(t.Context(), log, grading.Registry{rules.Track()}, "c", event.Track)
+	contest, err := publish.Open(t.Context(), log, grading.Registry{rules.Spec()}, "c", event.Track)
 	if err == nil {
 		err = o.Publish(t.Context(), &Log{wanted: w}, log, contest)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/setup"
 )
 
 const (
@@ -80,7 +81,7 @@ func (s *Service) Setup(ctx context.Context, name string) (*Activation, error) {
 	var messages strings.Builder
 	h := s.Host
 	h.Config.Progress, h.PublishOnly = &messages, true
-	in, err := h.Lab(host.Lab{Policy: filepath.Join(temp.Path, folder)})
+	in, err := setup.Input{Policy: filepath.Join(temp.Path, folder)}.Read(ctx, h)
 	if err != nil {
 		return nil, refuse(err, temp.Path)
 	}
@@ -97,7 +98,7 @@ func (s *Service) Setup(ctx context.Context, name string) (*Activation, error) {
 	return answer, nil
 }
 
-func (s *Service) activate(ctx context.Context, lab Lab, in *host.Input) error {
+func (s *Service) activate(ctx context.Context, lab Lab, in *host.Batch) error {
 	done, err := s.takeTurn(ctx, lab.Contest)
 	if err != nil {
 		return err

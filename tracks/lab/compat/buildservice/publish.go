@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/read"
 	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
+	"github.com/scoreline/scoreline/tracks/lab/setup"
 )
 
 // author signs the overrides that deleteProgram makes.
@@ -77,7 +78,7 @@ func (s *Service) setTask(ctx context.Context, r Request) (*Reply, error) {
 			}
 		}
 		policy.Name = labOf(id)
-		return succeed(identified{id}, strings.Join(policy.Warnings, "\n")), s.Host.DefineLab(ctx, contest, s.Pipeline.Blobs, policy)
+		return succeed(identified{id}, strings.Join(policy.Warnings, "\n")), setup.Define(ctx, s.Host, contest, s.Pipeline.Blobs, policy)
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
-	"github.com/scoreline/scoreline/sinks/clickhouse"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -33,7 +32,7 @@ func (s *Service) see(contest string) (*live.Sight, error) {
 type view struct {
 	// sight is nil until the contest has results.
 	sight      *live.Sight
-	tasks      []clickhouse.Task
+	tasks      []schemas.TaskResults
 	found      bool
 	sheet      schemas.Sheet
 	submission schemas.Submission
@@ -52,12 +51,12 @@ func (s *Service) look(ctx context.Context, contest string) (v view, err error) 
 // of finds a program by the time of its fact. A roster may have put it under
 // another name, and then nobody else's may have that time.
 func (v view) of(p program) view {
-	at := slices.IndexFunc(v.tasks, func(t clickhouse.Task) bool { return t.ID == labOf(p.Task) })
+	at := slices.IndexFunc(v.tasks, func(t schemas.TaskResults) bool { return t.ID == labOf(p.Task) })
 	if at < 0 {
 		return v
 	}
 	matches := 0
-	for sheet, submission := range clickhouse.Submissions(v.tasks[at : at+1]) {
+	for sheet, submission := range schemas.Submissions(v.tasks[at : at+1]) {
 		if submission.Recorded != p.Time {
 			continue
 		}
@@ -149,7 +148,7 @@ func (v view) placeInQueue(result *programResult, p program) {
 		result.Status = programTesting
 		return
 	}
-	for sheet, other := range clickhouse.Submissions(v.tasks) {
+	for sheet, other := range schemas.Submissions(v.tasks) {
 		if other.Recorded < p.Time && queued(sheet, other) {
 			result.QueueItems++
 		}
@@ -225,7 +224,7 @@ func (s *Service) listPrograms(ctx context.Context, r Request) (*Reply, error) {
 		time int64
 	}
 	waiting := map[receipt]bool{}
-	for sheet, submission := range clickhouse.Submissions(v.tasks) {
+	for sheet, submission := range schemas.Submissions(v.tasks) {
 		if queued(sheet, submission) {
 			waiting[receipt{sheet.Task, submission.Recorded}] = true
 		}

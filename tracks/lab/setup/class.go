@@ -1,0 +1,76 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/track/host"
+	"github.com/scoreline/scoreline/producers/publish"
+	"github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/read"
+	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
+)
+
+// labTables are those that came with a lab.
+type labTables struct {
+	roster *event.Roster
+	times  read.Timetable
+}
+
+func (l Input) readTables(policy *labpolicy.Policy) (tables labTables, err error) {
+	if l.Roster != "" {
+		roster, err := read.ReadRoster(l.Roster)
+		if tables.roster = &roster; err != nil {
+			return tables, err
+		}
+	}
+	if l.Times == "" {
+		return tables, nil
+	}
+	zone := policy.Zone
+	if l.Zone != "" {
+		if zone, err = time.LoadLocation(l.Zone); err != nil {
+			return tables, publish.Usagef("--time-zone: %w", err)
+		}
+	}
+	tables.times, err = read.ReadTimes(l.Times, zone)
+	return tables, err
+}
+
+// checkNames refuses a time or an extension for someone who is not in the class.
+func (t labTables) checkNames(contest *publish.Contest, assignment event.Assignment, delivery read.Delivery) error {
+	members, err := read.MembersOf(contest, t.roster, slices.Collect(maps.Keys(delivery.Works))...)
+	if err != nil {
+		return err
+	}
+	if assignment.Deadline != nil {
+		for _, name := range slices.Sorted(maps.Keys(assignment.Deadline.Extensions)) {
+			if err := members.Check(name); err != nil {
+				return fmt.Errorf("the policy's deadline.extensions: %w", err)
+			}
+		}
+	}
+	return t.times.Check(members)
+}
+
+// readClass stores the submissions at a path, which may be empty, and publishes nothing.
+func readClass(ctx context.Context, h host.Host, path string, assignment event.Assignment, blobs *blob.Store) (read.Delivery, error) {
+	if path == "" {
+		return read.Delivery{}, nil
+	}
+	class, err := read.OpenClass(path, assignment.Recipe)
+	if err != nil {
+		return read.Delivery{}, err
+	}
+	defer class.Close() //nolint:errcheck // it was only read
+	h.Tell("Read %s for %s; memory checker: %s", report.Count(class.Len(), "submission"), report.Count(len(assignment.Tests), "test"), assignment.Checker.Mode)
+	for _, note := range class.Notes {
+		h.Warn("%s", note)
+	}
+	return class.Store(ctx, blobs)
+}

@@ -1,0 +1,47 @@
+package lab
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/scoreline/scoreline/producers/publish"
+	"github.com/scoreline/scoreline/producers/upload"
+	"github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/read"
+)
+
+// take gives a receipt with the student and version that the roster puts the work under.
+func take(ctx context.Context, to upload.Target, s upload.Submission) (upload.Receipt, error) {
+	r, err := to.Receipt(s, event.KindAssignment)
+	if err != nil {
+		return r, err
+	}
+	members, err := read.MembersOf(to.Contest, nil)
+	switch {
+	case err != nil:
+		return r, err
+	case s.Organiser && !members.Has(s.Entrant):
+		return r, members.Check(s.Entrant)
+	case !members.Has(s.Entrant): // who is not to learn a classmate's name
+		return r, publish.Refusef("%q is not on the roster; ask the instructor", s.Entrant)
+	}
+	taken, err := read.Submit(ctx, to.Contest, to.Blobs, r.Task, s.Entrant, s.Path)
+	r.Entrant, r.Submission = taken.Entrant, taken.ID
+	return r, err
+}
+
+func readRoster(path string) ([]string, error) {
+	roster, err := read.ReadRoster(path)
+	return slices.Sorted(maps.Keys(roster.Students)), err
+}
+
+func checkRoster(contest *publish.Contest, names []string) error {
+	members, err := read.MembersOf(contest, nil)
+	for _, name := range names {
+		if err == nil {
+			err = members.Check(name)
+		}
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/track/host"
+	"github.com/scoreline/scoreline/tracks/repair/event"
+	"github.com/scoreline/scoreline/tracks/repair/read"
+)
+
+func check(ctx context.Context, c *host.Checking, options read.Options) error {
+	b, err := readBenchmark(c.Host, c.Path, options, c.Environment)
+	if err != nil {
+		return err
+	}
+	tasks, err := packBenchmark(ctx, b, c.Blobs, c.Env)
+	if err != nil {
+		return err
+	}
+	outcomes := make([]event.Checked, len(tasks))
+	group, running := errgroup.WithContext(ctx)
+	for i, task := range tasks {
+		if task.Bug.Problem != "" {
+			outcomes[i].Fault = &event.Fault{Reason: task.Bug.Problem}
+			continue
+		}
+		group.Go(func() error {
+			return c.Evaluate(running, event.JobCheck, "check "+task.ID, event.CheckOf(task.Bug), &outcomes[i])
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	table, broken := report.Table{Columns: []string{"task", "status", "reason", "notes"}}, 0
+	for i, task := range tasks {
+		status, reason := "ok", ""
+		if fault := outcomes[i].Fault; fault != nil {
+			status, reason = event.BrokenBug, fault.Reason
+			broken++
+			if err := c.ShowLog(ctx, task.ID, fault.Log); err != nil {
+				return err
+			}
+		}
+		table.Add(task.ID, status, reason, strings.Join(task.Notes, "; "))
+	}
+	if err := c.Print(table); err != nil {
+		return err
+	}
+	c.Tell("%d of %s can run", len(tasks)-broken, report.Count(len(tasks), "bug"))
+	if b.Problems.Count > 0 {
+		c.Warn("left out %s of the input:%s", report.Count(b.Problems.Count, "unusable part"), b.Problems)
+	}
+	if c.Strict && broken+b.Problems.Count > 0 {
+		return errors.New("--strict allows no broken bug and no unusable input")
+	}
+	return nil
+}
