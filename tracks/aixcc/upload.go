@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -163,15 +164,16 @@ func findScan(ctx context.Context, log publish.Log, contest, wanted string) (eve
 			return nil
 		})
 	}
-	err := gather(schemas.TopicFacts, func(value []byte) (event.Event, error) {
+	fromFact := func(value []byte) (event.Event, error) {
 		fact, err := schemas.DecodeFact(value)
 		if err != nil {
 			return event.Event{}, err
 		}
 		return event.FromFact(fact)
-	})
+	}
+	err := gather(schemas.TopicFacts, fromFact)
 	if _, found := scans[wanted]; err == nil && !found { // its line may not be a fact yet
-		err = gather(schemas.TopicAudit, event.Parse)
+		err = errors.Join(gather(schemas.TopicAudit, event.Parse), gather(schemas.TopicSubmissions, fromFact))
 	}
 	if err != nil {
 		return event.Event{}, err
