@@ -58,7 +58,7 @@ func TestFaultsLoseAndChangeNothing(t *testing.T) {
 	tr.round.define(tr.site)
 	tr.faultsLeft.Store(int64(len(plan)))
 	fed := tr.stream()
-	for _, k := range tracks {
+	for _, k := range judgedTracks {
 		eventually(t, k.name+" is open", func() bool {
 			var board live.Board
 			return tr.readers.get(t.Context(), "/v1/contests/"+k.name, &board) && (k.harness == "" || len(board.Entries) > 0)
@@ -95,7 +95,7 @@ func (tr *trial) strike(number int, k kind) {
 	dice := rand.New(rand.NewPCG(^*seed, uint64(number)))
 	start := time.Now()
 	if dice.IntN(6) == 0 {
-		tr.works.make(pick(dice, tracks...), pick(dice, true, false), 0, tr.occasion).handIn(tr.t, tr.url)
+		tr.works.make(pick(dice, judgedTracks...), pick(dice, true, false), 0, tr.occasion).handIn(tr.t, tr.url)
 	}
 	hit := k.inject(tr, dice)
 	over := time.Now()
@@ -210,7 +210,7 @@ func (tr *trial) awaitRecovery() {
 func (tr *trial) awaitIdle() {
 	tr.awaitVerdicts()
 	tr.brokers.awaitWhole()
-	eventually(tr.t, "every job is done", func() bool { return !slices.ContainsFunc(tracks, tr.hasOpenJobs) })
+	eventually(tr.t, "every job is done", func() bool { return !slices.ContainsFunc(judgedTracks, tr.hasOpenJobs) })
 	eventually(tr.t, "every entry is scored", func() bool { return tr.readers.scored.Load() >= tr.acknowledged.Load() })
 	eventually(tr.t, "no stage lags", func() bool {
 		var status struct{ Lag []struct{ Records int } }

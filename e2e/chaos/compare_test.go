@@ -75,7 +75,7 @@ func (tr *trial) wantSameAs(undisturbed site) {
 	for _, contest := range []string{auditContest, mlContest} {
 		tr.run("verify", contest)
 	}
-	for _, k := range tracks {
+	for _, k := range judgedTracks {
 		tr.run("verify", k.name)
 	}
 }

@@ -55,7 +55,7 @@ func newRound(t *testing.T, scale float64) *round {
 func (r *round) define(s site) {
 	s.run("score", "audit", "--contest", auditContest, "--verdicts", filepath.Join(r.dir, "verdicts.csv"), "--no-wait")
 	r.defineEntries(s)
-	for _, k := range tracks {
+	for _, k := range judgedTracks {
 		k.supply(s)
 	}
 }

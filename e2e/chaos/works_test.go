@@ -34,7 +34,7 @@ var (
 		name: "lab", define: []string{"score", "lab", "testdata/lab/policy.yml"},
 		template: "lab-work.c", file: "sum.c", plain: "passed", flawed: "failed",
 	}
-	tracks = []*track{labTrack, {
+	judgedTracks = []*track{labTrack, {
 		name: "repair", define: []string{"score", "repair", "testdata/repair", "--driver", "testdata/repair/driver.yml"},
 		template: "repair-work.diff", file: "fix.diff", plain: "plausible", flawed: "still_failing",
 	}, {
