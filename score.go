@@ -111,13 +111,13 @@ func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, erro
 		if p.publishing.Unlock(); err != nil {
 			return nil, err
 		}
-		errand := deployment.Errand{Contest: in.Contest}
+		wait := deployment.WaitRequest{Contest: in.Contest}
 		if request.Progress != nil {
-			errand.Progress = func(jobs schemas.JobCounts) {
+			wait.Progress = func(jobs schemas.JobCounts) {
 				request.Progress(Progress{Done: jobs.Done + jobs.Errored, Open: jobs.Open})
 			}
 		}
-		if err := p.open.Await(ctx, errand); err != nil {
+		if err := p.open.Await(ctx, wait); err != nil {
 			return nil, err
 		}
 		board, err := p.open.Store.Board(ctx, in.Contest, schemas.MainRun, in.Split)

@@ -151,7 +151,7 @@ func revise(ctx context.Context, p *deployment.Pipeline, revisions int) (*schema
 				return nil, err
 			}
 		}
-		if _, err := p.Process(ctx, deployment.Errand{Publish: func(ctx context.Context) error { return p.Log.Append(ctx, records) }}); err != nil {
+		if _, err := p.Process(ctx, deployment.WaitRequest{Publish: func(ctx context.Context) error { return p.Log.Append(ctx, records) }}); err != nil {
 			return nil, err
 		}
 	}

@@ -113,13 +113,13 @@ func (s *liveServer) queries(ctx context.Context) (float64, error) {
 
 // viewer is a browser's stream of standings.
 type viewer struct {
-	mu        sync.Mutex
-	sightings []sighting
-	changed   chan struct{}
-	ended     chan error
+	mu           sync.Mutex
+	observations []observation
+	changed      chan struct{}
+	ended        chan error
 }
 
-type sighting struct {
+type observation struct {
 	probe int
 	at    time.Time
 }
@@ -152,7 +152,7 @@ func (v *viewer) read(stream io.Reader) error {
 		digits, _, _ := bytes.Cut(rest, []byte(`"`))
 		if probe, err := strconv.Atoi(string(digits)); err == nil {
 			v.mu.Lock()
-			v.sightings = append(v.sightings, sighting{probe, time.Now()})
+			v.observations = append(v.observations, observation{probe, time.Now()})
 			v.mu.Unlock()
 			select {
 			case v.changed <- struct{}{}:
@@ -167,10 +167,10 @@ func (v *viewer) read(stream io.Reader) error {
 func (v *viewer) await(ctx context.Context, probe int) (time.Time, error) {
 	for patience := time.After(viewerPatience); ; {
 		v.mu.Lock()
-		sightings := v.sightings
+		observations := v.observations
 		v.mu.Unlock()
-		if i := slices.IndexFunc(sightings, func(s sighting) bool { return s.probe >= probe }); i >= 0 {
-			return sightings[i].at, nil
+		if i := slices.IndexFunc(observations, func(s observation) bool { return s.probe >= probe }); i >= 0 {
+			return observations[i].at, nil
 		}
 		select {
 		case <-v.changed:

@@ -107,7 +107,7 @@ func TestRandomWeeksAgreeWithAModel(t *testing.T) {
 			for _, act := range slices.Insert(deck, 0, w.scoreFolder) {
 				t.Log(act(modelStudents[w.dice.IntN(len(modelStudents))]))
 				w.checkGrades()
-				w.checkSights()
+				w.checkVisibility()
 			}
 		})
 	}
@@ -269,7 +269,7 @@ func (w *week) awaitBoard(who string, srv *server, want map[string]float64) {
 	})
 }
 
-func (w *week) checkSights() {
+func (w *week) checkVisibility() {
 	w.awaitBoard("the instructor", w.srv.as(w.tokens[""]), w.now.board())
 	var published map[string]float64
 	if w.public && w.frozen != nil {

@@ -96,7 +96,7 @@ func (a *app) publishArchive(ctx context.Context, p *deployment.Pipeline, source
 	if source.OpenJobs > 0 {
 		a.Warn("some jobs were still open when this archive was made, and are evaluated now")
 	}
-	err := a.Process(ctx, p, deployment.Errand{Contest: source.Contest, Publish: func(ctx context.Context) error {
+	err := a.Process(ctx, p, deployment.WaitRequest{Contest: source.Contest, Publish: func(ctx context.Context) error {
 		if err := p.AwaitFacts(ctx); err != nil {
 			return err
 		}

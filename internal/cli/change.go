@@ -14,7 +14,7 @@ func (a *app) change(ctx context.Context, name string, publish publisher, after 
 		return err
 	}
 	return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
-		err := a.Process(ctx, p, deployment.Errand{Contest: name, Publish: func(ctx context.Context) error {
+		err := a.Process(ctx, p, deployment.WaitRequest{Contest: name, Publish: func(ctx context.Context) error {
 			contest, err := p.Contest(ctx, name, "")
 			if err != nil {
 				return err

@@ -88,7 +88,7 @@ func (a *app) settleLetters(ctx context.Context, contest string, ids []string, s
 		if err != nil {
 			return err
 		}
-		return a.Process(ctx, p, deployment.Errand{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
+		return a.Process(ctx, p, deployment.WaitRequest{Contest: contest, Publish: func(ctx context.Context) error { return settle(ctx, p, picked) }})
 	})
 }
 

@@ -99,7 +99,7 @@ func (p *Pipeline) startEngineWith(ctx context.Context, prepare func() error) er
 // refill returns once the store has all that the topics hold.
 func (p *Pipeline) refill(ctx context.Context) error {
 	empty := p.Store.Unbound()
-	return p.work(ctx, func(c crew) error {
+	return p.work(ctx, func(c runningStages) error {
 		sink := p.Store.Stage()
 		if lag, err := stream.Lag(c.ctx, p.Log, sink); err != nil || lag == 0 {
 			return err

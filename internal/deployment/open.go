@@ -37,7 +37,7 @@ type Pipeline struct {
 	// stages, optional and runner are a server's.
 	stages   []string
 	optional []stream.Stage
-	desk     *lease.Desk
+	leases   *lease.Queue
 	runner   *stream.Runner
 }
 

@@ -12,8 +12,8 @@ import (
 // lookInterval is how often Process looks for the work of other processes.
 const lookInterval = time.Second
 
-// Errand is what Process is to do.
-type Errand struct {
+// WaitRequest is what Process is to do.
+type WaitRequest struct {
 	// Publish appends inputs. It may be nil.
 	Publish func(context.Context) error
 	// Contest is the one whose jobs are waited for; "" means all.
@@ -25,17 +25,17 @@ type Errand struct {
 // Process publishes, and returns once all that the topics then hold has been
 // scored and stored and no job is open. It reports how many jobs this process
 // ran. The pipeline must come from Start.
-func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, err error) {
+func (p *Pipeline) Process(ctx context.Context, wait WaitRequest) (evaluated int, err error) {
 	if p.guest {
-		return 0, p.visit(ctx, errand)
+		return 0, p.visit(ctx, wait)
 	}
 	pool := p.newPool()
-	flights := evaluate.NewFlights(pool.EvaluateIf)
-	defer flights.Close()
-	err = p.work(ctx, func(c crew) error {
+	running := evaluate.NewRunningJobs(pool.EvaluateIf)
+	defer running.Close()
+	err = p.work(ctx, func(c runningStages) error {
 		p.standIn(c, p.dedup(), p.Store.Stage())
-		if errand.Publish != nil {
-			if err := errand.Publish(c.ctx); err != nil {
+		if wait.Publish != nil {
+			if err := wait.Publish(c.ctx); err != nil {
 				return err
 			}
 		}
@@ -47,8 +47,8 @@ func (p *Pipeline) Process(ctx context.Context, errand Errand) (evaluated int, e
 		if err := c.await(p.grade()); err != nil { // it may withdraw what an interrupted command left
 			return err
 		}
-		p.standIn(c, p.evaluate(flights))
-		return p.awaitJobs(c, errand)
+		p.standIn(c, p.evaluate(running))
+		return p.awaitJobs(c, wait)
 	})
 	return pool.Evaluated(), err
 }
@@ -60,18 +60,18 @@ func (p *Pipeline) newPool() *evaluator.Pool {
 	})
 }
 
-func (p *Pipeline) awaitJobs(c crew, errand Errand) error {
+func (p *Pipeline) awaitJobs(c runningStages, wait WaitRequest) error {
 	for {
 		commit := c.runner.NextCommit()
 		if err := c.await(p.grade(), p.Store.Stage()); err != nil {
 			return err
 		}
-		jobs, err := p.Jobs(c.ctx, errand.Contest)
+		jobs, err := p.Jobs(c.ctx, wait.Contest)
 		if err != nil || jobs.Open == 0 {
 			return err
 		}
-		if errand.Progress != nil {
-			errand.Progress(jobs)
+		if wait.Progress != nil {
+			wait.Progress(jobs)
 		}
 		select {
 		case <-commit:

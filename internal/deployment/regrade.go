@@ -21,7 +21,7 @@ func (p *Pipeline) regrade(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintln(p.config.Progress, "This release corrects some rules; regrading what is stored")
-	err = p.work(ctx, func(c crew) error {
+	err = p.work(ctx, func(c runningStages) error {
 		p.standIn(c, p.grade(), p.Store.Stage())
 		return c.await(p.grade(), p.Store.Stage())
 	})

@@ -41,7 +41,7 @@ func DefaultStages() []string {
 func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
 	return func(ctx context.Context, config Config) (*Pipeline, error) {
 		return open(ctx, config, func(p *Pipeline) error {
-			p.stages, p.desk = stages, lease.NewDesk(cmp.Or(config.Lease, DefaultLease))
+			p.stages, p.leases = stages, lease.NewQueue(cmp.Or(config.Lease, DefaultLease))
 			if err := p.openLog(ctx); err != nil {
 				return err
 			}
@@ -116,19 +116,19 @@ func (p *Pipeline) claimAlone(ctx context.Context) error {
 // their grace.
 func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error) error {
 	pool := p.newPool()
-	flights := p.lending(pool.EvaluateIf)
-	defer flights.Close()
+	running := p.lending(pool.EvaluateIf)
+	defer running.Close()
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	detach := context.AfterFunc(ctx, end)
-	return p.work(life, func(c crew) error {
+	return p.work(life, func(c runningStages) error {
 		detach()
 		for _, name := range p.stages {
 			switch name {
 			case StageDedup:
 				c.start(p.dedup())
 			case StageEvaluate:
-				c.start(p.evaluate(flights))
+				c.start(p.evaluate(running))
 			case StageGrade:
 				c.start(p.grade(), retry.Stage(p.Log, p.config.Tracks, retry.FirstDelay))
 			case StageSink:
@@ -146,7 +146,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 		defer shut()
 		draining.Go(func() {
 			<-open.Done()
-			p.drain(c.ctx, pool, flights)
+			p.drain(c.ctx, pool, running)
 		})
 		return beside(open)
 	})
@@ -154,21 +154,21 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 
 // Await returns once all that has been published is scored and stored, and the
 // contest has no open job. The stages must be running, here or elsewhere.
-func (p *Pipeline) Await(ctx context.Context, errand Errand) error {
+func (p *Pipeline) Await(ctx context.Context, wait WaitRequest) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if p.guest {
 		go p.watchHost(ctx, stop)
 	}
-	c := crew{ctx: ctx, runner: p.runner}
+	c := runningStages{ctx: ctx, runner: p.runner}
 	if err := c.await(p.dedup()); err != nil {
 		return err
 	}
-	return p.awaitJobs(c, errand)
+	return p.awaitJobs(c, wait)
 }
 
 // AwaitFacts returns once all inputs published so far are in the facts topic.
-// An Errand's Publish may call it.
+// A WaitRequest's Publish may call it.
 func (p *Pipeline) AwaitFacts(ctx context.Context) error {
 	return stream.NewRunner(p.Log, p.config.Logger, patience).Await(ctx, p.dedup())
 }
@@ -186,18 +186,18 @@ func Visit(ctx context.Context, config Config) (*Pipeline, error) {
 	return p, nil
 }
 
-// visit runs an errand on the stages of the server that holds the data folder.
-func (p *Pipeline) visit(ctx context.Context, errand Errand) error {
+// visit runs a request on the stages of the server that holds the data folder.
+func (p *Pipeline) visit(ctx context.Context, wait WaitRequest) error {
 	p.runner = stream.NewRunner(p.Log, p.config.Logger, patience)
-	if errand.Publish != nil {
+	if wait.Publish != nil {
 		publishing, stop := context.WithCancelCause(ctx) // it may wait for a stage
 		go p.watchHost(publishing, stop)
-		err := errand.Publish(publishing)
+		err := wait.Publish(publishing)
 		if stop(nil); err != nil {
 			return err
 		}
 	}
-	return p.Await(ctx, errand)
+	return p.Await(ctx, wait)
 }
 
 func (p *Pipeline) watchHost(ctx context.Context, stop context.CancelCauseFunc) {

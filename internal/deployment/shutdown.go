@@ -18,11 +18,11 @@ const recordPatience = 3 * time.Second
 // drain starts no more jobs, waits out the grace for those that are running, and
 // stores their verdicts. The stage must still hold its partitions, so that their
 // next owner finds these verdicts and runs none of the jobs again.
-func (p *Pipeline) drain(ctx context.Context, pool *evaluator.Pool, flights *evaluate.Flights) {
+func (p *Pipeline) drain(ctx context.Context, pool *evaluator.Pool, running *evaluate.RunningJobs) {
 	pool.Drain()
 	grace, cancel := context.WithTimeout(ctx, p.config.Grace)
 	defer cancel()
-	if err := p.record(ctx, flights.Land(grace)); err != nil {
+	if err := p.record(ctx, running.Finish(grace)); err != nil {
 		p.config.Logger.Warn("the last verdicts may not be stored, so their jobs may run again", zap.Error(err))
 	}
 }

@@ -20,25 +20,25 @@ const patience = 10 * time.Second
 func (p *Pipeline) dedup() stream.Stage { return dedup.Stage(p.Log, p.config.Tracks) }
 func (p *Pipeline) grade() stream.Stage { return grade.Stage(p.Log, p.config.Tracks, p.config.Logger) }
 
-func (p *Pipeline) evaluate(flights *evaluate.Flights) stream.Stage {
-	return evaluate.Stage(p.Log, flights, p.config.Unconfined)
+func (p *Pipeline) evaluate(running *evaluate.RunningJobs) stream.Stage {
+	return evaluate.Stage(p.Log, running, p.config.Unconfined)
 }
 
-// crew is stages at work. The failure of any, or of the engine, ends its context.
-type crew struct {
+// runningStages are stages at work. The failure of any, or of the engine, ends its context.
+type runningStages struct {
 	ctx    context.Context
 	runner *stream.Runner
 	group  *errgroup.Group
 }
 
-func (c crew) start(stages ...stream.Stage) {
+func (c runningStages) start(stages ...stream.Stage) {
 	for _, stage := range stages {
 		c.group.Go(func() error { return c.runner.Run(c.ctx, stage) })
 	}
 }
 
 // await waits for each stage in turn, past all that the one before it wrote.
-func (c crew) await(stages ...stream.Stage) error {
+func (c runningStages) await(stages ...stream.Stage) error {
 	for _, stage := range stages {
 		if err := c.runner.Await(c.ctx, stage); err != nil {
 			return err
@@ -47,8 +47,8 @@ func (c crew) await(stages ...stream.Stage) error {
 	return nil
 }
 
-// work calls lead with a crew, and stops the crew when lead returns.
-func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
+// work calls lead, and stops the stages that it started when lead returns.
+func (p *Pipeline) work(ctx context.Context, lead func(runningStages) error) error {
 	if err := p.bind(ctx); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (p *Pipeline) work(ctx context.Context, lead func(crew) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.watchStore(ctx) })
 	group.Go(func() error {
-		if err := lead(crew{ctx, cmp.Or(p.runner, stream.NewRunner(p.Log, p.config.Logger, patience)), group}); err != nil {
+		if err := lead(runningStages{ctx, cmp.Or(p.runner, stream.NewRunner(p.Log, p.config.Logger, patience)), group}); err != nil {
 			return err
 		}
 		return finished

@@ -11,7 +11,7 @@ import (
 // standIn runs a command's stages, each once no server does. Joining a server's
 // group would interrupt it, and would bring its jobs to a machine that may lack
 // the tools for them.
-func (p *Pipeline) standIn(c crew, stages ...stream.Stage) {
+func (p *Pipeline) standIn(c runningStages, stages ...stream.Stage) {
 	log, shared := p.Log.(*kafkalog.Log)
 	if !shared {
 		c.start(stages...)

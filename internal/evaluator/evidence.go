@@ -128,7 +128,7 @@ func (w *Work) weigh(result sandbox.Result, seen error) error {
 	return seen
 }
 
-// vouched makes a build fail, and so stay off the shelf, if the machine may have had a hand in it.
+// vouched makes a build fail, and so stay out of the build cache, if the machine may have had a hand in it.
 func (w *Work) vouched(build func(dir string) error) func(dir string) error {
 	return func(dir string) error {
 		before := w.evidence

@@ -77,11 +77,11 @@ type Config struct {
 
 // Pool runs jobs, as many at once as it has workers and memory for.
 type Pool struct {
-	config    Config
-	workers   *semaphore.Weighted
-	memory    *memory
-	shelf     *shelf
-	evaluated atomic.Int64
+	config     Config
+	workers    *semaphore.Weighted
+	memory     *memory
+	buildCache *buildCache
+	evaluated  atomic.Int64
 	// shortages counts the looks that found a disk full.
 	shortages atomic.Int64
 	// tools has the time at which each tool was last seen in a wanted version.
@@ -93,7 +93,7 @@ type Pool struct {
 
 // NewPool returns a pool. It holds nothing that needs closing.
 func NewPool(config Config) *Pool {
-	p := &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), shelf: newShelf(config.Dir, shelfBytes)}
+	p := &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), buildCache: newBuildCache(config.Dir, buildCacheBytes)}
 	p.memory = newMemory(sandbox.MachineMemory(), config.Workers)
 	p.open, p.drain = context.WithCancel(context.Background())
 	return p

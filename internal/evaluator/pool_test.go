@@ -126,12 +126,12 @@ func TestABrokenBuildIsTriedOncePerAttempt(t *testing.T) {
 	}
 }
 
-func TestTheShelfDropsLeftoversAndOldBuildsButNothingInUse(t *testing.T) {
+func TestTheBuildCacheDropsLeftoversAndOldBuildsButNothingInUse(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.MkdirAll(filepath.Join(dir, "left-by-a-crash/files"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	s := newShelf(dir, 10)
+	s := newBuildCache(dir, 10)
 	for _, name := range []string{"used", "old", "new"} {
 		_, release, _, err := s.get(name, "", func(dir string) error { return os.WriteFile(dir+"/file", make([]byte, 8), 0o600) })
 		if err != nil {
@@ -145,11 +145,11 @@ func TestTheShelfDropsLeftoversAndOldBuildsButNothingInUse(t *testing.T) {
 	s.limit = 1
 	s.sweep()
 	if left, _ := filepath.Glob(dir + "/*"); fmt.Sprint(left) != fmt.Sprint([]string{dir + "/new", dir + "/used"}) {
-		t.Errorf("the shelf holds %v", left)
+		t.Errorf("the buildCache holds %v", left)
 	}
 }
 
-func TestAnImageIsUnpackedOnceEvenIfItOutgrowsTheShelf(t *testing.T) {
+func TestAnImageIsUnpackedOnceEvenIfItOutgrowsTheBuildCache(t *testing.T) {
 	blobs, err := blob.Open(t.Context(), t.TempDir(), "")
 	if err != nil {
 		t.Fatal(err)
@@ -175,8 +175,8 @@ func TestAnImageIsUnpackedOnceEvenIfItOutgrowsTheShelf(t *testing.T) {
 	if builds != 2 {
 		t.Errorf("%d builds, want one on the host and one in the image", builds)
 	}
-	pool.shelf.limit = 10
-	pool.shelf.sweep()
+	pool.buildCache.limit = 10
+	pool.buildCache.sweep()
 	if verdict := evaluate(t, pool, id, 0); verdict.Status != schemas.Passed || logs.FilterMessage("unpacking an image").Len() != 2 {
 		t.Errorf("want one unpacking before the sweep and one after; verdict = %+v, log = %v", verdict, logs.All())
 	}

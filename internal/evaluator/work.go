@@ -70,7 +70,7 @@ func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, erro
 
 // Scratch returns a new, empty folder that is removed when the job ends.
 func (w *Work) Scratch() (string, error) {
-	dir, discard, err := w.pool.shelf.scratch()
+	dir, discard, err := w.pool.buildCache.scratch()
 	if err != nil {
 		return "", fmt.Errorf("make a scratch folder: %w", err)
 	}
@@ -98,13 +98,13 @@ func (w *Work) Shared(ctx context.Context, key any, build func(dir string) error
 	}
 	entry := schemas.Job{Salt: w.Job.Salt, Spec: content}
 	entry.Seal()
-	return w.shelved(ctx, entry.Key, w.vouched(build))
+	return w.cachedBuild(ctx, entry.Key, w.vouched(build))
 }
 
-func (w *Work) shelved(ctx context.Context, name string, build func(dir string) error) (string, error) {
+func (w *Work) cachedBuild(ctx context.Context, name string, build func(dir string) error) (string, error) {
 	attempt := fmt.Sprint(w.Job.Attempt, " ", w.Job.Contest)
 	for {
-		dir, release, busy, err := w.pool.shelf.get(name, attempt, build)
+		dir, release, busy, err := w.pool.buildCache.get(name, attempt, build)
 		if err != nil {
 			return "", err
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// imageEntry names an image on the shelf. An id comes from a job, so it is not trusted as a file's name.
+// imageEntry names an image in the build cache. An id comes from a job, so it is not trusted as a file's name.
 func imageEntry(id string) string {
 	entry := schemas.Job{Kind: "image", Spec: fmt.Appendf(nil, "%q", id)}
 	entry.Seal()
@@ -26,7 +26,7 @@ func (w *Work) Enter(ctx context.Context, imageID string) error {
 	if imageID == "" || imageID == w.place {
 		return nil
 	}
-	dir, err := w.shelved(ctx, imageEntry(imageID), func(dir string) error {
+	dir, err := w.cachedBuild(ctx, imageEntry(imageID), func(dir string) error {
 		w.pool.config.Logger.Info("unpacking an image", zap.String("image", imageID))
 		return image.Unpack(ctx, w.Blobs, imageID, dir, io.Discard)
 	})
@@ -50,7 +50,7 @@ func (w *Work) Image() sandbox.Image { return w.image }
 func (p *Pool) Image(ctx context.Context, id string, progress io.Writer) (unpacked sandbox.Image, release func(), err error) {
 	attempt := rand.Text() // no earlier failure counts
 	for {
-		dir, release, busy, err := p.shelf.get(imageEntry(id), attempt, func(dir string) error {
+		dir, release, busy, err := p.buildCache.get(imageEntry(id), attempt, func(dir string) error {
 			return image.Unpack(ctx, p.config.Blobs, id, dir, progress)
 		})
 		if err != nil {

@@ -22,25 +22,25 @@ const crowded = 1024
 
 // Stage reads jobs, and writes verdicts and the answers to those who asked. Only a process
 // that is itself unconfined gives one contest's unconfined verdicts to another.
-func Stage(log stream.Log, flights *Flights, unconfined bool) stream.Stage {
+func Stage(log stream.Log, runningJobs *RunningJobs, unconfined bool) stream.Stage {
 	return stream.Stage{
 		Name:   "evaluate",
 		Group:  "evaluate",
 		Topics: []string{schemas.TopicJobs},
 		Open: func() stream.Processor {
-			return &processor{log: log, flights: flights, unconfined: unconfined, due: make(chan struct{}, 1)}
+			return &processor{log: log, runningJobs: runningJobs, unconfined: unconfined, due: make(chan struct{}, 1)}
 		},
 	}
 }
 
 type processor struct {
-	log        stream.Log
-	flights    *Flights
-	unconfined bool
-	cache      *cache    // nil until the first job
-	waiting    []request // in order of offset
-	withdrawn  withdrawals
-	next       int64 // the offset after the last job
+	log         stream.Log
+	runningJobs *RunningJobs
+	unconfined  bool
+	cache       *cache    // nil until the first job
+	waiting     []request // in order of offset
+	withdrawn   withdrawals
+	next        int64 // the offset after the last job
 
 	running   atomic.Int64
 	lingering atomic.Bool
@@ -48,10 +48,10 @@ type processor struct {
 }
 
 type request struct {
-	offset    int64
-	job       schemas.Job
-	flight    *flight
-	withdrawn bool
+	offset     int64
+	job        schemas.Job
+	runningJob *runningJob
+	withdrawn  bool
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
@@ -80,12 +80,12 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 		return answer(job, verdict, out)
 	}
 	p.running.Add(1)
-	p.waiting = append(p.waiting, request{offset: record.Offset, job: job, flight: p.flights.join(job, p.landed)})
+	p.waiting = append(p.waiting, request{offset: record.Offset, job: job, runningJob: p.runningJobs.join(job, p.jobEnded)})
 	return nil
 }
 
-// landed is called, from any goroutine, as each request's job ends.
-func (p *processor) landed() {
+// jobEnded is called, from any goroutine, as each request's job ends.
+func (p *processor) jobEnded() {
 	wake := func() {
 		select {
 		case p.due <- struct{}{}:
@@ -121,7 +121,7 @@ func (p *processor) withdraw(ctx context.Context, partition stream.Partition) er
 	for i, r := range p.waiting {
 		if !r.withdrawn && p.withdrawn.cover(r.job, r.offset) {
 			p.waiting[i].withdrawn = true
-			p.flights.withdraw(r.flight)
+			p.runningJobs.withdraw(r.runningJob)
 		}
 	}
 	p.withdrawn.forget(p.next)
@@ -134,31 +134,31 @@ func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
 	}
 	var ended []request
 	p.waiting = slices.DeleteFunc(p.waiting, func(r request) bool {
-		over := r.flight.over()
-		if over && !r.flight.dropped.Load() {
+		over := r.runningJob.over()
+		if over && !r.runningJob.dropped.Load() {
 			ended = append(ended, r)
 		}
 		return over
 	})
 	// Verdicts are emitted first, so that none is told to a contest and then lost.
-	recorded := map[*flight]bool{}
+	recorded := map[*runningJob]bool{}
 	for _, r := range ended {
-		if _, cached := p.cache.find(r.job); cached || recorded[r.flight] {
+		if _, cached := p.cache.find(r.job); cached || recorded[r.runningJob] {
 			continue
 		}
-		verdict := *r.flight.verdict.Load()
+		verdict := *r.runningJob.verdict.Load()
 		record, err := stream.Event(schemas.TopicVerdicts, verdict.Key, verdict.ID, &verdict)
 		if err != nil {
 			return err
 		}
 		out.Emit(record)
-		recorded[r.flight] = true
+		recorded[r.runningJob] = true
 		p.cache.remember(verdict)
 	}
 	for _, r := range ended {
 		verdict, cached := p.cache.find(r.job)
 		if !cached {
-			verdict = *r.flight.verdict.Load()
+			verdict = *r.runningJob.verdict.Load()
 		}
 		if err := answer(r.job, verdict, out); err != nil {
 			return err

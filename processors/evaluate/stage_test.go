@@ -57,10 +57,10 @@ func (b *bench) evaluate(ctx context.Context, job schemas.Job, still func() bool
 }
 
 // process stands for a new process, which remembers nothing.
-func (b *bench) process() (stream.Stage, *Flights) {
-	flights := NewFlights(b.evaluate)
-	b.t.Cleanup(flights.Close)
-	return Stage(b.log, flights, b.unconfined), flights
+func (b *bench) process() (stream.Stage, *RunningJobs) {
+	runningJobs := NewRunningJobs(b.evaluate)
+	b.t.Cleanup(runningJobs.Close)
+	return Stage(b.log, runningJobs, b.unconfined), runningJobs
 }
 
 func (b *bench) ask(contest string, attempt int, names ...string) {
@@ -177,10 +177,10 @@ func TestALongJobHoldsTheCommitButNoOtherAnswerAndSurvivesARebalance(t *testing.
 func TestAJobThatWasCutShortRunsAgain(t *testing.T) {
 	b := newBench(t)
 	b.ask("a", 0, "slow")
-	stage, flights := b.process()
+	stage, runningJobs := b.process()
 	running := stagetest.Start(t, b.log, stage)
 	<-b.started
-	flights.Close()
+	runningJobs.Close()
 	running.Stop()
 	close(b.release)
 	stage, _ = b.process()

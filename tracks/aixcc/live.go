@@ -105,7 +105,7 @@ func (s *auditing) keepGrading(ctx context.Context, changed <-chan struct{}, don
 		}
 		if owed && !s.Config.Served() {
 			err := deployment.With(ctx, s.Config, deployment.Start, func(p *deployment.Pipeline) error {
-				_, err := p.Process(ctx, deployment.Errand{Contest: s.in.Contest})
+				_, err := p.Process(ctx, deployment.WaitRequest{Contest: s.in.Contest})
 				return err
 			})
 			if owed = err != nil; owed && ctx.Err() == nil && fmt.Sprint(err) != failure {

@@ -182,7 +182,7 @@ func (s *server) watchScoring(r scoringRun) {
 }
 
 func (s *server) finishScoring(ctx context.Context, r scoringRun) error {
-	if err := s.Pipeline.Await(ctx, deployment.Errand{Contest: r.State.Round}); err != nil {
+	if err := s.Pipeline.Await(ctx, deployment.WaitRequest{Contest: r.State.Round}); err != nil {
 		return err
 	}
 	standings, err := s.Pipeline.Store.Standings(ctx, r.State.Round, schemas.MainRun)

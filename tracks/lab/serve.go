@@ -33,7 +33,7 @@ const (
 type server struct {
 	*route.Env
 	// terminals is nil if they are off.
-	terminals *terminal.Desk
+	terminals *terminal.Server
 }
 
 func serve(flags *pflag.FlagSet) route.Service {
@@ -101,7 +101,7 @@ func (o *terminalOptions) settle(config deployment.Config, withAPI bool) error {
 	return nil
 }
 
-func (o *terminalOptions) open(config deployment.Config, p *deployment.Pipeline) (*terminal.Desk, error) {
+func (o *terminalOptions) open(config deployment.Config, p *deployment.Pipeline) (*terminal.Server, error) {
 	box, err := config.Sandbox()
 	if err != nil {
 		return nil, fmt.Errorf("--terminals works only with a sandbox: %w", err)

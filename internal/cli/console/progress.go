@@ -63,16 +63,16 @@ func IsTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// Process runs an errand, and tells the user of its jobs.
-func (c *Console) Process(ctx context.Context, p *deployment.Pipeline, errand deployment.Errand) error {
+// Process runs a request, and tells the user of its jobs.
+func (c *Console) Process(ctx context.Context, p *deployment.Pipeline, wait deployment.WaitRequest) error {
 	meter := &progress{Console: c}
-	errand.Progress = meter.update
-	evaluated, err := p.Process(ctx, errand)
+	wait.Progress = meter.update
+	evaluated, err := p.Process(ctx, wait)
 	meter.clear()
 	if err != nil {
 		return err
 	}
-	jobs, err := p.Jobs(ctx, errand.Contest)
+	jobs, err := p.Jobs(ctx, wait.Contest)
 	if evaluated > 0 || jobs.Done > 0 {
 		c.Tell("Evaluated %s here; the standings rest on %s", report.Count(evaluated, "job"), report.Count(jobs.Done, "verdict"))
 	}

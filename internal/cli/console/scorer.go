@@ -69,11 +69,11 @@ func (s *Scorer) Read(ctx context.Context, read func(context.Context, host.Host)
 // Await waits for the pipeline and prints the standings, after publishing if it is told to.
 func (s *Scorer) Await(ctx context.Context, in *host.Batch, publish bool) error {
 	return s.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
-		errand := deployment.Errand{Contest: in.Contest}
+		wait := deployment.WaitRequest{Contest: in.Contest}
 		if publish {
-			errand.Publish = func(ctx context.Context) error { return in.Publish(ctx, p) }
+			wait.Publish = func(ctx context.Context) error { return in.Publish(ctx, p) }
 		}
-		if err := s.Process(ctx, p, errand); err != nil {
+		if err := s.Process(ctx, p, wait); err != nil {
 			return err
 		}
 		standings, err := lookup.Selection{Contest: in.Contest, Run: schemas.MainRun, Split: in.Split}.Standings(ctx, p)

@@ -39,8 +39,8 @@ func Nowhere(ctx context.Context, _ schemas.Job, _ func() bool) (schemas.Verdict
 	return schemas.Verdict{}, ctx.Err()
 }
 
-// Desk holds the jobs that nobody has started. It is safe for concurrent use.
-type Desk struct {
+// Queue holds the jobs that nobody has started. It is safe for concurrent use.
+type Queue struct {
 	term time.Duration
 
 	mu      sync.Mutex
@@ -65,21 +65,21 @@ type ticket struct {
 	ended chan *schemas.Verdict
 }
 
-// NewDesk returns one whose leases last for term.
-func NewDesk(term time.Duration) *Desk {
-	return &Desk{term: term, lent: map[string]*ticket{}, posted: make(chan struct{})}
+// NewQueue returns one whose leases last for term.
+func NewQueue(term time.Duration) *Queue {
+	return &Queue{term: term, lent: map[string]*ticket{}, posted: make(chan struct{})}
 }
 
 // Evaluate gives a job to whoever is free first, a worker or local, if still then says so.
-func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, still func() bool, local Local) (schemas.Verdict, error) {
+func (q *Queue) Evaluate(ctx context.Context, job schemas.Job, still func() bool, local Local) (schemas.Verdict, error) {
 	for losses := 0; losses < mostLosses; {
 		untaken, taken := context.WithCancel(ctx)
-		t := d.post(job, still, taken)
-		verdict, err := local(untaken, job, func() bool { return d.keep(t) && still() })
-		if taken(); d.keep(t) {
+		t := q.post(job, still, taken)
+		verdict, err := local(untaken, job, func() bool { return q.keep(t) && still() })
+		if taken(); q.keep(t) {
 			return verdict, err
 		}
-		switch answer, expired := d.await(ctx, t); {
+		switch answer, expired := q.await(ctx, t); {
 		case answer != nil:
 			return *answer, nil
 		case ctx.Err() != nil:
@@ -95,50 +95,50 @@ func (d *Desk) Evaluate(ctx context.Context, job schemas.Job, still func() bool,
 	return verdict, err
 }
 
-func (d *Desk) post(job schemas.Job, still func() bool, taken context.CancelFunc) *ticket {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (q *Queue) post(job schemas.Job, still func() bool, taken context.CancelFunc) *ticket {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	t := &ticket{job: job, still: still, taken: taken, ended: make(chan *schemas.Verdict, 1)}
-	t.place = d.waiting.PushBack(t)
-	close(d.posted)
-	d.posted = make(chan struct{})
+	t.place = q.waiting.PushBack(t)
+	close(q.posted)
+	q.posted = make(chan struct{})
 	return t
 }
 
 // keep takes a job off offer, and reports whether no worker has had it.
-func (d *Desk) keep(t *ticket) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (q *Queue) keep(t *ticket) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if t.place != nil {
-		d.waiting.Remove(t.place)
+		q.waiting.Remove(t.place)
 		t.place = nil
 	}
 	return t.lease == ""
 }
 
-func (d *Desk) await(ctx context.Context, t *ticket) (verdict *schemas.Verdict, expired bool) {
+func (q *Queue) await(ctx context.Context, t *ticket) (verdict *schemas.Verdict, expired bool) {
 	select {
 	case verdict = <-t.ended:
 		return verdict, false
 	case <-t.expiry.C:
 	case <-ctx.Done():
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if delete(d.lent, t.lease); len(t.ended) > 0 { // it came just in time
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if delete(q.lent, t.lease); len(t.ended) > 0 { // it came just in time
 		return <-t.ended, false
 	}
 	return nil, true
 }
 
 // first returns the oldest job that is still wanted, if any, and ends the waits of those before it.
-func (d *Desk) first() *ticket {
-	for d.waiting.Len() > 0 {
-		t, _ := d.waiting.Front().Value.(*ticket)
+func (q *Queue) first() *ticket {
+	for q.waiting.Len() > 0 {
+		t, _ := q.waiting.Front().Value.(*ticket)
 		if t.still() {
 			return t
 		}
-		d.waiting.Remove(t.place)
+		q.waiting.Remove(t.place)
 		t.place = nil
 		t.taken()
 	}
@@ -146,53 +146,53 @@ func (d *Desk) first() *ticket {
 }
 
 // Take waits for a job, and returns false if ctx ends first.
-func (d *Desk) Take(ctx context.Context) (Lease, bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.callers++
-	defer func() { d.callers, d.heard = d.callers-1, time.Now() }()
-	t := d.first()
-	for ; t == nil && ctx.Err() == nil; t = d.first() {
-		posted := d.posted
-		d.mu.Unlock()
+func (q *Queue) Take(ctx context.Context) (Lease, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.callers++
+	defer func() { q.callers, q.heard = q.callers-1, time.Now() }()
+	t := q.first()
+	for ; t == nil && ctx.Err() == nil; t = q.first() {
+		posted := q.posted
+		q.mu.Unlock()
 		select {
 		case <-posted:
 		case <-ctx.Done():
 		}
-		d.mu.Lock()
+		q.mu.Lock()
 	}
 	if ctx.Err() != nil {
 		return Lease{}, false
 	}
-	d.waiting.Remove(t.place)
-	t.place, t.lease, t.expiry = nil, rand.Text(), time.NewTimer(d.term)
-	d.lent[t.lease] = t
+	q.waiting.Remove(t.place)
+	t.place, t.lease, t.expiry = nil, rand.Text(), time.NewTimer(q.term)
+	q.lent[t.lease] = t
 	t.taken()
-	return Lease{ID: t.lease, Seconds: d.term.Seconds(), Job: t.job}, true
+	return Lease{ID: t.lease, Seconds: q.term.Seconds(), Job: t.job}, true
 }
 
-func (d *Desk) with(id string, use func(*ticket) error) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.heard = time.Now(); d.lent[id] == nil {
+func (q *Queue) with(id string, use func(*ticket) error) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.heard = time.Now(); q.lent[id] == nil {
 		return ErrGone
 	}
-	return use(d.lent[id])
+	return use(q.lent[id])
 }
 
 // Renew starts a lease's term again.
-func (d *Desk) Renew(id string) error {
-	return d.with(id, func(t *ticket) error { t.expiry.Reset(d.term); return nil })
+func (q *Queue) Renew(id string) error {
+	return q.with(id, func(t *ticket) error { t.expiry.Reset(q.term); return nil })
 }
 
 // Return hands a job back unfinished.
-func (d *Desk) Return(id string) error {
-	return d.with(id, func(t *ticket) error { delete(d.lent, id); t.ended <- nil; return nil })
+func (q *Queue) Return(id string) error {
+	return q.with(id, func(t *ticket) error { delete(q.lent, id); t.ended <- nil; return nil })
 }
 
 // Finish ends a lease with what the worker found. Which job that is of, and when, are not the worker's to say.
-func (d *Desk) Finish(id string, found schemas.Verdict) error {
-	return d.with(id, func(t *ticket) error {
+func (q *Queue) Finish(id string, found schemas.Verdict) error {
+	return q.with(id, func(t *ticket) error {
 		v := t.job.Verdict()
 		v.Status, v.Outcome, v.Error = found.Status, found.Outcome, found.Error
 		v.Time, v.WallMillis, v.CPUMillis, v.Limits = time.Now().UnixMilli(), found.WallMillis, found.CPUMillis, found.Limits
@@ -206,15 +206,15 @@ func (d *Desk) Finish(id string, found schemas.Verdict) error {
 		if err := cmp.Or(err, v.Seal()); err != nil {
 			return err
 		}
-		delete(d.lent, id)
+		delete(q.lent, id)
 		t.ended <- &v
 		return nil
 	})
 }
 
 // Attended reports whether any worker has called within a lease's term.
-func (d *Desk) Attended() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.callers > 0 || time.Since(d.heard) < d.term
+func (q *Queue) Attended() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.callers > 0 || time.Since(q.heard) < q.term
 }

@@ -16,7 +16,7 @@ var passed = schemas.Verdict{Status: schemas.Passed, Outcome: []byte("{}"), Key:
 
 func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 	const jobs = 500
-	desk, slot := NewDesk(time.Hour), make(chan struct{}, 1)
+	queue, slot := NewQueue(time.Hour), make(chan struct{}, 1)
 	var runs [jobs]atomic.Int32
 	ran := func(job schemas.Job) { i, _ := strconv.Atoi(job.Key); runs[i].Add(1) }
 	local := func(ctx context.Context, job schemas.Job, still func() bool) (schemas.Verdict, error) {
@@ -35,25 +35,25 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 	slot <- struct{}{} // so that the worker surely gets some
 	go func() {
 		for n := 0; ; n++ {
-			l, ok := desk.Take(t.Context())
+			l, ok := queue.Take(t.Context())
 			if !ok {
 				return
 			} else if n == 20 {
 				<-slot
 			}
 			if n%3 == 0 {
-				_ = desk.Return(l.ID)
+				_ = queue.Return(l.ID)
 				continue
 			}
 			ran(l.Job)
-			_ = desk.Finish(l.ID, passed)
+			_ = queue.Finish(l.ID, passed)
 		}
 	}()
 	var all sync.WaitGroup
 	for i := range jobs {
 		all.Go(func() {
 			job := schemas.Job{Key: strconv.Itoa(i)}
-			if v, err := desk.Evaluate(t.Context(), job, wanted, local); err != nil || v.Key != job.Key || runs[i].Load() != 1 {
+			if v, err := queue.Evaluate(t.Context(), job, wanted, local); err != nil || v.Key != job.Key || runs[i].Load() != 1 {
 				t.Errorf("job %d ran %d times, and gave %+v, %v", i, runs[i].Load(), v, err)
 			}
 		})
@@ -62,16 +62,16 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 }
 
 func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
-	desk, verdicts := NewDesk(time.Millisecond), make(chan schemas.Verdict)
-	go func() { v, _ := desk.Evaluate(t.Context(), schemas.Job{}, wanted, Nowhere); verdicts <- v }()
+	queue, verdicts := NewQueue(time.Millisecond), make(chan schemas.Verdict)
+	go func() { v, _ := queue.Evaluate(t.Context(), schemas.Job{}, wanted, Nowhere); verdicts <- v }()
 	var last Lease
 	for range mostLosses {
-		last, _ = desk.Take(t.Context())
+		last, _ = queue.Take(t.Context())
 	}
 	if v := <-verdicts; v.Status != schemas.Errored {
 		t.Errorf("the verdict is %+v", v)
 	}
-	if err := desk.Finish(last.ID, passed); !errors.Is(err, ErrGone) {
+	if err := queue.Finish(last.ID, passed); !errors.Is(err, ErrGone) {
 		t.Errorf("a late verdict gave %v", err)
 	}
 }
@@ -79,12 +79,12 @@ func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
 func wanted() bool { return true }
 
 func TestAWorkerIsNotLentAJobThatNobodyWants(t *testing.T) {
-	desk, lent := NewDesk(time.Hour), make(chan Lease)
-	go func() { lease, _ := desk.Take(t.Context()); lent <- lease }()
-	if _, err := desk.Evaluate(t.Context(), schemas.Job{Key: "old"}, func() bool { return false }, Nowhere); err == nil {
+	queue, lent := NewQueue(time.Hour), make(chan Lease)
+	go func() { lease, _ := queue.Take(t.Context()); lent <- lease }()
+	if _, err := queue.Evaluate(t.Context(), schemas.Job{Key: "old"}, func() bool { return false }, Nowhere); err == nil {
 		t.Error("a withdrawn job has a verdict")
 	}
-	go func() { _, _ = desk.Evaluate(t.Context(), schemas.Job{Key: "new"}, wanted, Nowhere) }()
+	go func() { _, _ = queue.Evaluate(t.Context(), schemas.Job{Key: "new"}, wanted, Nowhere) }()
 	if key := (<-lent).Job.Key; key != "new" {
 		t.Errorf("the worker got the job %q", key)
 	}

@@ -19,7 +19,7 @@ const (
 
 // events sends a board whenever it differs for this viewer, so that not even the
 // timing of events tells of what is hidden. A slow viewer skips to the newest.
-func (s *Server) events(c *route.Call, sight *live.Sight) error {
+func (s *Server) events(c *route.Call, visible *live.Visibility) error {
 	defer s.viewers.Add(-1)
 	if s.viewers.Add(1) > maxViewers {
 		return route.Fail(http.StatusServiceUnavailable, "past the limit of %d viewers", maxViewers)
@@ -36,13 +36,13 @@ func (s *Server) events(c *route.Call, sight *live.Sight) error {
 	var sent []byte
 	term := s.Term(c.Caller.Hash)
 	for {
-		board, err := sight.Board(c.Ctx)
+		board, err := visible.Board(c.Ctx)
 		if err != nil || !bytes.Equal(board, sent) && !send("event: standings\ndata: %s\n\n", board) {
 			return nil //nolint:nilerr // the answer has begun, and the viewer will reconnect
 		}
 		sent = board
 		select {
-		case <-sight.Changed:
+		case <-visible.Changed:
 		case <-term.Done():
 		case <-ticker.C:
 			if !send(":\n\n") {
@@ -53,7 +53,7 @@ func (s *Server) events(c *route.Call, sight *live.Sight) error {
 		case <-s.Life.Done():
 			return nil
 		}
-		if sight, err = s.see(c); err != nil || term.Err() != nil {
+		if visible, err = s.see(c); err != nil || term.Err() != nil {
 			send("event: gone\ndata: {}\n\n")
 			return nil //nolint:nilerr // the viewer has been told
 		}

@@ -48,17 +48,17 @@ func (s *Server) me(c *route.Call) error {
 
 func (s *Server) readingRoutes() []route.Route {
 	// board makes a route that shows something of one board.
-	board := func(path, summary string, roles []access.Role, gives any, handle func(*route.Call, *live.Sight) error, query ...string) route.Route {
+	board := func(path, summary string, roles []access.Role, gives any, handle func(*route.Call, *live.Visibility) error, query ...string) route.Route {
 		return route.Route{Pattern: "GET " + route.ContestPath + path, Summary: summary, Roles: roles, Gives: gives, Query: append(query, "split", "run", "view"),
 			Handle: func(c *route.Call) error {
-				sight, err := s.see(c)
+				visible, err := s.see(c)
 				if err != nil {
 					return err
 				}
-				return handle(c, sight)
+				return handle(c, visible)
 			}}
 	}
-	overview := board("/overview", "Get what the charts show", route.Anyone, live.Overview{}, func(c *route.Call, sight *live.Sight) error { return c.JSON(sight.Overview(c.Ctx)) })
+	overview := board("/overview", "Get what the charts show", route.Anyone, live.Overview{}, func(c *route.Call, visible *live.Visibility) error { return c.JSON(visible.Overview(c.Ctx)) })
 	for _, t := range s.config.Tracks {
 		if t.Presenter.Charts != nil {
 			overview.Also = append(overview.Also, t.Presenter.Charts(nil, false))
@@ -68,7 +68,7 @@ func (s *Server) readingRoutes() []route.Route {
 		{Pattern: "GET /v1/me", Summary: "Say who the caller is", Roles: route.Anyone, Gives: identity{}, Handle: s.me},
 		{Pattern: "GET /v1/contests", Summary: "List the contests", Roles: route.Anyone, Gives: []live.Summary{}, Query: []string{"view"},
 			Handle: func(c *route.Call) error { return c.JSON(s.Hub.Contests(viewer(c)), nil) }},
-		board("", "Get a board, with its columns and state", route.Anyone, live.Board{}, func(c *route.Call, sight *live.Sight) error { return c.JSON(sight.Board(c.Ctx)) }),
+		board("", "Get a board, with its columns and state", route.Anyone, live.Board{}, func(c *route.Call, visible *live.Visibility) error { return c.JSON(visible.Board(c.Ctx)) }),
 		board("/events", "Follow a board: a `standings` event now and at each change", route.Anyone, "text/event-stream", s.events),
 		board("/leaderboard", "Get the standings, as the command line prints them", route.Anyone, rows{}, leaderboard, "task"),
 		overview,
@@ -87,7 +87,7 @@ func viewer(c *route.Call) access.Grant {
 	return c.Caller
 }
 
-func (s *Server) see(c *route.Call) (*live.Sight, error) {
+func (s *Server) see(c *route.Call) (*live.Visibility, error) {
 	query := live.Query{Contest: c.Request.PathValue("contest"), Run: c.Query("run"), Split: c.Query("split")}
 	if query.Run != "" && c.Caller.Role != access.Organiser {
 		return nil, live.ErrForbidden
@@ -103,22 +103,22 @@ func sendTable(c *route.Call, table report.Table) error {
 	return c.Send("application/json", content.Bytes())
 }
 
-func leaderboard(c *route.Call, sight *live.Sight) (err error) {
-	standings := sight.Standings()
+func leaderboard(c *route.Call, visible *live.Visibility) (err error) {
+	standings := visible.Standings()
 	if task := c.Query("task"); task != "" {
-		if standings, err = sight.TaskBoard(c.Ctx, task); err != nil {
+		if standings, err = visible.TaskBoard(c.Ctx, task); err != nil {
 			return err
 		}
 	}
 	return sendTable(c, report.Leaderboard(standings))
 }
 
-func results(c *route.Call, sight *live.Sight) error {
+func results(c *route.Call, visible *live.Visibility) error {
 	tests, err := route.Flag("tests", c.Query("tests"), false)
 	if err != nil {
 		return err
 	}
-	tasks, err := sight.Details(c.Ctx, c.Query("entrant"))
+	tasks, err := visible.Details(c.Ctx, c.Query("entrant"))
 	if err != nil {
 		return err
 	}
@@ -133,17 +133,17 @@ func results(c *route.Call, sight *live.Sight) error {
 	return sendTable(c, report.Submissions(tasks))
 }
 
-func explanation(c *route.Call, sight *live.Sight) error {
+func explanation(c *route.Call, visible *live.Visibility) error {
 	entrant := cmp.Or(c.Query("entrant"), c.Caller.Entrant)
 	if entrant == "" {
 		return publish.Refusef("name the entrant with ?entrant=")
 	}
-	e, err := sight.Explain(c.Ctx, entrant)
+	e, err := visible.Explain(c.Ctx, entrant)
 	if err != nil || c.Query("format") != "text" {
 		return c.JSON(e, err)
 	}
-	tasks, err := sight.Details(c.Ctx, entrant)
-	standings := *sight.Standings()
+	tasks, err := visible.Details(c.Ctx, entrant)
+	standings := *visible.Standings()
 	if e.Standing != nil { // only this one has the notes
 		standings.Entries = slices.Clone(standings.Entries)
 		standings.Entries[slices.IndexFunc(standings.Entries, func(s schemas.Standing) bool { return s.Entrant == e.Entrant })] = *e.Standing
@@ -155,8 +155,8 @@ func explanation(c *route.Call, sight *live.Sight) error {
 	return c.Send(plainText, text.Bytes())
 }
 
-func (s *Server) exhibit(c *route.Call, sight *live.Sight) error {
-	exhibit, err := sight.Exhibit(c.Ctx, c.Query("entrant"), c.Query("blob"))
+func (s *Server) exhibit(c *route.Call, visible *live.Visibility) error {
+	exhibit, err := visible.Exhibit(c.Ctx, c.Query("entrant"), c.Query("blob"))
 	if err != nil {
 		return err
 	}
@@ -169,10 +169,10 @@ func (s *Server) exhibit(c *route.Call, sight *live.Sight) error {
 	return c.Send(plainText, []byte(text))
 }
 
-func (s *Server) diff(c *route.Call, sight *live.Sight) error {
+func (s *Server) diff(c *route.Call, visible *live.Visibility) error {
 	base, err := s.Hub.See(viewer(c), live.Query{Contest: c.Request.PathValue("contest"), Run: cmp.Or(c.Query("base"), schemas.MainRun), Split: c.Query("split")})
 	if err != nil {
 		return err
 	}
-	return c.JSON(live.Diff(c.Ctx, base, sight))
+	return c.JSON(live.Diff(c.Ctx, base, visible))
 }

@@ -24,7 +24,7 @@ const (
 
 func (s *Server) workRoutes() []route.Route {
 	const held, file = " /v1/work/leases/{lease}", " /v1/work/blobs/{blob}"
-	desk, workers := s.Pipeline.Desk(), []access.Role{access.Worker}
+	leases, workers := s.Pipeline.Leases(), []access.Role{access.Worker}
 	onLease := func(pattern, summary, takes string, do func(c *route.Call, id string) error) route.Route {
 		return route.Route{Pattern: pattern, Summary: summary, Roles: workers, Takes: takes, Gives: struct{}{}, Handle: func(c *route.Call) error {
 			err := do(c, c.Request.PathValue("lease"))
@@ -37,8 +37,8 @@ func (s *Server) workRoutes() []route.Route {
 	return []route.Route{
 		{Pattern: "POST /v1/work/leases", Summary: "Take a job. The list is empty if none came in 20 s, or at once with wait=false",
 			Roles: workers, Query: []string{"wait"}, Gives: []lease.Lease{}, Handle: s.lend},
-		onLease("POST"+held+"/renewal", "Keep a job for another term", "", func(_ *route.Call, id string) error { return desk.Renew(id) }),
-		onLease("DELETE"+held, "Hand a job back unfinished", "", func(_ *route.Call, id string) error { return desk.Return(id) }),
+		onLease("POST"+held+"/renewal", "Keep a job for another term", "", func(_ *route.Call, id string) error { return leases.Renew(id) }),
+		onLease("DELETE"+held, "Hand a job back unfinished", "", func(_ *route.Call, id string) error { return leases.Return(id) }),
 		onLease("POST"+held+"/verdict", "Finish a job", "application/json", s.finish),
 		{Pattern: "GET" + file, Summary: "Get a file by its SHA-256", Roles: workers, Gives: "application/octet-stream", Handle: s.getBlob},
 		{Pattern: "PUT" + file, Summary: "Store a file under its SHA-256", Roles: workers, Takes: "application/octet-stream", Gives: struct{}{}, Handle: s.putBlob},
@@ -58,7 +58,7 @@ func (s *Server) lend(c *route.Call) error {
 		return route.Fail(http.StatusServiceUnavailable, "the server is stopping")
 	}
 	leases := []lease.Lease{}
-	if taken, ok := s.Pipeline.Desk().Take(ctx); ok {
+	if taken, ok := s.Pipeline.Leases().Take(ctx); ok {
 		leases = append(leases, taken)
 	}
 	return c.JSON(leases, nil)
@@ -71,7 +71,7 @@ func (s *Server) finish(c *route.Call, id string) error {
 	}
 	var verdict schemas.Verdict
 	if err = schemas.Unmarshal(content, &verdict); err == nil {
-		err = s.Pipeline.Desk().Finish(id, verdict)
+		err = s.Pipeline.Leases().Finish(id, verdict)
 	}
 	if err != nil && !errors.Is(err, lease.ErrGone) {
 		return publish.Refusef("%w", err)

@@ -15,7 +15,7 @@ import (
 
 // Standings have no entries if they are withheld, and no label that is not a column.
 // In a confidential contest an entrant gets their own entry alone, with no rank.
-func (s *Sight) Standings() *schemas.Standings {
+func (s *Visibility) Standings() *schemas.Standings {
 	if s.organiser {
 		return s.board.standings
 	}
@@ -47,7 +47,7 @@ func (s *Sight) Standings() *schemas.Standings {
 }
 
 // tasks has the sheets that this viewer's boards and charts may be made from.
-func (s *Sight) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
+func (s *Visibility) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
 	if s.alone() {
 		return s.board.tasksOf(ctx, s.entrant)
 	}
@@ -55,7 +55,7 @@ func (s *Sight) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
 }
 
 // Board returns a Board as JSON. It changes only with what the viewer may see.
-func (s *Sight) Board(ctx context.Context) (json.RawMessage, error) {
+func (s *Visibility) Board(ctx context.Context) (json.RawMessage, error) {
 	scores, err := share(s, "scores", func() ([]byte, error) { return schemas.Marshal(s.scores()) })
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *Sight) Board(ctx context.Context) (json.RawMessage, error) {
 	return slices.Concat(scores[:len(scores)-1], []byte(","), stamp[1:]), nil
 }
 
-func (s *Sight) scores() Scores {
+func (s *Visibility) scores() Scores {
 	standings := s.Standings()
 	b := Scores{
 		Contest: s.board.contest, Track: standings.Track, Split: standings.Split, Splits: standings.Splits, Withheld: standings.Withheld,
@@ -86,7 +86,7 @@ func (s *Sight) scores() Scores {
 
 // version hashes the answers that the viewer can get, and nothing behind them. One
 // that cannot be had now is left out, so that the board outlasts a fault of ClickHouse.
-func (s *Sight) version(ctx context.Context, scores []byte) string {
+func (s *Visibility) version(ctx context.Context, scores []byte) string {
 	version, _ := share(s, "version", func() (string, error) {
 		if s.organiser {
 			return digest(s.board.standings.Heads, s.board.standings.Entries), nil
@@ -107,7 +107,7 @@ func digest(values ...any) string {
 }
 
 // TaskBoard ranks the entrants on one task.
-func (s *Sight) TaskBoard(ctx context.Context, id string) (*schemas.Standings, error) {
+func (s *Visibility) TaskBoard(ctx context.Context, id string) (*schemas.Standings, error) {
 	tasks, err := s.tasks(ctx)
 	at := slices.IndexFunc(tasks, func(t schemas.TaskResults) bool { return t.ID == id })
 	switch {
@@ -126,7 +126,7 @@ func (s *Sight) TaskBoard(ctx context.Context, id string) (*schemas.Standings, e
 }
 
 // Diff compares two boards, for an organiser.
-func Diff(ctx context.Context, a, b *Sight) ([]report.Move, error) {
+func Diff(ctx context.Context, a, b *Visibility) ([]report.Move, error) {
 	if !a.organiser || !b.organiser {
 		return nil, ErrForbidden
 	}

@@ -12,7 +12,7 @@ import (
 
 // Details returns one entrant's sheets. With "" it returns all for an organiser,
 // and their own for an entrant.
-func (s *Sight) Details(ctx context.Context, entrant string) ([]schemas.TaskResults, error) {
+func (s *Visibility) Details(ctx context.Context, entrant string) ([]schemas.TaskResults, error) {
 	switch {
 	case s.organiser && entrant == "":
 		return s.own.tasks(ctx)
@@ -38,7 +38,7 @@ func (s *Sight) Details(ctx context.Context, entrant string) ([]schemas.TaskResu
 }
 
 // Explain returns one entrant's results in full.
-func (s *Sight) Explain(ctx context.Context, entrant string) (Explanation, error) {
+func (s *Visibility) Explain(ctx context.Context, entrant string) (Explanation, error) {
 	tasks, err := s.Details(ctx, entrant)
 	if err != nil {
 		return Explanation{}, err
@@ -62,7 +62,7 @@ func (s *Sight) Explain(ctx context.Context, entrant string) (Explanation, error
 }
 
 // Exhibit finds a blob among the exhibits that the viewer may see of an entrant.
-func (s *Sight) Exhibit(ctx context.Context, entrant, blob string) (schemas.Exhibit, error) {
+func (s *Visibility) Exhibit(ctx context.Context, entrant, blob string) (schemas.Exhibit, error) {
 	tasks, err := s.Details(ctx, entrant)
 	if err != nil {
 		return schemas.Exhibit{}, err

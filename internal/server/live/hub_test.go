@@ -48,9 +48,9 @@ func TestANewHubHasStandingsThatClickHouseStillLacks(t *testing.T) {
 
 	hub, err := Open(ctx, log, store, presenters, zap.NewNop())
 	logtest.Must(t, err)
-	sight, err := hub.See(access.Grant{Role: access.Organiser}, Query{Contest: "c"})
+	visible, err := hub.See(access.Grant{Role: access.Organiser}, Query{Contest: "c"})
 	logtest.Must(t, err)
-	if got := sight.Standings().Offset; got != 7 {
+	if got := visible.Standings().Offset; got != 7 {
 		t.Errorf("the standings are at offset %d, want 7", got)
 	}
 }

@@ -20,7 +20,7 @@ type Presenter struct {
 }
 
 // Overview returns an Overview as JSON.
-func (s *Sight) Overview(ctx context.Context) (json.RawMessage, error) {
+func (s *Visibility) Overview(ctx context.Context) (json.RawMessage, error) {
 	return share(s, "overview", func() (json.RawMessage, error) {
 		var o Overview
 		if s.withheld {

@@ -24,7 +24,7 @@ const (
 // Attach makes a WebSocket of a request, and runs a pane on it until either side ends it.
 // term is that of the claims' issuer, and ends the whole terminal.
 // A browser cannot read an HTTP refusal, so what goes wrong from here on is told in the close frame.
-func (d *Desk) Attach(term context.Context, w http.ResponseWriter, r *http.Request, claims Claims, find Finder) {
+func (d *Server) Attach(term context.Context, w http.ResponseWriter, r *http.Request, claims Claims, find Finder) {
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: d.Origins})
 	if err != nil {
 		return // it has answered
@@ -56,7 +56,7 @@ func (d *Desk) Attach(term context.Context, w http.ResponseWriter, r *http.Reque
 	hangUp(conn, cmp.Or(context.Cause(s.ctx), err))
 }
 
-func (d *Desk) startShell(s *session) (*sandbox.PTY, error) {
+func (d *Server) startShell(s *session) (*sandbox.PTY, error) {
 	select {
 	case <-s.ready:
 	case <-s.ctx.Done():

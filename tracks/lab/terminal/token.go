@@ -32,7 +32,7 @@ type Claims struct {
 }
 
 // Mint returns a token that opens up to MaxPanes panes, and when it expires.
-func (d *Desk) Mint(claims Claims) (token string, expires time.Time, err error) {
+func (d *Server) Mint(claims Claims) (token string, expires time.Time, err error) {
 	expires = time.Now().Add(tokenLife).Truncate(time.Second)
 	claims.Panes, claims.Expires = MaxPanes, float64(expires.Unix())
 	content, err := schemas.Marshal(claims)
@@ -41,7 +41,7 @@ func (d *Desk) Mint(claims Claims) (token string, expires time.Time, err error) 
 }
 
 // Verify returns the claims of a token that has our signature and has not expired.
-func (d *Desk) Verify(token string) (claims Claims, err error) {
+func (d *Server) Verify(token string) (claims Claims, err error) {
 	first, second, _ := strings.Cut(token, ".")
 	if signature, err := decode(second); err != nil || !hmac.Equal(signature, d.sign(first)) {
 		return claims, errors.New("the token was not signed with this server's key")
@@ -64,7 +64,7 @@ func (d *Desk) Verify(token string) (claims Claims, err error) {
 	return claims, nil
 }
 
-func (d *Desk) sign(text string) []byte {
+func (d *Server) sign(text string) []byte {
 	mac := hmac.New(sha256.New, []byte(d.Key))
 	mac.Write([]byte(text))
 	return mac.Sum(nil)

@@ -58,7 +58,7 @@ func (s *Service) Grade(ctx context.Context, zip string, progress Progress) (*Gr
 		return nil, err
 	}
 	expected := len(g.Works) * (1 + len(g.Assignment.Tests))
-	err = s.Pipeline.Await(ctx, deployment.Errand{Contest: g.Lab.Contest, Progress: func(jobs schemas.JobCounts) {
+	err = s.Pipeline.Await(ctx, deployment.WaitRequest{Contest: g.Lab.Contest, Progress: func(jobs schemas.JobCounts) {
 		progress(0.1+0.85*float64(jobs.Done)/float64(max(expected, jobs.Done+jobs.Open)), "Running submissions")
 	}})
 	if err != nil {

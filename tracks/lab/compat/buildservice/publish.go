@@ -36,7 +36,7 @@ func (s *Service) publish(ctx context.Context, name string, use func(*publish.Co
 	if err != nil {
 		return nil, err
 	}
-	if sight, unseen := s.see(name); unseen == nil && sight.Standings().Jobs.Errored > 0 {
+	if visible, unseen := s.see(name); unseen == nil && visible.Standings().Jobs.Errored > 0 {
 		err = contest.Retry(ctx, "")
 	}
 	return reply, err

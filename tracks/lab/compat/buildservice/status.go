@@ -24,14 +24,14 @@ const (
 
 var errBehind = Fail(Unavailable, "the results do not show this program yet; try again")
 
-func (s *Service) see(contest string) (*live.Sight, error) {
+func (s *Service) see(contest string) (*live.Visibility, error) {
 	return s.Hub.See(access.Grant{Role: access.Organiser}, live.Query{Contest: contest})
 }
 
 // view is a program in the contest's current results.
 type view struct {
-	// sight is nil until the contest has results.
-	sight      *live.Sight
+	// visible is nil until the contest has results.
+	visible    *live.Visibility
 	tasks      []schemas.TaskResults
 	found      bool
 	sheet      schemas.Sheet
@@ -39,12 +39,12 @@ type view struct {
 }
 
 func (s *Service) look(ctx context.Context, contest string) (v view, err error) {
-	if v.sight, err = s.see(contest); errors.Is(err, live.ErrNotFound) {
+	if v.visible, err = s.see(contest); errors.Is(err, live.ErrNotFound) {
 		return v, nil
 	} else if err != nil {
 		return v, err
 	}
-	v.tasks, err = v.sight.Details(ctx, "")
+	v.tasks, err = v.visible.Details(ctx, "")
 	return v, err
 }
 
@@ -91,8 +91,8 @@ func (s *Service) await(ctx context.Context, contest string, p program, ready fu
 		}
 		var changed <-chan struct{}
 		var again <-chan time.Time
-		if v.sight != nil {
-			changed = v.sight.Changed
+		if v.visible != nil {
+			changed = v.visible.Changed
 		} else {
 			again = time.After(firstLook)
 		}
@@ -118,7 +118,7 @@ func (s *Service) programStatus(ctx context.Context, r Request) (*Reply, error) 
 	}
 	reply := succeed(empty, "")
 	reply.Status = awaiting(p)
-	if v = v.of(p); v.sight == nil {
+	if v = v.of(p); v.visible == nil {
 		return reply, nil
 	} else if v.queued() {
 		reply.Message = v.submission.Reason
@@ -129,7 +129,7 @@ func (s *Service) programStatus(ctx context.Context, r Request) (*Reply, error) 
 	switch {
 	case err != nil:
 		return nil, err
-	case v.sight.Standings().Offset < e.offset:
+	case v.visible.Standings().Offset < e.offset:
 		return reply, nil
 	case !v.found || v.ignored():
 		return nil, Fail(NotFound, "program %d was deleted, or an override leaves it out", id)

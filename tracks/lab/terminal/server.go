@@ -22,7 +22,7 @@ const MaxPanes = 4
 
 // Settings are the operator's.
 type Settings struct {
-	// Key signs tokens. Without one, a random key lasts as long as the Desk.
+	// Key signs tokens. Without one, a random key lasts as long as the Server.
 	Key string
 	// Origins are patterns for the sites, besides ours, whose pages may open a pane.
 	Origins []string
@@ -32,7 +32,7 @@ type Settings struct {
 	Idle, Life, Linger time.Duration
 }
 
-// Config is what a Desk works with.
+// Config is what a Server works with.
 type Config struct {
 	Settings
 	Sandbox *sandbox.Sandbox
@@ -44,8 +44,8 @@ type Config struct {
 	Logger *zap.Logger
 }
 
-// Desk keeps the open terminals. It is safe for concurrent use.
-type Desk struct {
+// Server keeps the open terminals. It is safe for concurrent use.
+type Server struct {
 	Config
 	// busy counts terminals and panes.
 	busy sync.WaitGroup
@@ -56,17 +56,17 @@ type Desk struct {
 	closed   bool
 }
 
-// New returns a Desk, which must be closed.
-func New(config Config) (*Desk, error) {
+// New returns a Server, which must be closed.
+func New(config Config) (*Server, error) {
 	config.Key = cmp.Or(config.Key, rand.Text())
 	if err := sweepRooms(config.Dir); err != nil {
 		return nil, fmt.Errorf("remove old terminals: %w", err)
 	}
-	return &Desk{Config: config, sessions: map[Claims]*session{}}, nil
+	return &Server{Config: config, sessions: map[Claims]*session{}}, nil
 }
 
 // Close ends every terminal, and returns once their processes and files are gone.
-func (d *Desk) Close() {
+func (d *Server) Close() {
 	d.mu.Lock()
 	d.closed = true
 	for _, s := range d.sessions {
@@ -77,7 +77,7 @@ func (d *Desk) Close() {
 }
 
 // End ends the terminals of a session, if there are any.
-func (d *Desk) End(sessionID string) {
+func (d *Server) End(sessionID string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for key, s := range d.sessions {
@@ -88,7 +88,7 @@ func (d *Desk) End(sessionID string) {
 }
 
 // join takes a pane's place in a terminal, which it opens if need be. The place is given back with leave.
-func (d *Desk) join(claims Claims, find Finder) (*session, error) {
+func (d *Server) join(claims Claims, find Finder) (*session, error) {
 	// A session's name opens no other submission than the one it was signed with.
 	key := claims
 	key.Panes, key.Expires, key.Issuer = 0, 0, ""
@@ -117,7 +117,7 @@ func (d *Desk) join(claims Claims, find Finder) (*session, error) {
 	return s, nil
 }
 
-func (d *Desk) leave(s *session) {
+func (d *Server) leave(s *session) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if s.panes--; s.panes == 0 {
@@ -140,7 +140,7 @@ type session struct {
 	shells *sandbox.Shells
 }
 
-func (d *Desk) open(claims Claims, find Finder) *session {
+func (d *Server) open(claims Claims, find Finder) *session {
 	s := &session{ready: make(chan struct{})}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
 	after := func(limit time.Duration, reason string) *time.Timer {
@@ -167,7 +167,7 @@ func (d *Desk) open(claims Claims, find Finder) *session {
 }
 
 // run keeps a session's sandbox until either ends.
-func (d *Desk) run(s *session, claims Claims, find Finder) (err error) {
+func (d *Server) run(s *session, claims Claims, find Finder) (err error) {
 	files, err := find(s.ctx, claims)
 	if err != nil {
 		return err

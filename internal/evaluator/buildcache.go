@@ -17,16 +17,16 @@ import (
 	"github.com/scoreline/scoreline/internal/blob/tree"
 )
 
-// shelfBytes is the size past which the builds used longest ago are removed.
-const shelfBytes = 20 << 30
+// buildCacheBytes is the size past which the builds used longest ago are removed.
+const buildCacheBytes = 20 << 30
 
 // otherProcessPause is how often a job looks whether another process has finished a build.
 const otherProcessPause = 50 * time.Millisecond
 
-// shelf keeps builds on disk. An entry is a folder with "files" in it and, once
+// buildCache keeps builds on disk. An entry is a folder with "files" in it and, once
 // those are whole, a "seal". Whoever uses an entry holds a lock on the folder, so
 // one that is unlocked and unsealed was left by a process that died.
-type shelf struct {
+type buildCache struct {
 	dir   string
 	limit int64
 
@@ -37,8 +37,8 @@ type shelf struct {
 	unswept int64
 }
 
-func newShelf(dir string, limit int64) *shelf {
-	return &shelf{dir: dir, limit: limit, building: map[string]chan struct{}{}, failed: map[[2]string]error{}, unswept: limit}
+func newBuildCache(dir string, limit int64) *buildCache {
+	return &buildCache{dir: dir, limit: limit, building: map[string]chan struct{}{}, failed: map[[2]string]error{}, unswept: limit}
 }
 
 // boot names this run of the machine. Builds are not synced to disk, so one from
@@ -86,7 +86,7 @@ func hold(entry string, try func(*flock.Flock) (bool, error)) (*flock.Flock, err
 
 // get returns an entry's files, building them if nobody has. If someone is at
 // it, it returns only busy, which is closed when it is worth asking again.
-func (s *shelf) get(name, attempt string, build func(string) error) (dir string, release func(), busy <-chan struct{}, err error) {
+func (s *buildCache) get(name, attempt string, build func(string) error) (dir string, release func(), busy <-chan struct{}, err error) {
 	entry, err := filepath.Abs(filepath.Join(s.dir, name))
 	if err != nil {
 		return "", nil, nil, err
@@ -107,7 +107,7 @@ func (s *shelf) get(name, attempt string, build func(string) error) (dir string,
 
 // lead builds an entry, unless another job does or one has failed for good. It never lets
 // go of what it has built, so no sweep can take that before it is used, however large it is.
-func (s *shelf) lead(entry, attempt string, build func(string) error) (shared *flock.Flock, busy <-chan struct{}, err error) {
+func (s *buildCache) lead(entry, attempt string, build func(string) error) (shared *flock.Flock, busy <-chan struct{}, err error) {
 	s.mu.Lock()
 	if err, busy := s.failed[[2]string{entry, attempt}], s.building[entry]; err != nil || busy != nil {
 		s.mu.Unlock()
@@ -151,7 +151,7 @@ func (s *shelf) lead(entry, attempt string, build func(string) error) (shared *f
 }
 
 // claim makes an entry and locks it. It returns nil if another process has it.
-func (s *shelf) claim(entry string) (*flock.Flock, error) {
+func (s *buildCache) claim(entry string) (*flock.Flock, error) {
 	s.grow(0)
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
@@ -163,7 +163,7 @@ func (s *shelf) claim(entry string) (*flock.Flock, error) {
 	return hold(entry, (*flock.Flock).TryLock)
 }
 
-func (s *shelf) fill(entry string, build func(string) error) error {
+func (s *buildCache) fill(entry string, build func(string) error) error {
 	files := filepath.Join(entry, "files")
 	if err := tree.Remove(files); err != nil {
 		return err
@@ -195,7 +195,7 @@ func (s *shelf) fill(entry string, build func(string) error) error {
 }
 
 // scratch makes an entry that is never sealed.
-func (s *shelf) scratch() (dir string, discard func(), err error) {
+func (s *buildCache) scratch() (dir string, discard func(), err error) {
 	for {
 		entry, err := filepath.Abs(filepath.Join(s.dir, "scratch-"+rand.Text()))
 		if err != nil {
@@ -214,7 +214,7 @@ func (s *shelf) scratch() (dir string, discard func(), err error) {
 }
 
 // grow notes new bytes, and sweeps at first use and after each tenth of the limit.
-func (s *shelf) grow(size int64) {
+func (s *buildCache) grow(size int64) {
 	s.mu.Lock()
 	s.unswept += size
 	due := s.unswept >= s.limit/10
@@ -229,7 +229,7 @@ func (s *shelf) grow(size int64) {
 
 // sweep removes the entries that nobody uses and that are unsealed or past the
 // limit. It is only housekeeping, so it passes over whatever fails.
-func (s *shelf) sweep() {
+func (s *buildCache) sweep() {
 	listing, _ := os.ReadDir(s.dir)
 	var entries []fs.FileInfo
 	for _, d := range listing {

@@ -23,8 +23,8 @@ var (
 // Query picks a board. Only organisers can name a run.
 type Query struct{ Contest, Run, Split string }
 
-// Sight is one board as one viewer may see it. Nothing leaves this package by another way.
-type Sight struct {
+// Visibility is one board as one viewer may see it. Nothing leaves this package by another way.
+type Visibility struct {
 	organiser bool
 	presenter Presenter
 	// entrant is the viewer's id in this contest, if they have one.
@@ -44,9 +44,9 @@ type Sight struct {
 }
 
 // See finds the board that a query means for this viewer.
-func (h *Hub) See(viewer access.Grant, q Query) (*Sight, error) {
+func (h *Hub) See(viewer access.Grant, q Query) (*Visibility, error) {
 	boards, changed := h.boards(q.Contest)
-	s, main := &Sight{organiser: viewer.Role == access.Organiser, Changed: changed}, boards[schemas.MainRun]
+	s, main := &Visibility{organiser: viewer.Role == access.Organiser, Changed: changed}, boards[schemas.MainRun]
 	if main == nil || main.standings.Retired || private(main.standings) && !s.organiser && !viewer.Enters(q.Contest) {
 		return nil, fmt.Errorf("the contest %q was %w", q.Contest, ErrNotFound)
 	}
@@ -82,7 +82,7 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Sight, error) {
 func private(main *schemas.Standings) bool { return main.Settings.Private || main.Confidential() }
 
 // restrict keeps back what either the live board or a frozen one keeps back.
-func (s *Sight) restrict() {
+func (s *Visibility) restrict() {
 	now := time.Now().UnixMilli()
 	for _, b := range []*snapshot{s.own, s.board} {
 		for task, deadline := range b.standings.OpenUntil {
@@ -122,19 +122,19 @@ func (s *snapshot) idOf(name string) string {
 }
 
 // Is reports whether the viewer is the entrant who goes by a name.
-func (s *Sight) Is(name string) bool { return s.entrant != "" && s.entrant == s.own.idOf(name) }
+func (s *Visibility) Is(name string) bool { return s.entrant != "" && s.entrant == s.own.idOf(name) }
 
 // alone reports that the viewer may know of no other entrant.
-func (s *Sight) alone() bool { return s.confidential && !s.organiser }
+func (s *Visibility) alone() bool { return s.confidential && !s.organiser }
 
 // isOpen takes every task of a track that has open ones to be so until a grader that states deadlines has seen it.
-func (s *Sight) isOpen(task string) bool {
+func (s *Visibility) isOpen(task string) bool {
 	_, found := slices.BinarySearch(s.open, task)
 	return found || !s.organiser && s.presenter.WhileOpen != nil && len(s.board.standings.OpenUntil) == 0
 }
 
 // share works a value out once for all viewers who see the same board. Its key holds all that sets them apart.
-func share[T any](s *Sight, name string, compute func() (T, error)) (T, error) {
+func share[T any](s *Visibility, name string, compute func() (T, error)) (T, error) {
 	if s.alone() {
 		return compute()
 	}

@@ -63,12 +63,12 @@ func sheetOf(entrant string, points float64, reason string) schemas.Sheet {
 func (s *stage) everything(viewer access.Grant) string {
 	all := []any{s.hub.Contests(viewer)}
 	add := func(value any, err error) { all = append(all, value, fmt.Sprint(err)) }
-	if sight, err := s.hub.See(viewer, Query{Contest: s.Name()}); err == nil {
-		add(sight.Board(s.Context()))
-		add(sight.Overview(s.Context()))
-		add(sight.Details(s.Context(), ""))
-		add(sight.Explain(s.Context(), viewer.Entrant))
-		board, err := sight.TaskBoard(s.Context(), "t")
+	if visible, err := s.hub.See(viewer, Query{Contest: s.Name()}); err == nil {
+		add(visible.Board(s.Context()))
+		add(visible.Overview(s.Context()))
+		add(visible.Details(s.Context(), ""))
+		add(visible.Explain(s.Context(), viewer.Entrant))
+		board, err := visible.TaskBoard(s.Context(), "t")
 		add(board.Entries, err)
 	}
 	content, err := schemas.Marshal(all)
@@ -93,9 +93,9 @@ func (s *stage) wantSeen(viewer access.Grant, phrase string, want bool) {
 }
 
 func (s *stage) version(viewer access.Grant) string {
-	sight, err := s.hub.See(viewer, Query{Contest: s.Name()})
+	visible, err := s.hub.See(viewer, Query{Contest: s.Name()})
 	logtest.Must(s.T, err)
-	content, err := sight.Board(s.Context())
+	content, err := visible.Board(s.Context())
 	logtest.Must(s.T, err)
 	var board Board
 	logtest.Must(s.T, schemas.Unmarshal(content, &board))
@@ -130,10 +130,10 @@ func privateLab(s *stage) {
 			s.wantSeen(outsider, "lab", false)
 		}
 	}
-	sight, err := s.hub.See(bo, Query{Contest: s.Name()})
+	visible, err := s.hub.See(bo, Query{Contest: s.Name()})
 	logtest.Must(s.T, err)
 	for _, name := range []string{"ada", "ada@example.org", "nobody"} {
-		if _, err := sight.Details(s.Context(), name); !errors.Is(err, ErrForbidden) {
+		if _, err := visible.Details(s.Context(), name); !errors.Is(err, ErrForbidden) {
 			s.Errorf("bo asks about %s: %v", name, err)
 		}
 	}
