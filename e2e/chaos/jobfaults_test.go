@@ -25,7 +25,7 @@ func (tr *trial) nextTrack() *track {
 		}
 		turn++
 	}
-	return judgedTracks[turn%len(tracks)]
+	return judgedTracks[turn%len(judgedTracks)]
 }
 
 // catchJob hands in a work, and returns its program in the middle of its nap. If

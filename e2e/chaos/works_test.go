@@ -97,7 +97,7 @@ func (w *work) handIn(t *testing.T, url func() string) {
 	defer cancel()
 	var receipt upload.Receipt
 	check(t, untilAcknowledged(ctx, func() (err error) {
-		receipt, err = client.Client{URL: url()}.Submit(ctx, w.name, upload.Submission{Entrant: w.entrant, Path: w.path, Harness: w.harness})
+		receipt, err = client.Client{URL: url()}.Submit(ctx, w.name, upload.Submission{Entrant: w.entrant, Path: w.path, Fields: map[string]string{"harness": w.harness}})
 		return err
 	}))
 	if w.receipt != (upload.Receipt{}) && receipt != w.receipt {
