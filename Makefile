@@ -69,7 +69,7 @@ $(TSC): internal/server/dashboard/package-lock.json
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-chaos: ## Inject FAULTS faults into a cluster, picked by SEED from the kinds that match ONLY; see docs/faults.md
+chaos: ## Inject FAULTS faults into a cluster, picked by SEED from the kinds that match ONLY; see docs/performance.md
 	go test -c -o bin/chaos.test ./e2e/chaos
 	cd e2e/chaos && ../../bin/chaos.test -test.v -seed $(or $(SEED),1) -faults $(or $(FAULTS),200) -only "$(ONLY)"
 

@@ -1,4 +1,4 @@
-# docs/deploy.md has the first start: four passwords in .env, and then an organiser's token.
+# docs/cluster.md has the first start: four passwords in .env, and then an organiser's token.
 name: scoreline
 
 x-program: &program

@@ -23,7 +23,7 @@ RUN mkdir -p /usr/share/man/man1 \
 COPY --from=build /scoreline /usr/local/bin/scoreline
 
 # As an ordinary user, bubblewrap works in a user namespace and needs no capability.
-# The container must still let it make namespaces and mount /proc: see docs/deploy.md.
+# The container must still let it make namespaces and mount /proc: see docs/cluster.md.
 USER 10001:10001
 ENV SCORELINE_DATA=/data
 WORKDIR /data

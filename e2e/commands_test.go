@@ -61,7 +61,7 @@ func TestTheManualsQueriesCountEachResultOnce(t *testing.T) {
 	s := newSite(t)
 	s.serve()
 	s.run(scoreCase("round-1")...)
-	manual := read(t, "../docs/sql.md") + read(t, "../docs/archives.md") + read(t, "../README.md") + s.run("sql", "--help").stdout
+	manual := read(t, "../docs/results.md") + read(t, "../README.md") + s.run("sql", "--help").stdout
 	answers := func() map[string]string {
 		all := map[string]string{}
 		for _, match := range regexp.MustCompile("(?s)```sql\n(.*?)```|scoreline sql \"(.*?)\"").FindAllStringSubmatch(manual, -1) {
@@ -74,7 +74,7 @@ func TestTheManualsQueriesCountEachResultOnce(t *testing.T) {
 		return all
 	}
 	before := answers()
-	wantEqual(t, "queries", len(before), 7)
+	wantEqual(t, "queries", len(before), 6)
 	s.run("contests", "set", "round-1", "freeze=now")
 	s.run("backfill", "round-1", "--run", "lax", "--rule", "pov-dedup=NONE")
 	for query, answer := range answers() {

@@ -137,7 +137,7 @@ func TestDeployCommandsStart(t *testing.T) {
 	wantEveryStage()
 
 	const folder = "../deploy/kubernetes/"
-	texts := read(t, "../docker-compose.yml") + read(t, "../deploy/Dockerfile") + read(t, "../docs/deploy.md") + read(t, folder, "kustomization.yaml")
+	texts := read(t, "../docker-compose.yml") + read(t, "../deploy/Dockerfile") + read(t, "../docs/cluster.md") + read(t, folder, "kustomization.yaml")
 	for _, name := range yamlDocuments[struct{ Resources []string }](t, folder+"kustomization.yaml")[0].Resources {
 		texts += read(t, folder, name)
 		for _, object := range yamlDocuments[kubernetesObject](t, folder+name) {
@@ -150,7 +150,7 @@ func TestDeployCommandsStart(t *testing.T) {
 	wantNone(t, read(t, folder, "workers.yaml"), "SCORELINE_CLICKHOUSE", "scoreline-clickhouse")
 
 	variable := regexp.MustCompile(`SCORELINE_[A-Z_]+`)
-	known := variable.FindAllString(s.run("serve", "--help").stdout, -1)
+	known := variable.FindAllString(s.run("serve", "--help").stdout+s.run("worker", "--help").stdout, -1)
 	for _, name := range variable.FindAllString(texts, -1) {
 		wantEqual(t, name+" is a setting", slices.Contains(known, name), true)
 	}

@@ -43,7 +43,7 @@ func (srv *server) behindNginx() (front *server, accessLog string) {
 	dir := t.TempDir()
 	socket, accessLog := filepath.Join(dir, "s"), filepath.Join(dir, "access.log")
 	ca, cert, key := tlstest.New().Files(t)
-	_, settings, _ := strings.Cut(read(t, "../docs/deploy.md"), "```nginx\n")
+	_, settings, _ := strings.Cut(read(t, "../docs/cluster.md"), "```nginx\n")
 	settings, _, _ = strings.Cut(settings, "```")
 	for documented, here := range map[string]string{
 		"listen 443": "listen unix:" + socket, "http://127.0.0.1:8000": srv.url, "/var/log/nginx/scoreline.log": accessLog,

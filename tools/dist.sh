@@ -11,7 +11,7 @@ rm -rf "$stage"
 mkdir -p "$stage/licences"
 
 go build -trimpath -ldflags '-s -w' -o "$stage/scoreline" ./cmd/scoreline
-cp -R LICENSE README.md docs examples "$stage"
+cp -R LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs examples "$stage"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/scoreline | sort -u |
 	while read -r module dir; do
 		terms=$stage/licences/${module//\//_}.txt

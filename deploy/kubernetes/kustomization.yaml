@@ -1,4 +1,4 @@
-# Edit the image and the settings, make the secrets that docs/deploy.md lists, and then: kubectl apply -k deploy/kubernetes
+# Edit the image and the settings, make the secrets that docs/cluster.md lists, and then: kubectl apply -k deploy/kubernetes
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: scoreline

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package chaos injects faults into a cluster while a round streams in.
-// docs/faults.md describes the method.
+// docs/performance.md describes the method.
 package chaos
 
 import (

@@ -1,5 +1,5 @@
 // Package archive writes a contest to one self-contained file, and reads it
-// into a deployment. docs/archives.md describes the format.
+// into a deployment. docs/results.md describes the format.
 package archive
 
 import (

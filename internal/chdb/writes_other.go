@@ -2,5 +2,5 @@
 
 package chdb
 
-// guardWrites checks nothing on this platform; docs/faults.md gives the risk.
+// guardWrites checks nothing on this platform; docs/operations.md gives the risk.
 func guardWrites(string, uintptr) error { return nil }

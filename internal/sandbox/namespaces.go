@@ -14,7 +14,7 @@ func namespaceCure(root string) string {
 	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
 		return "AppArmor restricts user namespaces, as Ubuntu 24.04 does by default: " +
 			"run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, and put that setting in " +
-			"/etc/sysctl.d/60-apparmor-namespace.conf to keep it (docs/sandbox.md has a profile for Scoreline alone)"
+			"/etc/sysctl.d/60-apparmor-namespace.conf to keep it (docs/jobs.md has a profile for Scoreline alone)"
 	case is("kernel/unprivileged_userns_clone", "0"):
 		return "user namespaces are switched off: run `sudo sysctl kernel.unprivileged_userns_clone=1`"
 	case is("user/max_user_namespaces", "0"):

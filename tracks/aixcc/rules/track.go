@@ -1,5 +1,5 @@
 // Package rules scores find-and-fix competitions under the rules of the AIxCC
-// final. docs/aixcc.md states the rules and says which of them are official.
+// final. docs/aixcc-rules.md states the rules and says which of them are official.
 package rules
 
 import (

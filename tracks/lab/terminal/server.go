@@ -1,5 +1,5 @@
 // Package terminal gives organisers shells on a throwaway copy of a lab
-// submission. docs/terminals.md describes it.
+// submission. docs/serving.md describes it.
 package terminal
 
 import (

@@ -1,5 +1,5 @@
 // Package autoscan translates between autOScan's service and the lab track. It
-// publishes facts and reads results, and judges nothing. docs/autoscan.md describes it.
+// publishes facts and reads results, and judges nothing. docs/migration.md describes it.
 package autoscan
 
 import (

@@ -2,7 +2,7 @@ package autoscan
 
 import "time"
 
-// Graded is the answer to a grade. docs/autoscan.md says which names are autOScan's.
+// Graded is the answer to a grade. docs/migration.md says which names are autOScan's.
 type Graded struct {
 	RunID      string        `json:"run_id"`
 	PolicyName string        `json:"policy_name"`

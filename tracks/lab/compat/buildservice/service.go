@@ -1,5 +1,5 @@
 // Package buildservice translates the client actions of buildservice's push.php
-// to events of the lab track, and its results back. docs/buildservice.md describes it.
+// to events of the lab track, and its results back. docs/migration.md describes it.
 package buildservice
 
 import (
