@@ -107,7 +107,7 @@ func (p *Pipeline) Score(ctx context.Context, request Request) (*Standings, erro
 			return nil, err
 		}
 		p.publishing.Lock()
-		err = errors.Join(in.Publish(ctx, p.open), in.Close())
+		err = errors.Join(in.Publish(ctx, p.open.Topics), in.Close())
 		if p.publishing.Unlock(); err != nil {
 			return nil, err
 		}

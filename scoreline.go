@@ -90,8 +90,8 @@ func newPipeline(ctx context.Context, o Options) *Pipeline {
 // but with no API. The context bounds only the start.
 func Start(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := newPipeline(ctx, options)
-	stages := []string{deployment.StageDedup, deployment.StageEvaluate, deployment.StageGrade, deployment.StageSink}
-	if p.open, err = deployment.Server(stages)(ctx, p.host.Config); err != nil {
+	p.host.Config.Stages = []string{deployment.StageDedup, deployment.StageEvaluate, deployment.StageGrade, deployment.StageSink}
+	if p.open, err = deployment.Open(ctx, p.host.Config, deployment.Server); err != nil {
 		p.end(err)
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func Start(ctx context.Context, options Options) (_ *Pipeline, err error) {
 func Connect(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := newPipeline(ctx, options)
 	p.host.PublishOnly = true
-	if p.open, err = deployment.Visit(ctx, p.host.Config); err != nil {
+	if p.open, err = deployment.Open(ctx, p.host.Config, deployment.Visitor); err != nil {
 		p.end(err)
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func (b auditBench) queryTimes(ctx context.Context, r round, revisions ...int) (
 		if _, err := folder.score(ctx, r, auditgen.RoundID); err != nil {
 			return nil, err
 		}
-		p, err := deployment.Start(ctx, deployment.Config{Data: folder.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard})
+		p, err := deployment.Open(ctx, deployment.Config{Data: folder.dataDir(), Prefix: "scoreline", Workers: 1, Logger: zap.NewNop(), Progress: io.Discard}, deployment.Scorer)
 		if err != nil {
 			return nil, err
 		}

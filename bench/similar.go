@@ -64,7 +64,7 @@ func similarCommand(ctx context.Context, args []string) (err error) {
 	lines := 0
 	for i, size := range []int{*few, *students} {
 		data, class := filepath.Join(dir, strconv.Itoa(i)), newClass(size)
-		if err := storeClass(ctx, data, class); err != nil {
+		if err := deployment.WithTopics(ctx, deployment.Config{Data: data, Prefix: "scoreline"}, func(p *deployment.Topics) error { return storeClass(ctx, p, class) }); err != nil {
 			return err
 		}
 		if err := run("`similar`", size, *bin, "--data", data, "--format", "csv", "similar", "class"); err != nil {
@@ -109,12 +109,7 @@ func copiesFirst(ranking []byte, planted int) (found int, err error) {
 }
 
 // storeClass writes hand-ins straight to the facts topic, so that none is graded.
-func storeClass(ctx context.Context, data string, class [][]byte) (err error) {
-	p, err := deployment.OpenLog(ctx, deployment.Config{Data: data, Prefix: "scoreline"})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, p.Close()) }()
+func storeClass(ctx context.Context, p *deployment.Topics, class [][]byte) error {
 	records := make([]stream.Record, len(class))
 	for i, text := range class {
 		hash, err := p.Blobs.PutBytes(ctx, text)

@@ -32,7 +32,7 @@ func (a *app) export() *cobra.Command {
 			return publish.Usagef("CONTEST or FILE is empty")
 		case s.Run != "" && chosen < 0:
 			return publish.Usagef("--run goes with a flag such as --official; an archive has every run")
-		case p.Log == nil:
+		case p.NeedLog() != nil:
 			return p.NeedLog()
 		case chosen >= 0:
 			return exports[chosen].Write(ctx, a.Console, p, s, args[1])
@@ -87,7 +87,7 @@ func (a *app) importArchive() *cobra.Command {
 			return fmt.Errorf("%w. Nothing was imported", err)
 		}
 		defer source.Close()
-		return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error { return a.publishArchive(ctx, p, source) })
+		return a.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error { return a.publishArchive(ctx, p, source) })
 	}
 	return cmd
 }

@@ -85,7 +85,7 @@ func (a *app) sql() *cobra.Command {
 	})
 	cmd.Long = `Run a read-only ClickHouse query. The views are leaderboard, task_scores,
 submission_results, test_results, events, evaluations and dead_letters.`
-	cmd.Example = `  scoreline sql "SELECT kind, verdict, report.Count() FROM submission_results WHERE shown GROUP BY ALL"`
+	cmd.Example = `  scoreline sql "SELECT kind, verdict, count() FROM submission_results WHERE shown GROUP BY ALL"`
 	return cmd
 }
 

@@ -52,7 +52,7 @@ func (a *app) backfill() *cobra.Command {
 			return publish.Usagef("%w", err)
 		}
 		if b.dryRun {
-			return a.With(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return b.preview(cmd.Context(), p, run) })
+			return a.With(cmd.Context(), deployment.Reader, func(p *deployment.Pipeline) error { return b.preview(cmd.Context(), p, run) })
 		}
 		return a.change(cmd.Context(), b.Contest, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
 			return b.publish(ctx, p, contest, run)

@@ -13,7 +13,7 @@ func (a *app) change(ctx context.Context, name string, publish publisher, after 
 	if err := a.Config.CheckExists(); err != nil {
 		return err
 	}
-	return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+	return a.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error {
 		err := a.Process(ctx, p, deployment.WaitRequest{Contest: name, Publish: func(ctx context.Context) error {
 			contest, err := p.Contest(ctx, name, "")
 			if err != nil {

@@ -50,7 +50,7 @@ func (a *app) storedNames(ctx context.Context, contest string) (names []string) 
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
 	a.Config.Progress = io.Discard
-	_ = a.With(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
+	_ = a.With(ctx, deployment.Reader, func(p *deployment.Pipeline) error {
 		all, err := p.Store.AllStandings(ctx, contest)
 		for _, result := range all {
 			name := result.Contest

@@ -39,7 +39,7 @@ Settings hold until they are changed, and can be made before the first submissio
 			if err := schemas.CheckName(args[0]); err != nil {
 				return publish.Usagef("the contest's name %w", err)
 			}
-			return a.With(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+			return a.With(cmd.Context(), deployment.Scorer, func(p *deployment.Pipeline) error {
 				return a.Process(cmd.Context(), p, deployment.WaitRequest{Contest: args[0], Publish: func(ctx context.Context) error {
 					contest, err := p.Contest(ctx, args[0], schemas.AnyTrack)
 					if err == nil && contest.Track() == "" {

@@ -83,7 +83,7 @@ func (a *app) settleLetters(ctx context.Context, contest string, ids []string, s
 	if err := a.Config.CheckExists(); err != nil {
 		return err
 	}
-	return a.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+	return a.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error {
 		picked, err := pickLetters(ctx, p, contest, ids)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ import (
 func (a *app) listing(use, short string, columns []string, fill func(context.Context, *deployment.Pipeline, *report.Table) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: console.Operands, RunE: func(cmd *cobra.Command, _ []string) error {
 		table := report.Table{Columns: columns}
-		err := a.With(cmd.Context(), deployment.Connect, func(p *deployment.Pipeline) error { return fill(cmd.Context(), p, &table) })
+		err := a.With(cmd.Context(), deployment.Reader, func(p *deployment.Pipeline) error { return fill(cmd.Context(), p, &table) })
 		if errors.Is(err, deployment.ErrNoFolder) {
 			a.Tell("%v", err)
 		} else if err != nil {
@@ -91,15 +91,15 @@ func (a *app) rules() *cobra.Command {
 func (a *app) status() *cobra.Command {
 	const totals = `SELECT
 		(SELECT uniqExact(contest) FROM current_standings) AS contests,
-		(SELECT report.Count() FROM events) AS events,
-		(SELECT report.Count() FROM dead_letters) AS dead_letters,
-		(SELECT report.Count() FROM evaluations) AS evaluations`
+		(SELECT count() FROM events) AS events,
+		(SELECT count() FROM dead_letters) AS dead_letters,
+		(SELECT count() FROM evaluations) AS evaluations`
 	return a.listing("status", "Show each stage's lag, the jobs, and what is stored", []string{"item", "count"}, func(ctx context.Context, p *deployment.Pipeline, table *report.Table) error {
 		lags, err := p.Lags(ctx)
 		if err != nil {
 			return err
 		}
-		if p.Log == nil {
+		if p.NeedLog() != nil {
 			a.Tell("Lag is left out, since the topics are not in %s; name their brokers with --kafka.", a.Config.Data)
 		}
 		for _, lag := range lags {

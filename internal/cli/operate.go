@@ -14,7 +14,7 @@ func (a *app) catchUp() *cobra.Command {
 	return &cobra.Command{
 		Use: "catch-up", Short: "Process all that has been published, and stop", Args: console.Operands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.With(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+			return a.With(cmd.Context(), deployment.Scorer, func(p *deployment.Pipeline) error {
 				return a.Process(cmd.Context(), p, deployment.WaitRequest{})
 			})
 		},

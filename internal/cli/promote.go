@@ -76,7 +76,7 @@ func (a *app) contestsHide(removed bool) *cobra.Command {
 		if err := a.Config.CheckExists(); err != nil {
 			return err
 		}
-		return a.With(cmd.Context(), deployment.Start, func(p *deployment.Pipeline) error {
+		return a.With(cmd.Context(), deployment.Scorer, func(p *deployment.Pipeline) error {
 			err := a.Process(cmd.Context(), p, deployment.WaitRequest{Contest: args[0], Publish: func(ctx context.Context) error {
 				contest, err := publish.OpenAny(ctx, p.Log, a.Config.Tracks, args[0], "")
 				if err != nil {

@@ -21,7 +21,6 @@ import (
 type serving struct {
 	*app
 	listen string
-	stages []string
 	// healthOnly is for a process with no API that was given an address all the same.
 	healthOnly bool
 	services   []route.Service
@@ -31,7 +30,7 @@ func (a *app) serve() *cobra.Command {
 	s := &serving{app: a}
 	cmd := &cobra.Command{Use: "serve", Short: "Run the stages, the API and the dashboard, until interrupted", Args: console.Operands}
 	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:8000", "`address` of the API. Without that stage, one that you give has /health, /ready and /metrics")
-	cmd.Flags().StringSliceVar(&s.stages, "stages", deployment.DefaultStages(), "the `stages` that this process runs")
+	cmd.Flags().StringSliceVar(&s.Config.Stages, "stages", deployment.DefaultStages(), "the `stages` that this process runs")
 	cmd.Flags().StringVar(&a.Config.Parquet, "parquet", "", "also run the parquet stage, which archives every result in this `folder`")
 	cmd.Flags().DurationVar(&a.Config.ParquetEvery, "parquet-every", time.Minute, "the longest `time` that a result waits for its Parquet file")
 	cmd.Flags().DurationVar(&a.Config.Grace, "grace", 20*time.Second, "the `time` that running jobs get to finish once the server is told to stop")
@@ -45,7 +44,7 @@ func (a *app) serve() *cobra.Command {
 		if err := s.settleStages(); err != nil {
 			return err
 		}
-		s.healthOnly = !slices.Contains(s.stages, deployment.StageAPI)
+		s.healthOnly = !slices.Contains(s.Config.Stages, deployment.StageAPI)
 		if s.healthOnly && !cmd.Flags().Changed("listen") {
 			s.listen = ""
 		}
@@ -62,7 +61,7 @@ func (a *app) serve() *cobra.Command {
 		s.warnOfClusterTraps()
 		ctx := cmd.Context()
 		defer context.AfterFunc(ctx, func() { s.Tell("Stopping once the work under way is done; a second signal stops at once") })()
-		err := a.With(ctx, deployment.Server(s.stages), func(p *deployment.Pipeline) error {
+		err := a.With(ctx, deployment.Server, func(p *deployment.Pipeline) error {
 			return p.Serve(ctx, func(ctx context.Context) error { return s.attend(ctx, p) })
 		})
 		if ctx.Err() != nil {
@@ -75,18 +74,18 @@ func (a *app) serve() *cobra.Command {
 
 func (s *serving) settleStages() error {
 	known := append(deployment.DefaultStages(), deployment.StageParquet)
-	for i, stage := range s.stages {
-		if s.stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(known, s.stages[i]) {
+	for i, stage := range s.Config.Stages {
+		if s.Config.Stages[i] = strings.ToLower(strings.TrimSpace(stage)); !slices.Contains(known, s.Config.Stages[i]) {
 			return publish.Usagef("there is no stage %q; choose from %s", stage, strings.Join(known, ", "))
 		}
 	}
 	if s.Config.Parquet != "" {
-		s.stages = append(s.stages, deployment.StageParquet)
+		s.Config.Stages = append(s.Config.Stages, deployment.StageParquet)
 	}
-	switch s.stages = slices.Compact(slices.Sorted(slices.Values(s.stages))); {
-	case len(s.stages) == 0:
+	switch s.Config.Stages = slices.Compact(slices.Sorted(slices.Values(s.Config.Stages))); {
+	case len(s.Config.Stages) == 0:
 		return publish.Usagef("--stages names no stage")
-	case s.Config.Parquet == "" && slices.Contains(s.stages, deployment.StageParquet):
+	case s.Config.Parquet == "" && slices.Contains(s.Config.Stages, deployment.StageParquet):
 		return publish.Usagef("the parquet stage needs a folder; give one with --parquet")
 	case s.Config.ParquetEvery < 0:
 		return publish.Usagef("--parquet-every cannot be negative")
@@ -102,8 +101,8 @@ func (s *serving) warnOfClusterTraps() {
 	if len(s.Config.Kafka) == 0 {
 		return
 	}
-	evaluates := slices.Contains(s.stages, deployment.StageEvaluate)
-	if s.Config.Blobs == "" && evaluates != slices.Contains(s.stages, deployment.StageAPI) {
+	evaluates := slices.Contains(s.Config.Stages, deployment.StageEvaluate)
+	if s.Config.Blobs == "" && evaluates != slices.Contains(s.Config.Stages, deployment.StageAPI) {
 		s.Warn("files are kept under %s, where a process with another data folder cannot find them; give all processes the same --blobs", s.Config.Data)
 	}
 	if !evaluates {
@@ -116,7 +115,7 @@ func (s *serving) warnOfClusterTraps() {
 
 func (s *serving) attend(ctx context.Context, p *deployment.Pipeline) error {
 	if s.listen == "" {
-		s.Tell("Running %s", strings.Join(s.stages, ", "))
+		s.Tell("Running %s", strings.Join(s.Config.Stages, ", "))
 		<-ctx.Done()
 		return nil
 	}

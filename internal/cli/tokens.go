@@ -48,7 +48,7 @@ func (a *app) tokensAdd() *cobra.Command {
 			token := access.Issue(&grants[i])
 			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
 		}
-		return a.With(cmd.Context(), deployment.OpenLog, func(p *deployment.Pipeline) error {
+		return deployment.WithTopics(cmd.Context(), a.Config, func(p *deployment.Topics) error {
 			if err := a.checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ func (a *app) planGrants(grant access.Grant, rosterFile string) ([]access.Grant,
 }
 
 // checkEntrants refuses a token for someone who is not on its contest's roster.
-func (a *app) checkEntrants(ctx context.Context, p *deployment.Pipeline, name string, grants []access.Grant) error {
+func (a *app) checkEntrants(ctx context.Context, p *deployment.Topics, name string, grants []access.Grant) error {
 	if name == "" {
 		return nil
 	}
@@ -112,8 +112,8 @@ func (a *app) checkEntrants(ctx context.Context, p *deployment.Pipeline, name st
 	return check(contest, names)
 }
 
-func (a *app) withTokens(ctx context.Context, use func(*deployment.Pipeline, []access.Grant) error) error {
-	return a.With(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error {
+func (a *app) withTokens(ctx context.Context, use func(*deployment.Topics, []access.Grant) error) error {
+	return deployment.WithTopics(ctx, a.Config, func(p *deployment.Topics) error {
 		book, err := access.Open(ctx, p.Log)
 		if err != nil {
 			return err
@@ -124,7 +124,7 @@ func (a *app) withTokens(ctx context.Context, use func(*deployment.Pipeline, []a
 
 func (a *app) tokensList() *cobra.Command {
 	return &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: console.Operands, RunE: func(cmd *cobra.Command, _ []string) error {
-		return a.withTokens(cmd.Context(), func(_ *deployment.Pipeline, grants []access.Grant) error {
+		return a.withTokens(cmd.Context(), func(_ *deployment.Topics, grants []access.Grant) error {
 			table := report.Table{Columns: []string{"id", "role", "entrant", "contest", "created", "revoked", "note"}}
 			for _, g := range grants {
 				table.Add(g.ID(), string(g.Role), g.Entrant, g.Contest, time.UnixMilli(g.Created).UTC(), g.Revoked, g.Note)
@@ -136,7 +136,7 @@ func (a *app) tokensList() *cobra.Command {
 
 func (a *app) tokensRevoke() *cobra.Command {
 	return &cobra.Command{Use: "revoke ID...", Short: "Revoke tokens, by id or by the token itself", Args: console.Operands, RunE: func(cmd *cobra.Command, ids []string) error {
-		return a.withTokens(cmd.Context(), func(p *deployment.Pipeline, grants []access.Grant) error {
+		return a.withTokens(cmd.Context(), func(p *deployment.Topics, grants []access.Grant) error {
 			var revoked []access.Grant
 			for i, id := range ids {
 				at := slices.IndexFunc(grants, func(g access.Grant) bool { return strings.EqualFold(g.ID(), id) || g.Hash == access.Hash(id) })

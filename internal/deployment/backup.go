@@ -23,7 +23,7 @@ func Backup(ctx context.Context, config Config, dir string) (damaged []string, e
 	if !config.localLog() {
 		return nil, errors.New("the topics are on Kafka, and `backup` copies only a data folder's; `scoreline export` saves a contest with its files")
 	}
-	if _, err := os.Stat(config.topicsFile()); err != nil {
+	if config.lacksTopics() {
 		return nil, fmt.Errorf("%s holds no topics to back up; name the data folder with --data", config.Data)
 	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 {
@@ -44,8 +44,8 @@ func Backup(ctx context.Context, config Config, dir string) (damaged []string, e
 		return nil, err
 	}
 	defer os.RemoveAll(partial.Data)
-	err = With(ctx, config, OpenLog, func(p *Pipeline) error {
-		damaged, err = p.copyTo(ctx, partial)
+	err = WithTopics(ctx, config, func(t *Topics) error {
+		damaged, err = t.copyTo(ctx, partial)
 		return err
 	})
 	if err != nil {
@@ -61,17 +61,17 @@ func Backup(ctx context.Context, config Config, dir string) (damaged []string, e
 }
 
 // copyTo takes the topics first: a file is stored before any event names it.
-func (p *Pipeline) copyTo(ctx context.Context, to Config) (damaged []string, err error) {
-	if log, local := p.Log.(*locallog.Log); local {
+func (t *Topics) copyTo(ctx context.Context, to Config) (damaged []string, err error) {
+	if log, local := t.Log.(*locallog.Log); local {
 		if err := log.CopyTo(ctx, to.topicsFile()); err != nil {
 			return nil, err
 		}
 	}
-	if err := copyNotes(p.config.imagesDir(), to.imagesDir()); err != nil {
+	if err := copyNotes(t.config.imagesDir(), to.imagesDir()); err != nil {
 		return nil, err
 	}
-	if !p.config.BlobsInBucket() {
-		if damaged, err = p.copyBlobs(ctx, to.blobsDir()); err != nil {
+	if !t.config.BlobsInBucket() {
+		if damaged, err = t.copyBlobs(ctx, to.blobsDir()); err != nil {
 			return nil, err
 		}
 	}
@@ -81,9 +81,9 @@ func (p *Pipeline) copyTo(ctx context.Context, to Config) (damaged []string, err
 // BlobsInBucket reports whether the blobs are in S3.
 func (c Config) BlobsInBucket() bool { return strings.Contains(c.Blobs, "://") }
 
-func (p *Pipeline) copyBlobs(ctx context.Context, dir string) (damaged []string, err error) {
-	entries, err := os.ReadDir(cmp.Or(p.config.Blobs, p.config.blobsDir()))
-	if err != nil && (p.config.Blobs != "" || !errors.Is(err, fs.ErrNotExist)) {
+func (t *Topics) copyBlobs(ctx context.Context, dir string) (damaged []string, err error) {
+	entries, err := os.ReadDir(cmp.Or(t.config.Blobs, t.config.blobsDir()))
+	if err != nil && (t.config.Blobs != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
 	copies, err := blob.Open(ctx, dir, "")
@@ -91,7 +91,7 @@ func (p *Pipeline) copyBlobs(ctx context.Context, dir string) (damaged []string,
 		return nil, err
 	}
 	for _, entry := range entries {
-		switch err := copies.CopyFrom(ctx, p.Blobs, entry.Name()); {
+		switch err := copies.CopyFrom(ctx, t.Blobs, entry.Name()); {
 		case errors.Is(err, blob.ErrCorrupt):
 			damaged = append(damaged, entry.Name())
 		case err != nil && !errors.Is(err, blob.ErrMissing): // an upload under way is no blob yet

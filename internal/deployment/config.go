@@ -53,6 +53,8 @@ type Config struct {
 	Secrets []string
 	// OnlyWait leaves every stage to servers, even while none is running.
 	OnlyWait bool
+	// Stages are those that a Server runs.
+	Stages []string
 	// Grace is how long a server that is stopping waits for its running jobs.
 	Grace time.Duration
 
@@ -117,11 +119,11 @@ type ImagePlaces struct {
 // OpenImages is for a command that stores an image before it opens the rest. A
 // data folder with only images in it is still one in which nothing has been scored.
 func (c Config) OpenImages(ctx context.Context) (ImagePlaces, error) {
-	p, err := open(ctx, c, func(*Pipeline) error { return os.MkdirAll(c.Data, 0o700) })
+	blobs, err := c.openBlobs(ctx)
 	if err != nil {
 		return ImagePlaces{}, err
 	}
-	return ImagePlaces{Blobs: p.Blobs, Notes: c.imagesDir(), Builds: c.buildsDir()}, nil
+	return ImagePlaces{Blobs: blobs, Notes: c.imagesDir(), Builds: c.buildsDir()}, os.MkdirAll(c.Data, 0o700)
 }
 
 // Image unpacks a stored image into the build cache, and keeps it there until release is called.

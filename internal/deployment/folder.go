@@ -33,6 +33,12 @@ func (c Config) CheckExists() error {
 	return nil
 }
 
+// lacksTopics reports that no brokers are named, and the data folder has no topics either.
+func (c Config) lacksTopics() bool {
+	_, err := os.Stat(c.topicsFile())
+	return err != nil && c.localLog()
+}
+
 func (c Config) checkFolder() error {
 	content, err := os.ReadFile(c.formatFile())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -69,6 +75,9 @@ func (c Config) makeFolder() error {
 // another process has it, it asks borrow whether that process's services will
 // do, and returns false if so.
 func (p *Pipeline) lockFolder(ctx context.Context, borrow func() (bool, error)) (bool, error) {
+	if err := p.config.makeFolder(); err != nil {
+		return false, err
+	}
 	lock := flock.New(p.config.lockFile())
 	ticker := time.NewTicker(lockInterval)
 	defer ticker.Stop()

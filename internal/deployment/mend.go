@@ -19,7 +19,7 @@ func unsound(err error) bool { return errors.As(err, new(clickhouse.UnsoundError
 
 // prove checks the store against the log, if that is at hand and is the one that fills it.
 func (p *Pipeline) prove(ctx context.Context) error {
-	if p.Log == nil || p.Store.Unbound() {
+	if !p.hasLog() || p.Store.Unbound() {
 		return nil
 	}
 	identity, err := stream.Identity(ctx, p.Log)
@@ -48,7 +48,7 @@ func (p *Pipeline) mend(ctx context.Context) error {
 		return fmt.Errorf("%w. Restart the `scoreline serve` that runs the sink stage, and it fills ClickHouse again", fault)
 	}
 	fmt.Fprintf(p.config.Progress, "%v; emptying it\n", fault)
-	if err := p.Store.Reset(ctx); err != nil || p.stages != nil {
+	if err := p.Store.Reset(ctx); err != nil || p.role == Server {
 		return err
 	}
 	return p.refill(ctx)
@@ -58,7 +58,7 @@ func (p *Pipeline) mend(ctx context.Context) error {
 func (p *Pipeline) othersFill(ctx context.Context) (bool, error) {
 	log, shared := p.Log.(*kafkalog.Log)
 	switch {
-	case p.stages != nil || p.engine != nil:
+	case p.role == Server || p.engine != nil:
 		return false, nil
 	case !shared:
 		return p.guest, nil
@@ -83,14 +83,14 @@ func (p *Pipeline) startEngineWith(ctx context.Context, prepare func() error) er
 		return prepare()
 	}
 	fault := attempt()
-	if p.Log == nil || !unsound(fault) && !errors.Is(fault, chdb.ErrDamaged) {
+	if !p.hasLog() || !unsound(fault) && !errors.Is(fault, chdb.ErrDamaged) {
 		return fault
 	}
 	fmt.Fprintf(p.config.Progress, "ClickHouse cannot use %s; starting it afresh\n", p.config.engineDir())
 	if err := errors.Join(p.closeAfter(earlier), chdb.Erase(p.config.engineDir())); err != nil {
 		return errors.Join(fault, err)
 	}
-	if err := attempt(); err != nil || p.stages != nil {
+	if err := attempt(); err != nil || p.role == Server {
 		return err
 	}
 	return p.refill(ctx)
@@ -119,7 +119,7 @@ func (p *Pipeline) watchStore(ctx context.Context) error {
 	var looks <-chan time.Time
 	if p.engine != nil {
 		stopped = p.engine.Done()
-	} else if p.Store != nil {
+	} else if p.hasStore() {
 		looks = time.Tick(watchInterval)
 	}
 	for {

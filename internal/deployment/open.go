@@ -5,85 +5,128 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
-	"github.com/gofrs/flock"
-
-	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/remote/lease"
 	"github.com/scoreline/scoreline/internal/stream"
-	"github.com/scoreline/scoreline/internal/stream/kafkalog"
-	"github.com/scoreline/scoreline/internal/stream/locallog"
-	"github.com/scoreline/scoreline/producers/publish"
-	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
-// Pipeline is an open deployment.
-type Pipeline struct {
-	// Log is nil after Connect, if the topics were not named.
-	Log stream.Log
-	// Store is nil after OpenLog.
-	Store *clickhouse.Store
-	Blobs *blob.Store
+// Role is what a process opens a deployment for.
+type Role int
 
-	config  Config
-	engine  *chdb.Engine // nil unless this process runs it
+const (
+	// Scorer calls Process. It queues behind any other command that runs the stages
+	// on the same data folder, unless that is a server, whose stages it uses.
+	Scorer Role = iota
+	// Reader queries, beside any command that is scoring. If the topics are at hand, it
+	// refills a ClickHouse that does not match them, and regrades what an earlier release has left.
+	Reader
+	// Visitor calls Await, and leaves every stage to other processes.
+	Visitor
+	// Server calls Serve, for Config.Stages.
+	Server
+)
+
+// Pipeline is an open deployment. A part that is not at hand fails every use with the
+// reason: the Log of a Reader who named only ClickHouse, or the Store of stages that need none.
+type Pipeline struct {
+	*Topics
+	Store *clickhouse.Store
+
+	role    Role
+	runner  *stream.Runner
+	leases  *lease.Queue
 	closers []func() error
+	// optional are the stages that run only when they are asked for.
+	optional []stream.Stage
+	// engine is set while this process is the one that runs it.
+	engine *chdb.Engine
 	// guest means that a server holds the data folder, and runs the stages.
 	guest bool
-	// stages, optional and runner are a server's.
-	stages   []string
-	optional []stream.Stage
-	leases   *lease.Queue
-	runner   *stream.Runner
 }
 
-// Contest opens one contest, as inputs.Open does.
-func (p *Pipeline) Contest(ctx context.Context, name, track string) (*publish.Contest, error) {
-	return publish.Open(ctx, p.Log, p.config.Tracks, name, track)
+// Open returns a Pipeline, which must be closed.
+func Open(ctx context.Context, config Config, role Role) (*Pipeline, error) {
+	if role == Visitor && config.usesFolder() && !config.Served() {
+		return nil, fmt.Errorf("no process serves %s; start one, or name both Kafka and ClickHouse", config.Data)
+	}
+	p, err := newPipeline(ctx, config, role)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case role == Server:
+		err = p.openToServe(ctx)
+	case role != Reader:
+		err = p.openToScore(ctx)
+	case config.localEngine():
+		err = p.connectEngine(ctx)
+	default:
+		err = p.connectServer(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
 }
 
-// OpenLog opens only the topics, to publish without waiting for anything.
-func OpenLog(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(ctx, config, func(p *Pipeline) error { return p.openLog(ctx) })
+// With keeps a pipeline open for as long as use takes.
+func With(ctx context.Context, config Config, role Role, use func(*Pipeline) error) error {
+	p, err := Open(ctx, config, role)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(p), p.Close())
 }
 
-// Start opens all that the stages need. It queues behind any other command that
-// runs them on the same data folder, unless that is a server, whose stages it uses.
-func Start(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(ctx, config, func(p *Pipeline) error {
-		if err := p.openLog(ctx); err != nil {
+// newPipeline opens all but the store.
+func newPipeline(ctx context.Context, config Config, role Role) (*Pipeline, error) {
+	blobs, err := config.openBlobs(ctx)
+	if err == nil && role == Reader {
+		err = config.CheckExists()
+	}
+	if err != nil {
+		return nil, err
+	}
+	var log stream.Log
+	if role == Reader && config.lacksTopics() {
+		log = absentLog{fmt.Errorf("this needs the topics, which are not in %s; name their brokers with --kafka", config.Data)}
+	} else if log, err = config.openLog(ctx, role == Server); err != nil {
+		return nil, err
+	}
+	retries := patience
+	if role == Server {
+		retries = 0 // for ever
+	}
+	return &Pipeline{
+		Topics: &Topics{log, blobs, config}, role: role, closers: []func() error{log.Close},
+		runner: stream.NewRunner(log, config.Logger, retries), leases: lease.NewQueue(cmp.Or(config.Lease, DefaultLease)),
+	}, nil
+}
+
+func (p *Pipeline) openToScore(ctx context.Context) error {
+	if p.config.usesFolder() {
+		if err := p.queue(ctx); err != nil {
 			return err
 		}
-		if config.usesFolder() {
-			if err := config.makeFolder(); err != nil {
-				return err
-			}
-			locked, err := p.lockFolder(ctx, func() (bool, error) { return config.Served(), nil })
-			if p.guest = !locked; err != nil {
-				return err
-			}
-		}
-		if !p.guest || !config.localEngine() {
-			return p.startStore(ctx)
-		}
-		borrowed, err := p.borrowStore(ctx)
-		if err == nil && !borrowed {
-			err = fmt.Errorf("`scoreline serve` holds %s, but runs no ClickHouse; use --no-wait, or give it the sink stage", config.Data)
-		}
-		return err
-	})
+	}
+	if !p.guest || !p.config.localEngine() {
+		return p.startStore(ctx)
+	}
+	borrowed, err := p.borrowStore(ctx)
+	if err == nil && !borrowed {
+		err = fmt.Errorf("`scoreline serve` holds %s, but runs no ClickHouse; use --no-wait, or give it the sink stage", p.config.Data)
+	}
+	return err
 }
 
-// NeedLog says why a pipeline from Connect cannot read the topics.
-func (p *Pipeline) NeedLog() error {
-	if p.Log == nil {
-		return fmt.Errorf("this needs the topics, which are not in %s; name their brokers with --kafka", p.config.Data)
-	}
-	return nil
+// queue waits until this process has the data folder, or is the guest of a server that has.
+func (p *Pipeline) queue(ctx context.Context) error {
+	locked, err := p.lockFolder(ctx, func() (bool, error) { return p.config.Served(), nil })
+	p.guest = !locked
+	return err
 }
 
 // Database is the name of the one in ClickHouse.
@@ -92,53 +135,6 @@ func (p *Pipeline) Database() string { return p.config.Prefix }
 // Idle reports that no other process can be running the stages, so that any
 // backlog will stay as it is.
 func (p *Pipeline) Idle() bool { return p.engine != nil && p.config.localLog() }
-
-// Connect opens a deployment for queries, beside any command that is scoring.
-// If the topics are at hand, it refills a ClickHouse that does not match them.
-// It regrades what an earlier release has left there.
-func Connect(ctx context.Context, config Config) (*Pipeline, error) {
-	return open(ctx, config, func(p *Pipeline) error {
-		if err := config.CheckExists(); err != nil {
-			return err
-		}
-		if _, err := os.Stat(config.topicsFile()); err == nil || !config.localLog() {
-			if err := p.openLog(ctx); err != nil {
-				return err
-			}
-		}
-		if config.localEngine() {
-			return p.connectEngine(ctx)
-		}
-		return p.connectServer(ctx)
-	})
-}
-
-// Opener is one of the ways to open a pipeline.
-type Opener func(context.Context, Config) (*Pipeline, error)
-
-// With keeps a pipeline open for as long as use takes.
-func With(ctx context.Context, config Config, open Opener, use func(*Pipeline) error) error {
-	p, err := open(ctx, config)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(p), p.Close())
-}
-
-func open(ctx context.Context, config Config, steps func(*Pipeline) error) (*Pipeline, error) {
-	if err := config.Check(); err != nil {
-		return nil, err
-	}
-	blobs, err := blob.Open(ctx, cmp.Or(config.Blobs, config.blobsDir()), config.blobsDir())
-	if err != nil {
-		return nil, fmt.Errorf("--blobs: %w", err)
-	}
-	p := &Pipeline{config: config, Blobs: blobs}
-	if err := steps(p); err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return p, nil
-}
 
 func (p *Pipeline) onClose(closer func() error) { p.closers = append(p.closers, closer) }
 
@@ -152,153 +148,5 @@ func (p *Pipeline) closeAfter(n int) error {
 		err = errors.Join(err, closer())
 	}
 	p.closers = p.closers[:n]
-	return err
-}
-
-func (p *Pipeline) openLog(ctx context.Context) (err error) {
-	var log stream.Log
-	if c := p.config; !c.localLog() {
-		log, err = kafkalog.Open(ctx, kafkalog.Config{
-			Brokers: c.Kafka, Security: c.KafkaSecurity, Session: c.KafkaSession, Server: p.stages != nil, Logger: c.Logger,
-			Prefix: c.Prefix, Topics: schemas.Topics(), Paired: []string{schemas.TopicJobs, schemas.TopicVerdicts}, Layout: c.Layout,
-			Register: schemas.TopicIdentity, Inlets: []string{schemas.TopicAudit, schemas.TopicSubmissions},
-		})
-	} else if err = c.makeFolder(); err == nil {
-		log, err = locallog.Open(ctx, c.topicsFile(), c.Prefix)
-	}
-	if err != nil {
-		return err
-	}
-	p.Log = log
-	p.onClose(log.Close)
-	return nil
-}
-
-// startStore opens a store that matches the log. It needs the folder's lock, unless ClickHouse is a server.
-func (p *Pipeline) startStore(ctx context.Context) error {
-	if !p.config.localEngine() {
-		if err := p.openServer(ctx); err != nil {
-			return err
-		}
-		return p.mend(ctx)
-	}
-	return p.withoutGuests(func() error { return p.mendEngine(ctx) })
-}
-
-// withoutGuests keeps other commands from borrowing an engine that work starts, until it returns.
-func (p *Pipeline) withoutGuests(work func() error) error {
-	sign := flock.New(p.config.mendingFile())
-	defer sign.Close()
-	if err := sign.Lock(); err != nil {
-		return fmt.Errorf("lock the data folder: %w", err)
-	}
-	return work()
-}
-
-func (p *Pipeline) openServer(ctx context.Context) error {
-	return p.openStore(ctx, chdb.Endpoint{Writer: p.config.ClickHouse, Reader: p.config.ClickHouse})
-}
-
-func (p *Pipeline) startEngine(ctx context.Context) error {
-	engine, err := chdb.Start(ctx, p.config.engineDir(), p.config.Progress)
-	if err != nil {
-		return err
-	}
-	p.engine = engine
-	p.onClose(engine.Close)
-	return p.openStore(ctx, engine.Endpoint())
-}
-
-// connectEngine borrows the folder's engine, or else starts it and brings it up to date.
-func (p *Pipeline) connectEngine(ctx context.Context) error {
-	if err := p.config.makeFolder(); err != nil {
-		return err
-	}
-	if locked, err := p.lockFolder(ctx, func() (bool, error) { return p.borrowStore(ctx) }); !locked {
-		return err
-	}
-	err := p.withoutGuests(func() error {
-		if err := p.mendEngine(ctx); err != nil || p.Log == nil {
-			return err
-		}
-		return p.refill(ctx)
-	})
-	if err != nil || p.Log == nil {
-		return err
-	}
-	return p.regrade(ctx)
-}
-
-// connectServer writes to the server, and waits for other commands, only if it is empty or unsound.
-func (p *Pipeline) connectServer(ctx context.Context) error {
-	if err := p.openServer(ctx); err != nil || p.Log == nil {
-		return err
-	}
-	if fault := p.prove(ctx); !unsound(fault) && !p.Store.Unbound() {
-		return fault
-	}
-	if p.config.localLog() {
-		locked, err := p.lockFolder(ctx, func() (bool, error) { return p.config.Served(), nil })
-		if p.guest = !locked; err != nil {
-			return err
-		}
-	}
-	// Opened again, since whoever held the lock may have filled it.
-	if err := p.startStore(ctx); err != nil || !p.Store.Unbound() {
-		return err
-	}
-	if others, err := p.othersFill(ctx); others || err != nil {
-		return err
-	}
-	return p.refill(ctx)
-}
-
-// borrowStore uses the engine of another process, if one is on offer.
-func (p *Pipeline) borrowStore(ctx context.Context) (bool, error) {
-	endpoint, release, err := chdb.Attach(ctx, p.config.engineDir())
-	if errors.Is(err, chdb.ErrNotRunning) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	// Asked second: an owner puts up this sign before it offers its engine.
-	sign := flock.New(p.config.mendingFile())
-	defer sign.Close()
-	if mended, err := sign.TryRLock(); !mended {
-		release()
-		return false, err
-	}
-	p.onClose(func() error { release(); return nil })
-	return true, p.openStore(ctx, endpoint)
-}
-
-func (p *Pipeline) openStore(ctx context.Context, at chdb.Endpoint) error {
-	config := clickhouse.Config{Writer: at.Writer, Reader: at.Reader, Database: p.config.Prefix}
-	if !p.config.localEngine() {
-		config.CA = p.config.ClickHouseCA
-	}
-	store, err := clickhouse.Open(ctx, config)
-	if err != nil {
-		return err
-	}
-	p.Store = store
-	p.onClose(store.Close)
-	return nil
-}
-
-// bind ties the store to the log, before the sink may write to it.
-func (p *Pipeline) bind(ctx context.Context) error {
-	if p.Store == nil {
-		return nil
-	}
-	identity, err := stream.Identity(ctx, p.Log)
-	if err != nil {
-		return err
-	}
-	err = p.Store.Bind(ctx, identity)
-	if errors.Is(err, clickhouse.ErrOtherLog) {
-		return fmt.Errorf("%w. Use the --kafka and --data that filled it, or another --prefix; "+
-			"or run `scoreline rebuild` to empty it and fill it from this log", err)
-	}
 	return err
 }

@@ -24,7 +24,7 @@ type WaitRequest struct {
 
 // Process publishes, and returns once all that the topics then hold has been
 // scored and stored and no job is open. It reports how many jobs this process
-// ran. The pipeline must come from Start.
+// ran. It is for a Scorer.
 func (p *Pipeline) Process(ctx context.Context, wait WaitRequest) (evaluated int, err error) {
 	if p.guest {
 		return 0, p.visit(ctx, wait)

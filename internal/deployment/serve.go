@@ -1,7 +1,6 @@
 package deployment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +10,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/scoreline/scoreline/internal/remote/lease"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/processors/retry"
 	"github.com/scoreline/scoreline/schemas"
+	"github.com/scoreline/scoreline/sinks/clickhouse"
 	"github.com/scoreline/scoreline/sinks/parquet"
 )
 
@@ -36,42 +35,37 @@ func DefaultStages() []string {
 	return []string{StageDedup, StageEvaluate, StageGrade, StageSink, StageAPI}
 }
 
-// Server returns the way to open a deployment for Serve. Only the sink and the
-// API touch ClickHouse, so other stages need no credentials for it.
-func Server(stages []string) func(context.Context, Config) (*Pipeline, error) {
-	return func(ctx context.Context, config Config) (*Pipeline, error) {
-		return open(ctx, config, func(p *Pipeline) error {
-			p.stages, p.leases = stages, lease.NewQueue(cmp.Or(config.Lease, DefaultLease))
-			if err := p.openLog(ctx); err != nil {
-				return err
-			}
-			p.runner = stream.NewRunner(p.Log, config.Logger, 0)
-			if slices.Contains(stages, StageParquet) {
-				if err := p.openParquet(ctx); err != nil {
-					return fmt.Errorf("--parquet: %w", err)
-				}
-			}
-			needsStore := slices.Contains(stages, StageSink) || slices.Contains(stages, StageAPI)
-			usesFolder := config.localLog() || needsStore && config.localEngine()
-			if usesFolder {
-				if err := p.claimAlone(ctx); err != nil {
-					return err
-				}
-			}
-			if needsStore {
-				if err := p.startStore(ctx); err != nil {
-					return err
-				}
-			}
-			if !usesFolder {
-				return nil
-			}
-			// Taken last and released first, so that guests always find the engine.
-			sign := flock.New(config.servingFile())
-			p.onClose(sign.Close)
-			return sign.Lock()
-		})
+// hasStore is false for a server with neither the sink nor the API, which so needs no credentials for ClickHouse.
+func (p *Pipeline) hasStore() bool {
+	return p.role != Server || p.serves(StageSink) || p.serves(StageAPI)
+}
+
+func (p *Pipeline) serves(stage string) bool { return slices.Contains(p.config.Stages, stage) }
+
+func (p *Pipeline) openToServe(ctx context.Context) (err error) {
+	if p.serves(StageParquet) {
+		if err := p.openParquet(ctx); err != nil {
+			return fmt.Errorf("--parquet: %w", err)
+		}
 	}
+	usesFolder := p.config.localLog() || p.hasStore() && p.config.localEngine()
+	if usesFolder {
+		if err := p.claimAlone(ctx); err != nil {
+			return err
+		}
+	}
+	if p.hasStore() {
+		err = p.startStore(ctx)
+	} else if p.Store, err = clickhouse.Absent(errors.New("this process has neither the sink nor the api stage, so it has not opened ClickHouse")); err == nil {
+		p.onClose(p.Store.Close)
+	}
+	if err != nil || !usesFolder {
+		return err
+	}
+	// Taken last and released first, so that guests always find the engine.
+	sign := flock.New(p.config.servingFile())
+	p.onClose(sign.Close)
+	return sign.Lock()
 }
 
 func (p *Pipeline) openParquet(ctx context.Context) error {
@@ -98,9 +92,6 @@ func (c Config) Served() bool {
 
 // claimAlone locks the data folder, for work that cannot be done beside a server.
 func (p *Pipeline) claimAlone(ctx context.Context) error {
-	if err := p.config.makeFolder(); err != nil {
-		return err
-	}
 	_, err := p.lockFolder(ctx, func() (bool, error) {
 		if p.config.Served() {
 			return false, fmt.Errorf("`scoreline serve` is running on %s; stop it first", p.config.Data)
@@ -123,7 +114,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 	detach := context.AfterFunc(ctx, end)
 	return p.work(life, func(c runningStages) error {
 		detach()
-		for _, name := range p.stages {
+		for _, name := range p.config.Stages {
 			switch name {
 			case StageDedup:
 				c.start(p.dedup())
@@ -136,7 +127,7 @@ func (p *Pipeline) Serve(ctx context.Context, beside func(context.Context) error
 			}
 		}
 		c.start(p.optional...)
-		if slices.Contains(p.stages, StageAPI) && !slices.Contains(p.stages, StageEvaluate) {
+		if p.serves(StageAPI) && !p.serves(StageEvaluate) {
 			c.group.Go(func() error { return p.lendWhileAttended(c) })
 		}
 		open, shut := context.WithCancel(c.ctx)
@@ -173,22 +164,8 @@ func (p *Pipeline) AwaitFacts(ctx context.Context) error {
 	return stream.NewRunner(p.Log, p.config.Logger, patience).Await(ctx, p.dedup())
 }
 
-// Visit opens a deployment whose stages other processes run, for Await.
-func Visit(ctx context.Context, config Config) (*Pipeline, error) {
-	if config.usesFolder() && !config.Served() {
-		return nil, fmt.Errorf("no process serves %s; start one, or name both Kafka and ClickHouse", config.Data)
-	}
-	p, err := Start(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	p.runner = stream.NewRunner(p.Log, config.Logger, patience)
-	return p, nil
-}
-
 // visit runs a request on the stages of the server that holds the data folder.
 func (p *Pipeline) visit(ctx context.Context, wait WaitRequest) error {
-	p.runner = stream.NewRunner(p.Log, p.config.Logger, patience)
 	if wait.Publish != nil {
 		publishing, stop := context.WithCancelCause(ctx) // it may wait for a stage
 		go p.watchHost(publishing, stop)
@@ -223,7 +200,7 @@ func (p *Pipeline) Problems(ctx context.Context) []string {
 	if err != nil {
 		problems = append(problems, "topics: "+err.Error())
 	}
-	if p.Store != nil {
+	if p.hasStore() {
 		if err := p.Store.Ping(ctx); err != nil {
 			problems = append(problems, "ClickHouse: "+err.Error())
 		}

@@ -1,7 +1,6 @@
 package deployment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -56,7 +55,7 @@ func (p *Pipeline) work(ctx context.Context, lead func(runningStages) error) err
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.watchStore(ctx) })
 	group.Go(func() error {
-		if err := lead(runningStages{ctx, cmp.Or(p.runner, stream.NewRunner(p.Log, p.config.Logger, patience)), group}); err != nil {
+		if err := lead(runningStages{ctx, p.runner, group}); err != nil {
 			return err
 		}
 		return finished
@@ -73,14 +72,14 @@ type Lag struct {
 	Records int64  `json:"records"`
 }
 
-// Lags returns the lag of each stage, or nothing if the topics are not open.
+// Lags returns the lag of each stage, or nothing if the topics are not at hand.
 func (p *Pipeline) Lags(ctx context.Context) ([]Lag, error) {
-	if p.Log == nil {
+	if !p.hasLog() {
 		return nil, nil
 	}
 	var lags []Lag
 	stages := []stream.Stage{p.dedup(), p.grade(), p.evaluate(nil)}
-	if p.Store != nil {
+	if p.hasStore() {
 		stages = append(stages, p.Store.Stage())
 	}
 	for _, stage := range append(stages, p.optional...) {

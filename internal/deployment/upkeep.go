@@ -19,38 +19,37 @@ import (
 // Rebuild empties ClickHouse and fills it again from the topics.
 func Rebuild(ctx context.Context, config Config) error {
 	// Topics made on the spot would hold nothing to put back.
-	if _, err := os.Stat(config.topicsFile()); err != nil && config.localLog() {
+	if config.lacksTopics() {
 		return fmt.Errorf("%s holds no topics to rebuild from; name them with --data or --kafka", config.Data)
 	}
-	p, err := open(ctx, config, func(p *Pipeline) error {
-		if err := p.openLog(ctx); err != nil {
+	p, err := newPipeline(ctx, config, Scorer)
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.rebuild(ctx), p.Close())
+}
+
+func (p *Pipeline) rebuild(ctx context.Context) error {
+	if p.config.usesFolder() {
+		if err := p.claimAlone(ctx); err != nil {
 			return err
 		}
-		if config.usesFolder() {
-			if err := p.claimAlone(ctx); err != nil {
-				return err
-			}
-		}
-		if !config.localEngine() {
-			if err := p.openServer(ctx); err != nil {
-				return err
-			}
-			if err := p.Store.Reset(ctx); err != nil {
-				return err
-			}
-			return p.refill(ctx)
-		}
+	}
+	if p.config.localEngine() {
 		return p.withoutGuests(func() error {
 			if err := p.startEngineWith(ctx, func() error { return p.Store.Reset(ctx) }); err != nil {
 				return err
 			}
 			return p.refill(ctx)
 		})
-	})
-	if err != nil {
+	}
+	if err := p.openServer(ctx); err != nil {
 		return err
 	}
-	return p.Close()
+	if err := p.Store.Reset(ctx); err != nil {
+		return err
+	}
+	return p.refill(ctx)
 }
 
 // CheckLog says where the topics are, or why they cannot be used. It creates no
@@ -62,11 +61,10 @@ func CheckLog(ctx context.Context, config Config) (string, error) {
 			return "will be " + where, canCreate(config.Data)
 		}
 	}
-	p, err := OpenLog(ctx, config)
-	if err != nil {
+	if err := WithTopics(ctx, config, func(*Topics) error { return nil }); err != nil {
 		return "", err
 	}
-	return where, p.Close()
+	return where, nil
 }
 
 // CheckBlobs says where the blobs are, or why they cannot be used. It creates no folder.

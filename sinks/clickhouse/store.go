@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync/atomic"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -54,6 +55,15 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		return nil, errors.Join(blame(config.explain(ctx, err)), s.Close())
 	}
 	return s, nil
+}
+
+// Absent returns a Store whose every query fails for the given reason.
+func Absent(reason error) (*Store, error) {
+	conn, err := ch.Open(&ch.Options{DialContext: func(context.Context, string) (net.Conn, error) { return nil, reason }})
+	s := &Store{writer: conn, reader: conn}
+	s.census.store = s
+	s.census.ctx, s.census.cancel = context.WithCancel(context.Background())
+	return s, err
 }
 
 // Ping checks that the server still answers.

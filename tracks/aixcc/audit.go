@@ -61,7 +61,7 @@ func (audit Audit) Read(ctx context.Context, h host.Host) (*host.Batch, error) {
 	}
 	s.in.Problems.Merge(log.Problems)
 	s.in.Closer = log.Close
-	s.in.Publisher = func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	s.in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		if s.copiesObjects() {
 			objects := s.objects(p.Blobs, contest)
 			if err := objects.Publish(ctx, log, p.Log, contest); err != nil {
@@ -111,7 +111,7 @@ func (s *auditing) readLog(paths []string) (*auditlog.Log, error) {
 }
 
 // publishSetup states the known verdicts, and then the evaluator, so that it is not asked for them.
-func (s *auditing) publishSetup(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+func (s *auditing) publishSetup(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 	facts, err := s.known.Facts()
 	if err != nil {
 		return err

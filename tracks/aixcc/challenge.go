@@ -49,7 +49,7 @@ func (asked Challenge) Read(ctx context.Context, h host.Host) (*host.Batch, erro
 		in.Problems.Add(id, errNoVulnFolder)
 	}
 	in.Closer = c.Close
-	in.Publisher = func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		packed, err := c.Pack(ctx, p.Blobs)
 		if err != nil {
 			return err

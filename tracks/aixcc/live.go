@@ -34,7 +34,7 @@ func (audit Audit) readLive(ctx context.Context, h host.Host, speed float64, gra
 	if err != nil {
 		return nil, err
 	}
-	s.in.Publisher = func(_ context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	s.in.Publisher = func(_ context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		if err := s.publishSetup(ctx, p, contest); err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (s *auditing) openFeed(ctx context.Context, paths []string, speed float64) 
 }
 
 // publishFeed keeps the copying of archived files, and any grading, out of the lines' way.
-func (s *auditing) publishFeed(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest, feed *auditlog.Feed, grade bool) error {
+func (s *auditing) publishFeed(ctx context.Context, p *deployment.Topics, contest *publish.Contest, feed *auditlog.Feed, grade bool) error {
 	group, working := errgroup.WithContext(ctx)
 	done, changed := make(chan struct{}), make(chan struct{}, 1)
 	touch := func() {
@@ -104,7 +104,7 @@ func (s *auditing) keepGrading(ctx context.Context, changed <-chan struct{}, don
 		default:
 		}
 		if owed && !s.Config.Served() {
-			err := deployment.With(ctx, s.Config, deployment.Start, func(p *deployment.Pipeline) error {
+			err := deployment.With(ctx, s.Config, deployment.Scorer, func(p *deployment.Pipeline) error {
 				_, err := p.Process(ctx, deployment.WaitRequest{Contest: s.in.Contest})
 				return err
 			})

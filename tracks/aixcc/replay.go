@@ -56,7 +56,7 @@ func replayLive(ctx context.Context, s *console.Scorer, audit *Audit, speed floa
 		return audit.readLive(reading, h, speed, !s.NoWait)
 	}, func(in *host.Batch) error {
 		steady := context.WithoutCancel(ctx) // publishing never waits for grading
-		err := s.With(steady, deployment.OpenLog, func(p *deployment.Pipeline) error { return in.Publish(steady, p) })
+		err := deployment.WithTopics(steady, s.Config, func(p *deployment.Topics) error { return in.Publish(steady, p) })
 		if err != nil || s.NoWait {
 			return err
 		}

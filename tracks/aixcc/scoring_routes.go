@@ -155,7 +155,7 @@ func (s *server) publishAudit(ctx context.Context, messages io.Writer, audit Aud
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(in.Publish(ctx, s.Pipeline), in.Close()); in.Problems.Count > 0 {
+	if err = errors.Join(in.Publish(ctx, s.Pipeline.Topics), in.Close()); in.Problems.Count > 0 {
 		fmt.Fprintf(messages, "warning: left out %s of the input:%s\n", english.Plural(in.Problems.Count, "unusable part", ""), in.Problems)
 	}
 	return err

@@ -64,7 +64,7 @@ func similarCommand(con *console.Console) *cobra.Command {
 }
 
 func (q *similarQuery) run(ctx context.Context, p *deployment.Pipeline, args []string) error {
-	if p.Log == nil {
+	if p.NeedLog() != nil {
 		return errors.New("`similar` reads the topics; name them with --data or --kafka")
 	}
 	contest, err := similarity.Load(ctx, p.Contest, p.Blobs, args[0], q.earlier)

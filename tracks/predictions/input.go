@@ -49,7 +49,7 @@ func (s Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	in.Reviewer = func(ctx context.Context, p *deployment.Pipeline, standings *schemas.Standings) error {
 		return s.noteRejections(ctx, h, p, in, standings, ids)
 	}
-	in.Publisher = func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		for _, split := range []string{s.Split, event.Dev, event.Test} {
 			held, err := publish.Value[event.Labels](contest, event.LabelsSlot(s.Task, split))
 			if s.Metric = cmp.Or(s.Metric, held.Metric); err != nil {

@@ -50,7 +50,7 @@ func (r Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		}
 		in.Problems.Merge(patches.Problems)
 	}
-	in.Publisher = func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		held, err := publish.Value[event.Scope](contest, event.KindScope)
 		if err != nil {
 			return err

@@ -47,8 +47,8 @@ func (c *Console) Tell(format string, args ...any) {
 func (c *Console) Warn(format string, args ...any) { c.Tell("warning: "+format, args...) }
 
 // With keeps the deployment open for as long as use takes.
-func (c *Console) With(ctx context.Context, open deployment.Opener, use func(*deployment.Pipeline) error) error {
-	return deployment.With(ctx, c.Config, open, use)
+func (c *Console) With(ctx context.Context, role deployment.Role, use func(*deployment.Pipeline) error) error {
+	return deployment.With(ctx, c.Config, role, use)
 }
 
 // Print writes a table in the chosen format.
@@ -89,7 +89,7 @@ func (c *Console) Asking(use, short string, ask Query) *cobra.Command {
 		Use: use, Short: short, Args: Operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return c.With(ctx, deployment.Connect, func(p *deployment.Pipeline) error {
+			return c.With(ctx, deployment.Reader, func(p *deployment.Pipeline) error {
 				if err := c.WarnOfBacklog(ctx, p); err != nil {
 					return err
 				}

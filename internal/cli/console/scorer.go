@@ -39,7 +39,7 @@ func (c *Console) NewScorer(cmd *cobra.Command, common *host.Common, defaultCont
 func (s *Scorer) Run(ctx context.Context, input host.Input) error {
 	return s.Read(ctx, input.Read, func(in *host.Batch) error {
 		if s.NoWait {
-			return s.With(ctx, deployment.OpenLog, func(p *deployment.Pipeline) error { return in.Publish(ctx, p) })
+			return deployment.WithTopics(ctx, s.Config, func(p *deployment.Topics) error { return in.Publish(ctx, p) })
 		}
 		return s.Await(ctx, in, true)
 	})
@@ -68,10 +68,10 @@ func (s *Scorer) Read(ctx context.Context, read func(context.Context, host.Host)
 
 // Await waits for the pipeline and prints the standings, after publishing if it is told to.
 func (s *Scorer) Await(ctx context.Context, in *host.Batch, publish bool) error {
-	return s.With(ctx, deployment.Start, func(p *deployment.Pipeline) error {
+	return s.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error {
 		wait := deployment.WaitRequest{Contest: in.Contest}
 		if publish {
-			wait.Publish = func(ctx context.Context) error { return in.Publish(ctx, p) }
+			wait.Publish = func(ctx context.Context) error { return in.Publish(ctx, p.Topics) }
 		}
 		if err := s.Process(ctx, p, wait); err != nil {
 			return err

@@ -37,7 +37,7 @@ type Batch struct {
 	// Unfit has the tasks that were published with no environment to run in.
 	Unfit error
 	// Publisher does the track's part of Publish. Reviewer and Closer, which may be nil, do that of Review and Close.
-	Publisher func(context.Context, *deployment.Pipeline, *publish.Contest) error
+	Publisher func(context.Context, *deployment.Topics, *publish.Contest) error
 	Reviewer  func(context.Context, *deployment.Pipeline, *schemas.Standings) error
 	Closer    func() error
 }
@@ -75,7 +75,7 @@ func (in *Batch) Close() error {
 }
 
 // Publish appends all of it that is new, and returns once that is durable.
-func (in *Batch) Publish(ctx context.Context, p *deployment.Pipeline) error {
+func (in *Batch) Publish(ctx context.Context, p *deployment.Topics) error {
 	contest, err := p.Contest(ctx, in.Contest, in.Track)
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.Publisher = func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) error {
+	in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		env, err := h.OpenEnvironment(ctx, l.Environment)
 		if err != nil {
 			return err

@@ -115,7 +115,7 @@ func (s *Service) activate(ctx context.Context, lab Lab, in *host.Batch) error {
 			return err
 		}
 	}
-	if err := in.Publish(ctx, s.Pipeline); err != nil {
+	if err := in.Publish(ctx, s.Pipeline.Topics); err != nil {
 		return err
 	}
 	return note{Lab: lab}.write(ctx, s.Pipeline, activeKey, rand.Text())
