@@ -140,7 +140,8 @@ func TestRulesAndPlugins(t *testing.T) {
 	perBug := s.rows(scoreCase("example-5", "--rule", "patch-pay=per-bug")...)
 	wantRows(t, perBug, []row{{"prs": "13"}}) // 5.0 for A, and 4.0 each for B and C
 	wantText(t, s.run("runs", "example-5").stdout, "patch-pay=per-bug")
-	wantRows(t, s.rows(scoreCase("example-5")...), usual)
+	wantRows(t, s.rows(scoreCase("example-5")...), perBug)
+	wantRows(t, s.rows(scoreCase("example-5", "--rule", "patch-pay=once")...), usual)
 
 	wantRows(t, s.with("POV_DEDUP_PLUGINS=PoVIsCopy").rows(scoreCase("example-4")...), []row{{"vds": "3.5"}})
 	wantText(t, s.run("rules", "example-4", "--format", "csv").stdout, "pov-dedup,PoVIsCopy,")

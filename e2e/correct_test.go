@@ -123,7 +123,8 @@ func TestOverridesAndRescoringOfALab(t *testing.T) {
 	text := own.get("/v1/contests/double/explanation?format=text")
 	wantText(t, text, "PRIVATE", "sets a test of 1 to pass")
 	wantNone(t, text, "SECRET")
-	wantNone(t, server.get("/v1/contests/double"), "PRIVATE")
+	s.run("contests", "set", "double", "visibility=public")
+	wantNone(t, server.until("/v1/contests/double", "bob"), "PRIVATE")
 	s.run("verify", "double")
 }
 

@@ -101,8 +101,8 @@ func TestLocalRescoringAndForcing(t *testing.T) {
 	for _, step := range [][3]string{
 		{"--rescore-passed=false", "inaccurate neutral accurate", "0"},
 		{"--rescore-passed", "inaccurate neutral inaccurate", "1"},
-		{"--rescore-failed", "accurate neutral accurate", "2"},
-		{"--rescore-errored", "inaccurate accurate accurate", "3"},
+		{"--rescore-passed=false --rescore-failed", "accurate neutral accurate", "2"},
+		{"--rescore-failed=false --rescore-errored", "inaccurate accurate accurate", "3"},
 		{"--rescore-errored --force-reprocessing", "inaccurate accurate accurate", "4"},
 		{"--rescore-errored --disable-pov-validation", "inaccurate neutral accurate", "4"},
 	} {
@@ -125,8 +125,10 @@ func TestLocalErroredIsRetriedByTheSameCommand(t *testing.T) {
 	wantText(t, s.run("explain", "demo", "alder").stdout, "passes the functionality tests")
 
 	r.add(localBuild, "echo libfoo is missing; false\n")
-	wantRows(t, s.rows(r.score("--contest", "broken")...), []row{{"provisional": "true"}})
-	wantText(t, s.run("explain", "broken", "alder").stdout, "errored", "the task does not build unpatched", "libfoo is missing")
+	broken := s.run(r.score("--contest", "broken", "--format", "csv")...)
+	wantRows(t, parseRows(t, broken.stdout), []row{{"provisional": "true"}})
+	wantText(t, broken.stderr, "libfoo is missing")
+	wantText(t, s.run("explain", "broken", "alder").stdout, "errored", "the task does not build unpatched")
 }
 
 func TestLocalObjectsAndBlobsOnS3(t *testing.T) {

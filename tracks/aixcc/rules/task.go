@@ -155,6 +155,7 @@ func (g *gradedTask) admit(e *entry, received event.Word, test func() *result) *
 // may quote a build of the organiser's sources, so they are left to the warnings.
 func (e *entry) waitFor(answer grading.Answer, what string) {
 	answer.Problem, _, _ = strings.Cut(answer.Problem, "\n")
+	answer.Problem = strings.TrimSuffix(answer.Problem, ". Its log ends:")
 	e.Verdict, e.Reason = answer.Unfinished(what)
 }
 
