@@ -2,21 +2,22 @@ LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 TSC := internal/server/dashboard/node_modules/.bin/tsc
 PREFIX ?= $(HOME)/.local
-DEMO := bin/scoreline --data bin/demo
+BIN := bin
+DEMO := $(BIN)/scoreline --data $(BIN)/demo
 
 .DEFAULT_GOAL := build
 .PHONY: build install dist demo demo-live test fuzz lint xterm chaos kafka bench help
 
 build: ## Write bin/scoreline
-	go build -o bin/scoreline ./cmd/scoreline
+	go build -o $(BIN)/scoreline ./cmd/scoreline
 
 install: build ## Copy the program, and completion for bash, zsh and fish, under PREFIX (default ~/.local)
 	install -d "$(DESTDIR)$(PREFIX)"/bin "$(DESTDIR)$(PREFIX)"/share/bash-completion/completions \
 		"$(DESTDIR)$(PREFIX)"/share/zsh/site-functions "$(DESTDIR)$(PREFIX)"/share/fish/vendor_completions.d
-	install bin/scoreline "$(DESTDIR)$(PREFIX)/bin/scoreline"
-	bin/scoreline completion bash >"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/scoreline"
-	bin/scoreline completion zsh >"$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_scoreline"
-	bin/scoreline completion fish >"$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/scoreline.fish"
+	install $(BIN)/scoreline "$(DESTDIR)$(PREFIX)/bin/scoreline"
+	$(BIN)/scoreline completion bash >"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/scoreline"
+	$(BIN)/scoreline completion zsh >"$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_scoreline"
+	$(BIN)/scoreline completion fish >"$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/scoreline.fish"
 
 dist: ## Write a release archive into dist/
 	@tools/dist.sh
@@ -25,15 +26,15 @@ dist: ## Write a release archive into dist/
 demo: ## Score an example round, with real builds and crashes
 	@tools/needs.sh demo
 	@$(MAKE) --no-print-directory build
-	go run ./tools/packround examples/aixcc bin/demo-round
-	$(DEMO) score audit bin/demo-round/audit.jsonl --objects bin/demo-round/objects
+	go run ./tools/packround examples/aixcc $(BIN)/demo-round
+	$(DEMO) score audit $(BIN)/demo-round/audit.jsonl --objects $(BIN)/demo-round/objects
 	$(DEMO) sql "SELECT entrant, submission, verdict, reason FROM submission_results WHERE contest = 'demo' ORDER BY kind DESC, entrant, submission"
 	@echo 'For the crashes and the arithmetic: $(DEMO) explain demo cedar'
 
 demo-live: build ## Play a two-minute round into the dashboard, until interrupted
-	rm -rf bin/demo-live
-	go run ./bench generate -seed 1 -scale 0.2 bin/demo-live/round 2>/dev/null
-	@tools/demo-live.sh bin/scoreline bin/demo-live
+	rm -rf $(BIN)/demo-live
+	go run ./bench generate -seed 1 -scale 0.2 $(BIN)/demo-live/round 2>/dev/null
+	@tools/demo-live.sh $(BIN)/scoreline $(BIN)/demo-live
 
 test: ## Run every test, installing packages and fetching Kafka and the ClickHouse engine if need be
 	@tools/needs.sh test
