@@ -58,9 +58,9 @@ lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
 # Runs a command on each file of the xterm.js packages that we embed, and on our copy of it.
 xterm = cd internal/server/dashboard && for pair in xterm/lib/xterm.mjs:xterm.mjs xterm/css/xterm.css:xterm.css xterm/LICENSE:LICENSE \
 	addon-fit/lib/addon-fit.mjs:addon-fit.mjs addon-fit/LICENSE:addon-fit.LICENSE; do \
-	$(1) node_modules/@xterm/$${pair%:*} assets/xterm/$${pair\#*:} || exit 1; done
+	$(1) node_modules/@xterm/$${pair%:*} $(CURDIR)/tracks/lab/web/xterm/$${pair\#*:} || exit 1; done
 
-xterm: $(TSC) ## Copy the pinned xterm.js into the dashboard; lint checks that the copy is unchanged
+xterm: $(TSC) ## Copy the pinned xterm.js into the lab's pages; lint checks that the copy is unchanged
 	$(call xterm,cp)
 
 $(TSC): internal/server/dashboard/package-lock.json

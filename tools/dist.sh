@@ -18,8 +18,7 @@ go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end
 		find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} + >"$terms"
 		[[ -s $terms ]] || cat "$dir"/README* >"$terms" # some state theirs only there
 	done
-cat internal/server/dashboard/assets/xterm/*LICENSE >"$stage/licences/xterm.js.txt"
-cat internal/server/dashboard/assets/xterm/*LICENSE* >"$stage/licences/xterm.js.txt"
+cat tracks/lab/web/xterm/*LICENSE* >"$stage/licences/xterm.js.txt"
 cat "$(go env GOROOT)/LICENSE" >"$stage/licences/go.txt" || true # some distributions move it
 
 tar -C dist -czf "$stage.tar.gz" "$name"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/producers/upload"
 )
@@ -43,6 +44,15 @@ func (l List) Fields() (fields []upload.Field) {
 		fields = append(fields, t.Uploads.Fields...)
 	}
 	return fields
+}
+
+// Webs returns each track's, by its name.
+func (l List) Webs() map[string]dashboard.Web {
+	webs := map[string]dashboard.Web{}
+	for _, t := range l {
+		webs[t.Spec.Name] = t.Web
+	}
+	return webs
 }
 
 // Presenters returns each track's, by its name.

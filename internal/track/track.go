@@ -13,6 +13,7 @@ import (
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -32,6 +33,8 @@ type Track struct {
 	// Uploads serves `submit`, and the API's form.
 	Uploads   upload.Taker
 	Presenter live.Presenter
+	// Web has its words and pages. Without any, its contests get those that all have.
+	Web dashboard.Web
 
 	// Check and Serve declare the track's flags on the commands of those names.
 	Check func(*pflag.FlagSet) Checker

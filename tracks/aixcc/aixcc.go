@@ -12,6 +12,7 @@ import (
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -21,6 +22,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/aixcc/judge/scantron"
 	"github.com/scoreline/scoreline/tracks/aixcc/read/challenge"
 	"github.com/scoreline/scoreline/tracks/aixcc/rules"
+	"github.com/scoreline/scoreline/tracks/aixcc/web"
 )
 
 // New returns the track.
@@ -33,6 +35,7 @@ func New() track.Track {
 		},
 		Uploads:   uploads,
 		Presenter: live.Presenter{Charts: charts, WhileOpen: whileOpen},
+		Web:       dashboard.Web{Files: web.Files},
 		Check:     checker,
 		Serve:     serve,
 		Checkups:  []track.Checkup{{Name: "c", NeededFor: "the local evaluator", Examine: examineCompiler}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/sandbox"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -20,6 +21,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
 	"github.com/scoreline/scoreline/tracks/lab/rules"
 	"github.com/scoreline/scoreline/tracks/lab/setup"
+	"github.com/scoreline/scoreline/tracks/lab/web"
 )
 
 // New returns the track.
@@ -32,6 +34,7 @@ func New() track.Track {
 		},
 		Uploads:   upload.Taker{Take: take},
 		Presenter: live.Presenter{Charts: charts},
+		Web:       dashboard.Web{Files: web.Files, Pages: []dashboard.Page{{File: "terminal.html", InlineStyles: true}}}, // as xterm.js writes them
 		Check:     checker,
 		Serve:     serve,
 		Checkups: []track.Checkup{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/producers/upload"
@@ -15,6 +16,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/predictions/judge"
 	"github.com/scoreline/scoreline/tracks/predictions/read"
 	"github.com/scoreline/scoreline/tracks/predictions/rules"
+	"github.com/scoreline/scoreline/tracks/predictions/web"
 )
 
 // New returns the track.
@@ -25,6 +27,7 @@ func New() track.Track {
 		Commands:   func(con *console.Console) []*cobra.Command { return []*cobra.Command{scorePredictions(con)} },
 		Uploads:    upload.Taker{Fields: fields, Take: take},
 		Presenter:  live.Presenter{Charts: charts},
+		Web:        dashboard.Web{Files: web.Files},
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/scoreline/scoreline/internal/cli/console"
+	"github.com/scoreline/scoreline/internal/server/dashboard"
 	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -23,6 +24,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/repair/judge"
 	"github.com/scoreline/scoreline/tracks/repair/read"
 	"github.com/scoreline/scoreline/tracks/repair/rules"
+	"github.com/scoreline/scoreline/tracks/repair/web"
 )
 
 // New returns the track.
@@ -35,6 +37,7 @@ func New() track.Track {
 			{Name: "replace", Usage: "put a repair patch in place of the entrant's patch of the same file name", Switch: true},
 		}},
 		Presenter: live.Presenter{Charts: charts},
+		Web:       dashboard.Web{Files: web.Files},
 		Check:     checker,
 		Aim:       track.Aim{Content: func(patch schemas.Submission) string { return patch.Exhibits[0].Blob }},
 	}

@@ -2,16 +2,14 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/internal/server/route"
@@ -19,16 +17,12 @@ import (
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
+// object is a part of the OpenAPI document.
+type object = map[string]any
+
 // openAPIRoute describes the given routes.
 func (s *Server) openAPIRoute(routes []route.Route) route.Route {
-	document := &huma.OpenAPI{OpenAPI: "3.1.0", Info: &huma.Info{Title: "Scoreline", Version: s.config.Version}, Components: &huma.Components{
-		Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
-		SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
-	}}
-	for _, r := range routes {
-		document.AddOperation(describe(r, document.Components.Schemas))
-	}
-	content, err := document.MarshalJSON()
+	content, err := openAPI(routes, s.config.Version)
 	return route.Route{Pattern: "GET /openapi.json", Roles: route.Anyone, Handle: func(c *route.Call) error {
 		if err != nil {
 			return err
@@ -37,42 +31,63 @@ func (s *Server) openAPIRoute(routes []route.Route) route.Route {
 	}}
 }
 
-func describe(r route.Route, registry huma.Registry) *huma.Operation {
-	text := &huma.Schema{Type: huma.TypeString}
-	content := func(value any, mediaType string) map[string]*huma.MediaType {
-		if other, ok := value.(string); ok {
-			return map[string]*huma.MediaType{other: {Schema: text}}
-		}
-		// The name is for struct{}, the one answer whose type has none.
-		return map[string]*huma.MediaType{mediaType: {Schema: registry.Schema(reflect.TypeOf(value), true, "Empty")}}
+func openAPI(routes []route.Route, version string) ([]byte, error) {
+	paths, types := map[string]object{}, newComponents()
+	for _, r := range routes {
+		method, path, _ := strings.Cut(r.Pattern, " ")
+		operation := object{strings.ToLower(method): describe(r, types)}
+		maps.Copy(operation, paths[path])
+		paths[path] = operation
 	}
-	op := &huma.Operation{Summary: r.Summary, Security: []map[string][]string{{"token": {}}}, Responses: map[string]*huma.Response{
-		strconv.Itoa(cmp.Or(r.Status, http.StatusOK)): {Description: "Done", Content: content(r.Gives, "application/json")},
-		"default": {Description: "What went wrong", Content: content(route.Problem{}, "application/problem+json")},
-	}}
-	for _, more := range r.Also {
-		maps.Copy(registry.Schema(reflect.TypeOf(r.Gives), false, "").Properties, huma.SchemaFromType(registry, reflect.TypeOf(more)).Properties)
+	content, err := json.Marshal(object{
+		"openapi":    "3.1.0",
+		"info":       object{"title": "Scoreline", "version": version},
+		"paths":      paths,
+		"components": object{"schemas": types.named, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+	})
+	return content, cmp.Or(types.err, err)
+}
+
+func describe(r route.Route, types *components) object {
+	text := object{"type": "string"}
+	content := func(mediaType string, schema any) object { return object{mediaType: object{"schema": schema}} }
+	var answer object
+	if mediaType, ok := r.Gives.(string); ok {
+		answer = content(mediaType, text)
+	} else {
+		answer = content("application/json", types.of(r.Gives, r.Also...))
 	}
-	op.Method, op.Path, _ = strings.Cut(r.Pattern, " ")
-	op.Description = fmt.Sprintf("Roles: %s", append([]access.Role{access.Organiser}, r.Roles...))
+	security := []object{{"token": []string{}}}
 	if slices.Contains(r.Roles, access.Public) {
-		op.Security = append(op.Security, map[string][]string{})
+		security = append(security, object{})
 	}
-	for _, match := range pathParameter.FindAllStringSubmatch(op.Path, -1) {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: match[1], In: "path", Required: true, Schema: text})
+	parameters := []object{}
+	for _, match := range pathParameter.FindAllStringSubmatch(r.Pattern, -1) {
+		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": text})
 	}
 	for _, name := range r.Query {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "query", Schema: text})
+		parameters = append(parameters, object{"name": name, "in": "query", "schema": text})
+	}
+	operation := object{
+		"summary":     r.Summary,
+		"description": fmt.Sprintf("Roles: %s", append([]access.Role{access.Organiser}, r.Roles...)),
+		"security":    security,
+		"parameters":  parameters,
+		"responses": object{
+			strconv.Itoa(cmp.Or(r.Status, http.StatusOK)): object{"description": "Done", "content": answer},
+			"default": object{"description": "What went wrong", "content": content("application/problem+json", types.of(route.Problem{}))},
+		},
 	}
 	if r.Takes != "" {
-		op.RequestBody = &huma.RequestBody{Required: true, Content: content(r.Takes, "")}
+		operation["requestBody"] = object{"required": true, "content": content(r.Takes, text)}
 	}
 	if len(r.Form) > 0 {
-		form := &huma.Schema{Type: huma.TypeObject, Required: r.Form[:1], Properties: map[string]*huma.Schema{r.Form[0]: {Type: huma.TypeString, Format: "binary"}}}
+		fields := object{r.Form[0]: object{"type": "string", "format": "binary"}}
 		for _, name := range r.Form[1:] {
-			form.Properties[name] = text
+			fields[name] = text
 		}
-		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}}}
+		form := object{"type": "object", "required": r.Form[:1], "properties": fields}
+		operation["requestBody"] = object{"required": true, "content": content("multipart/form-data", form)}
 	}
-	return op
+	return operation
 }

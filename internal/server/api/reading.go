@@ -31,8 +31,7 @@ type identity struct {
 	// Open means that there are no tokens, and the caller is an organiser for running the server.
 	Open bool `json:"open"`
 	// Features are those that the tracks offer this caller.
-	Features map[string]bool `json:",inline" hidden:"true"`
-	_        struct{}        `additionalProperties:"true"`
+	Features map[string]bool `json:",inline"`
 }
 
 // rows is a table as the command line prints it in JSON.

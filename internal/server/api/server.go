@@ -110,10 +110,7 @@ func (s *Server) handler(offered []route.Route) http.Handler {
 	if !s.config.HealthOnly {
 		routes = slices.Concat(routes, s.readingRoutes(), s.uploadRoutes(), s.workRoutes(), offered)
 		routes = append(routes, s.openAPIRoute(routes))
-		pages := dashboard.Handler()
-		mux.Handle("GET /{$}", pages)
-		mux.Handle("GET /terminal.html", pages)
-		mux.Handle("GET /assets/", pages)
+		dashboard.Mount(mux, s.config.Tracks.Webs())
 	}
 	for _, r := range routes {
 		mux.Handle(r.Pattern, s.Handler(r))

@@ -4,7 +4,7 @@ declare namespace API {
   type List<T> = T[] | null;
   type Pair = [number, number];
 
-  interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean; terminals?: boolean }
+  interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean }
   interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; confidential?: boolean; leader: string }
   interface Jobs { done?: number; open?: number; errored?: number; blocked?: number; reused?: number }
   interface Column { name: string; type: "text" | "count" | "points"; minor?: boolean }
@@ -20,14 +20,7 @@ declare namespace API {
 
   interface TaskScores { task: string; title: string; scores: Record<string, { points: number; provisional?: boolean }> | null }
   interface Series { entrant: string; points: List<Pair> }
-  interface Bug { task: string; bug: string; found_by: List<string>; fixed_by: List<string> }
-  interface ToolResults { entrant: string; counts: Record<string, number> }
-  interface PassRate { task: string; test: string; hidden?: boolean; passed: number; total: number }
-  interface Curve { task: string; entrant: string; metrics: Record<string, [number, number, number]>; roc?: Pair[] }
-  interface Overview {
-    tasks: List<TaskScores>; timeline: List<Series>;
-    bugs?: Bug[]; verdicts?: ToolResults[]; tests?: PassRate[]; curves?: Curve[];
-  }
+  interface Overview { tasks: List<TaskScores>; timeline: List<Series> }
 
   interface Exhibit { kind: string; title: string; blob?: string; text?: string; private?: boolean }
   interface Test { name: string; verdict: string; reason?: string; points?: number; max_points?: number; hidden?: boolean; exhibits?: Exhibit[] }
@@ -44,9 +37,6 @@ declare namespace API {
   interface Shift { task: string; submission: string; kind: string; a: Judgement; b: Judgement }
   interface Move { entrant: string; a: Place; b: Place; change: number; submissions: Shift[] }
 
-  interface Similar { task: string; entrant_a: string; entrant_b: string; similarity: number }
-  interface Side { entrant: string; files: List<{ path: string; text: string; lines: List<[number, number, number]> }> }
-  interface Comparison { similarity: number; a: Side; b: Side }
   interface Receipt { task: string; entrant: string; submission: string; split?: string }
   interface Status {
     ready: boolean; problems: List<string>; lag: List<{ stage: string; records: number }>; jobs: Jobs;

@@ -65,7 +65,7 @@ type Overview struct {
 	Timeline []Series `json:"timeline"`
 
 	// Charts are the track's own members.
-	Charts jsontext.Value `json:",inline" hidden:"true"`
+	Charts jsontext.Value `json:",inline"`
 }
 
 // TaskScores is one column of the entrant by task grid.

@@ -36,7 +36,7 @@ function timeAxis(low, high) {
 export const place = ({ low, high }, value) => Math.round((10_000 * (value - low)) / (high - low)) / 100;
 
 /** Draws the first line on top. @param {string} label @param {Axis} x @param {Axis} y @param {Line[]} lines */
-function lineChart(label, x, y, lines) {
+export function lineChart(label, x, y, lines) {
   const left = (/** @type {number} */ value) => place(x, value);
   const top = (/** @type {number} */ value) => 100 - place(y, value);
   const stacked = lines.toReversed();
@@ -67,14 +67,4 @@ export function stepChart(lines) {
     return { ...line, points, dot: true };
   });
   return h("div.plot", {}, lineChart("Score over time", x, roundAxis(-greatest(scores.map((score) => -score)), greatest(scores)), stepped));
-}
-
-/** @param {Line[]} lines */
-export function rocChart(lines) {
-  const rate = roundAxis(0, 1);
-  /** @type {Line} */
-  const chance = { name: "Chance", colour: "var(--muted)", points: [[0, 0], [1, 1]], dashed: true };
-  return h("figure.roc", {},
-    h("div.plot", {}, lineChart("ROC curve", rate, rate, [...lines, chance])),
-    h("figcaption.note", {}, "True positive rate (up) against false positive rate (across). The dashes are chance."));
 }

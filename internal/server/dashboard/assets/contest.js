@@ -1,14 +1,18 @@
 // What every page about a contest is given, and the frame around those pages.
 import { load, onNewViewer } from "./api.js";
 import { h } from "./dom.js";
-import { count, time, track } from "./format.js";
-import { fold, notice, when } from "./parts.js";
+import { count, time, words } from "./format.js";
+import { fold, notice, tag, when } from "./parts.js";
 import { endpoint, link, relink } from "./route.js";
+import { trackOf } from "./track.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Params} from "./route.js" */
 /** @import {Move} from "./stream.js" */
 
 const colours = 10;
+
+/** The verdicts that any track may give, and that are no failure. */
+const tones = { good: ["passed", "scored"], wait: ["pending", "errored"], plain: ["ignored", "withheld"] };
 
 /** Colours go by the order in which entrants were first seen, so they stay put as ranks change. @type {Map<string, Map<string, number>>} */
 const palettes = new Map();
@@ -23,7 +27,8 @@ export class Contest {
     this.moves = moves;
     this.entries = board.entries ?? [];
     this.standings = new Map(this.entries.map((entry) => [entry.entrant, entry]));
-    this.noun = track(board.track).entrant;
+    this.track = trackOf(board.track);
+    this.noun = this.track.entrant;
     /** Whether the viewer sees everything. */
     this.organiser = me.role === "organiser" && params.view !== "public";
     /** The entrant who is signed in to this contest, if any. */
@@ -59,6 +64,26 @@ export class Contest {
   who(entrant) {
     return h("a.who", { href: link("entrant", { entrant }), title: entrant, vars: { colour: this.colour(entrant) } }, h("bdi", {}, this.name(entrant)));
   }
+
+  /** @param {API.Column} column */
+  heading({ name }) {
+    return this.track.headings.get(name) ?? words(name);
+  }
+
+  /** A task's name and small print. @param {string} task @param {string} [title] */
+  taskTitle(task, title = "") {
+    return this.track.splitTitle(title) ?? { name: title || task, detail: title && title !== task ? task : "" };
+  }
+
+  /** The class that colours a verdict. The many ways to fail are all "bad". @param {string} verdict */
+  tone(verdict) {
+    return [this.track.tones, tones].flatMap(Object.entries).find(([, verdicts]) => verdicts.includes(verdict))?.[0] ?? "bad";
+  }
+
+  /** @param {string} name */
+  verdict(name) {
+    return tag(this.tone(name), words(name));
+  }
 }
 
 /** @param {string} label @param {[text: string, href: string, chosen: boolean][]} choices */
@@ -68,11 +93,11 @@ export const switcher = (label, choices) =>
     choices.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)));
 
 /** @param {Contest} contest */
-function notices({ board, organiser }) {
+function notices({ board, organiser, noun }) {
   const { freeze_at: freeze, warnings = [] } = board;
   return [
     board.confidential && notice("plain", h("b", {}, "Private. "), organiser
-      ? ["Each student sees only their own results. To publish the board, run ", h("code", {}, `scoreline contests set ${/^\w[\w.-]*$/.test(board.contest) ? board.contest : "CONTEST"} visibility=public`)]
+      ? [`Each ${noun.toLowerCase()} sees only their own results. To publish the board, run `, h("code", {}, `scoreline contests set ${/^\w[\w.-]*$/.test(board.contest) ? board.contest : "CONTEST"} visibility=public`)]
       : "Only you and the organisers see your results."),
     board.withheld && notice("wait", h("b", {}, "Withheld. "), organiser ? "Only organisers see these scores." : "The organisers have not revealed these scores yet."),
     freeze && freeze > Date.now() ? notice("plain", `The public board freezes at ${time(freeze)}.`) : null,
@@ -90,7 +115,7 @@ export function masthead(contest, live, tabs) {
   return [
     h("div.masthead", {},
       h("div", {},
-        h("p.eyebrow", {}, track(board.track).name, entries.length > 0 && !contest.alone && ` · ${count(entries.length, contest.noun.toLowerCase())}`, open ? ` · ${count(open, "job")} to run` : null),
+        h("p.eyebrow", {}, contest.track.name, entries.length > 0 && !contest.alone && ` · ${count(entries.length, contest.noun.toLowerCase())}`, open ? ` · ${count(open, "job")} to run` : null),
         h("h1", {}, h("bdi", {}, board.contest), h("span.pulse", { class: live ? "good" : "wait", role: "status" }, live ? "Live" : "Reconnecting"))),
       h("div.switchers", {},
         switcher("Split", (board.splits ?? []).map((split) => [split, relink({ split }), split === board.split])),

@@ -1,9 +1,9 @@
 // The texts behind a verdict, each shown as suits its kind.
 import { load } from "./api.js";
-import { rocChart } from "./charts.js";
 import { h } from "./dom.js";
 import { paged, scroller, tag, when } from "./parts.js";
 import { endpoint } from "./route.js";
+/** @import {Contest} from "./contest.js" */
 /** @import {Child} from "./dom.js" */
 
 /** @param {string} text */
@@ -31,24 +31,23 @@ function unlike(other, mark) {
   return (/** @type {string} */ line, /** @type {number} */ i) => other !== undefined && line.trimEnd() !== lines[i]?.trimEnd() && mark;
 }
 
-/** A kind that is not here is shown as plain lines. @type {Record<string, (key: string, text: string, other?: string) => Child>} */
+/** A kind that is neither here nor the track's is shown as plain lines. @type {Record<string, (key: string, text: string, other?: string) => Child>} */
 const kinds = {
   diff: (key, text) => listing(key, text, diffClass),
   log: (key, text) => listing(key, text, logClass),
   output: (key, text, other) => listing(key, text, unlike(other, "removed")),
   expected: (key, text, other) => listing(key, text, unlike(other, "added")),
-  roc: (_, text) => rocChart([{ name: "This entry", colour: "var(--series-0)", points: JSON.parse(text) }]),
 };
 
 /** @param {Child} title @param {Child} body */
 export const exhibitFrame = (title, body) => h("figure.exhibit", {}, h("figcaption", {}, title), body);
 
-/** @param {string} key what they belong to @param {string} entrant @param {API.Exhibit[]} [list] @returns {Child} */
-export function exhibits(key, entrant, list = []) {
+/** @param {Contest} contest @param {string} key what they belong to @param {string} entrant @param {API.Exhibit[]} [list] @returns {Child} */
+export function exhibits({ track }, key, entrant, list = []) {
   const texts = list.map(({ blob, text = "" }) => (blob ? load(endpoint("exhibit", { entrant, blob })) : { data: text }));
   const show = (/** @type {number} */ i, /** @type {string | undefined} */ other = undefined) =>
     exhibitFrame([list[i].title, list[i].private && tag("plain", "organisers only")],
-      when(texts[i], (text) => (kinds[list[i].kind] ?? ((id, plain) => listing(id, plain)))(`${key} ${i}`, text, other)));
+      when(texts[i], (text) => (track.exhibits[list[i].kind] ?? kinds[list[i].kind] ?? ((id, plain) => listing(id, plain)))(`${key} ${i}`, text, other)));
   const startsPair = (/** @type {number} */ i) => list[i]?.kind === "output" && list[i + 1]?.kind === "expected";
   return list.map((_, i) => (startsPair(i) ? h("div.beside", {}, show(i, texts[i + 1].data), show(i + 1, texts[i].data)) : !startsPair(i - 1) && show(i)));
 }

@@ -3,46 +3,34 @@ import { load, onNewViewer, setToken, sweep, token } from "./api.js";
 import { Contest, masthead } from "./contest.js";
 import { h, mount, redraw } from "./dom.js";
 import { boardPage } from "./pages/board.js";
-import { bugsPage } from "./pages/bugs.js";
 import { contestsPage } from "./pages/contests.js";
-import { curvesPage } from "./pages/curves.js";
 import { diffPage } from "./pages/diff.js";
 import { entrantPage } from "./pages/entrant.js";
 import { gridPage } from "./pages/grid.js";
 import { handInPage } from "./pages/handin.js";
-import { pairPage, similarPage } from "./pages/similar.js";
 import { statusPage } from "./pages/status.js";
 import { submissionPage } from "./pages/submission.js";
-import { testsPage } from "./pages/tests.js";
-import { verdictsPage } from "./pages/verdicts.js";
 import { empty, pageState, when } from "./parts.js";
 import { endpoint, link, route } from "./route.js";
 import { openSignIn, signInDialog } from "./signin.js";
 import { follow, unfollow } from "./stream.js";
 /** @import {Child} from "./dom.js" */
+/** @import {Page} from "./track.js" */
 
 /** @type {Map<string, (me: API.Me) => Child>} */
 const sitePages = new Map([["", contestsPage], ["status", statusPage]]);
 
-/**
- * The pages at #/c/CONTEST/PATH. One with a `tab` is listed, if it is for this
- * `track` and `offered` to this viewer. The server decides who may see what.
- * @type {{path: string, view: (contest: Contest) => Child, tab?: string, track?: string, offered?: (contest: Contest) => unknown}[]}
- */
-const contestPages = [
+/** Those of every contest, with a track's own among them. @param {Page[]} pages @returns {Page[]} */
+const contestPages = (pages) => [
   { path: "", view: boardPage, tab: "Leaderboard", offered: (c) => !c.alone },
   { path: "tasks", view: gridPage, tab: "Tasks", offered: (c) => !c.alone },
-  { path: "bugs", view: bugsPage, tab: "Bugs", track: "aixcc" },
-  { path: "verdicts", view: verdictsPage, tab: "Verdicts", track: "repair" },
-  { path: "tests", view: testsPage, tab: "Tests", track: "lab", offered: (c) => !c.alone },
+  ...pages.filter(({ late }) => !late),
   { path: "diff", view: diffPage, tab: "Compare runs", offered: (c) => c.organiser && (c.board.runs ?? []).length > 1 },
-  { path: "similar", view: similarPage, tab: "Similar pairs", track: "lab", offered: (c) => c.organiser },
-  { path: "curves", view: curvesPage, tab: "Metrics", track: "predictions" },
+  ...pages.filter(({ late }) => late),
   { path: "mine", view: entrantPage, tab: "My results", offered: (c) => c.own },
   { path: "hand-in", view: handInPage, tab: "Hand in", offered: (c) => c.own || c.organiser },
   { path: "entrant", view: entrantPage },
   { path: "submission", view: submissionPage },
-  { path: "pair", view: pairPage },
 ];
 
 const lost = () => empty("There is no such page", "The link may have been cut short.", h("a", { href: "#/" }, "All contests"));
@@ -55,10 +43,11 @@ function content(me) {
   return when({ data: feed.board, problem: feed.problem }, (board) => {
     const contest = new Contest(board, me, params, feed.moves);
     const shown = page || (contest.alone ? "mine" : "");
-    const tabs = contestPages
-      .filter(({ tab, track = board.track, offered }) => tab && track === board.track && (!offered || offered(contest)))
+    const pages = contestPages(contest.track.pages);
+    const tabs = pages
+      .filter(({ tab, offered }) => tab && (!offered || offered(contest)))
       .map(({ path, tab }) => h("a", { key: path, href: link(path), "aria-current": path === shown && "page" }, tab));
-    const view = contestPages.find(({ path }) => path === shown)?.view ?? lost;
+    const view = pages.find(({ path }) => path === shown)?.view ?? lost;
     return [masthead(contest, feed.live, tabs), h("div.page", { key: location.hash }, view(contest))];
   });
 }

@@ -1,7 +1,7 @@
 // The pieces that pages share.
 import { token } from "./api.js";
 import { h, redraw } from "./dom.js";
-import { number, tone, words } from "./format.js";
+import { number } from "./format.js";
 import { openSignIn } from "./signin.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Loaded, Problem} from "./api.js" */
@@ -26,9 +26,6 @@ export const notice = (kind, ...body) => h("p.notice", { class: kind }, body);
 
 /** @param {string} kind a tone @param {string} text */
 export const tag = (kind, text) => h("span.tag", { class: kind }, text);
-
-/** @param {string} name */
-export const verdict = (name) => tag(tone(name), words(name));
 
 /** @param {boolean | undefined} is */
 export const provisional = (is) => is && h("span.tag.wait", { title: "This score may change: some results are still to come." }, "provisional");
@@ -83,7 +80,7 @@ export function failure(problem) {
   const home = h("a", { href: "#/" }, "All contests");
   if (problem.status === 401) return empty("Sign in to see this", token() ? problem.message : "It needs a token from the organisers.", signIn);
   if (problem.status === 403) return empty("This is not open to you", problem.message, home);
-  if (problem.status === 404 && !token()) return empty("Nothing here", problem.message, "Labs and other private contests appear once you sign in.", signIn, home);
+  if (problem.status === 404 && !token()) return empty("Nothing here", problem.message, "Private contests appear once you sign in.", signIn, home);
   if (problem.refused) return empty("Nothing here", problem.message, home);
   return empty("Waiting for the server", problem.message, "This page keeps trying by itself.");
 }

@@ -1,7 +1,7 @@
 // The live leaderboard, and the scores over time.
 import { stepChart } from "../charts.js";
 import { h } from "../dom.js";
-import { aligned, greatest, heading, number, track } from "../format.js";
+import { aligned, greatest, number } from "../format.js";
 import { bar, card, empty, linked, paged, provisional, scroller, searched, tag } from "../parts.js";
 /** @import {Contest} from "../contest.js" */
 
@@ -18,7 +18,7 @@ const arrow = (places) =>
 
 /** @param {Contest} contest @param {API.Column[]} columns @param {API.Standing[]} shown */
 function standings(contest, columns, shown) {
-  const { board, entries } = contest;
+  const { entries } = contest;
   const best = greatest(entries.map((entry) => entry.score ?? 0));
   const score = aligned(entries.map((entry) => entry.score));
   const formats = columns.map(({ name }) => aligned(entries.map((entry) => entry.figures?.[name])));
@@ -39,7 +39,7 @@ function standings(contest, columns, shown) {
   return scroller("Leaderboard", h("table.board", {},
     h("thead", {}, h("tr", {},
       h("th", { scope: "col" }, "Rank"), h("th", { scope: "col" }, contest.noun), h("th.number", { scope: "col" }, "Score"),
-      columns.map((column) => h("th", { scope: "col", class: classOf(column), title: column.name }, heading(board, column))))),
+      columns.map((column) => h("th", { scope: "col", class: classOf(column), title: column.name }, contest.heading(column))))),
     h("tbody", {}, shown.map(row))));
 }
 
@@ -59,10 +59,10 @@ export function boardPage(contest) {
   if (!entries.length) {
     return board.withheld ? empty("The scores are under wraps", "They appear here as soon as they are revealed.") : empty("No scores yet", "The board fills by itself as submissions are judged.");
   }
-  const major = (board.columns ?? []).filter(({ name, type, minor }) => !minor && !(type === "text" && name === "name") && !(board.track === "predictions" && /_(low|high)$/.test(name)));
+  const major = (board.columns ?? []).filter((column) => !column.minor && !(column.type === "text" && column.name === "name") && !contest.track.minor(column));
   const columns = major.length > mostColumns ? major.filter(({ type }) => type === "text") : major;
   const [search, found] = searched("Find by name", entries, ({ entrant }) => `${entrant} ${contest.name(entrant)}`);
   return h("div.arena", {},
-    card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method, " ", h("span.roomy", {}, track(board.track).note))),
+    card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method, " ", h("span.roomy", {}, contest.track.note))),
     card("Score over time", entries.length > chartedEntrants && `The top ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
 }

@@ -1,24 +1,25 @@
 // The list of contests.
 import { load, polled } from "../api.js";
 import { h } from "../dom.js";
-import { count, track } from "../format.js";
+import { count } from "../format.js";
 import { empty, provisional, tag, when } from "../parts.js";
 import { contestLink } from "../route.js";
+import { example, trackOf } from "../track.js";
 
 /** @param {API.Summary} summary @param {boolean | undefined} alone whether the viewer sees no results but their own */
 const contestCard = (summary, alone) =>
   h("a.card.contest", { key: summary.contest, href: contestLink(summary.contest) },
-    h("p.eyebrow", {}, track(summary.track).name),
+    h("p.eyebrow", {}, trackOf(summary.track).name),
     h("h2", {}, summary.contest),
-    h("p.note", {}, !alone && `${count(summary.entrants, track(summary.track).entrant.toLowerCase())} · `, `${count(summary.tasks, "task")} `,
+    h("p.note", {}, !alone && `${count(summary.entrants, trackOf(summary.track).entrant.toLowerCase())} · `, `${count(summary.tasks, "task")} `,
       summary.private && tag("plain", "private"), provisional(summary.provisional)),
     h("p.leader", {}, summary.leader ? [h("span.rank.first", { "aria-label": "In the lead:" }, 1), h("b", {}, summary.leader)] : h("span.note", {}, alone ? "Your results" : "No scores to show yet")));
 
 /** @param {API.Me} me @returns {import("../dom.js").Child} */
 export function contestsPage(me) {
   const advice = me.role === "organiser"
-    ? ["Score something, and it appears here by itself:", h("code", {}, "scoreline score lab policy.yml submissions/")]
-    : [me.role === "public" ? "Labs and other private contests appear once you sign in." : "Yours appear here once they have begun."];
+    ? ["Score something, and it appears here by itself:", h("code", {}, example)]
+    : [me.role === "public" ? "Private contests appear once you sign in." : "Yours appear here once they have begun."];
   return [
     h("div.masthead", {}, h("h1", {}, "Contests")),
     when(load("v1/contests", polled()), (/** @type {API.List<API.Summary>} */ list) =>

@@ -1,7 +1,7 @@
 // Who moves between two runs, and through which submissions.
 import { h } from "../dom.js";
 import { count, number } from "../format.js";
-import { card, empty, fold, paged, table, tag, verdict, when } from "../parts.js";
+import { card, empty, fold, paged, table, tag, when } from "../parts.js";
 import { link, relink } from "../route.js";
 import { switcher } from "../contest.js";
 /** @import {Contest} from "../contest.js" */
@@ -22,16 +22,16 @@ function changed({ a, b, change }) {
   ];
 }
 
-/** @param {API.Judgement} judgement */
-const judged = ({ verdict: name, points, displaced }) =>
-  name ? [verdict(name), " ", number(points), displaced && h("small.note.below", {}, "another version counts")] : tag("plain", "left out");
+/** @param {Contest} contest @param {API.Judgement} judgement */
+const judged = (contest, { verdict: name, points, displaced }) =>
+  name ? [contest.verdict(name), " ", number(points), displaced && h("small.note.below", {}, "another version counts")] : tag("plain", "left out");
 
-/** @param {API.Move} move @param {string} base @param {string} run */
-function shifts({ entrant, submissions }, base, run) {
+/** @param {Contest} contest @param {API.Move} move @param {string} base @param {string} run */
+function shifts(contest, { entrant, submissions }, base, run) {
   const row = (/** @type {API.Shift} */ { task, kind, submission: id, a, b }) =>
     h("tr.shift", { key: `${task} ${kind} ${id}` },
       h("th", { scope: "row" }, h("a.submission", { href: link("submission", { entrant, task, kind, id, run: b.verdict ? run : base }) }, `${kind} ${id}`)),
-      h("td", {}, judged(a)), h("td", {}, judged(b)), h("td.reason", {}, b.reason));
+      h("td", {}, judged(contest, a)), h("td", {}, judged(contest, b)), h("td.reason", {}, b.reason));
   return paged(`shifts ${entrant}`, submissions, 25, (shown) => table("Submissions", ["Submission", "Before", "After", "Why"], shown.map(row)));
 }
 
@@ -49,7 +49,7 @@ function movesView(contest, moves, base, run) {
     card("Who moves", `From ${base} to ${run}`, own.length > 0 && list("Moves", own),
       passive.length > 0 && fold("only rank", `${count(passive.length, contest.noun.toLowerCase())} with a new rank and the same score`, () => list("Changes of rank", passive), !own.length)),
     shifted.length > 0 && card("Through which submissions", null, paged("shifted", shifted, 100, (shown) => shown.map((move, i) =>
-      fold(move.entrant, h("span.task", {}, h("bdi", {}, contest.name(move.entrant)), h("small", {}, count(move.submissions.length, "submission"))), () => shifts(move, base, run), i === 0)))),
+      fold(move.entrant, h("span.task", {}, h("bdi", {}, contest.name(move.entrant)), h("small", {}, count(move.submissions.length, "submission"))), () => shifts(contest, move, base, run), i === 0)))),
   ];
 }
 

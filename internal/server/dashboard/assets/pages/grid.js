@@ -1,14 +1,14 @@
 // Every entrant's score on every task. The longer of the two lists runs down the page.
 import { h } from "../dom.js";
-import { aligned, greatest, taskTitle } from "../format.js";
+import { aligned, greatest } from "../format.js";
 import { card, empty, paged, scroller, searched } from "../parts.js";
 import { link } from "../route.js";
 /** @import {Contest} from "../contest.js" */
 /** @import {Child} from "../dom.js" */
 
-/** @param {API.TaskScores} task */
-function taskName({ task, title }) {
-  const { name, detail } = taskTitle(task, title);
+/** @param {Contest} contest @param {API.TaskScores} task */
+function taskName(contest, { task, title }) {
+  const { name, detail } = contest.taskTitle(task, title);
   return h("span.task", { title: task }, name, detail && h("small", {}, detail));
 }
 
@@ -41,14 +41,15 @@ function grid(contest, tasks) {
     return h("td", {}, h("a.heat", {
       href: link("entrant", { entrant, task: task.task }),
       class: `${points < 0 ? "bad" : "cold"}${provisional ? " unsure" : ""}`,
-      title: `${contest.name(entrant)} on ${taskTitle(task.task, task.title).name}${provisional ? " (provisional)" : ""}`,
+      title: `${contest.name(entrant)} on ${contest.taskTitle(task.task, task.title).name}${provisional ? " (provisional)" : ""}`,
       vars: { share: Math.abs(points) / (best.get(task) || 1) },
     }, format(points)));
   };
   const who = (/** @type {string} */ entrant) => contest.who(entrant);
+  const named = (/** @type {API.TaskScores} */ task) => taskName(contest, task);
   return tasks.length > entrants.length
-    ? matrix(tasks, entrants, { row: taskName, column: who, text: (task) => `${task.task} ${task.title}`, cell: (task, entrant) => cell(entrant, task) })
-    : matrix(entrants, tasks, { row: who, column: taskName, text: (entrant) => `${entrant} ${contest.name(entrant)}`, cell });
+    ? matrix(tasks, entrants, { row: named, column: who, text: (task) => `${task.task} ${task.title}`, cell: (task, entrant) => cell(entrant, task) })
+    : matrix(entrants, tasks, { row: who, column: named, text: (entrant) => `${entrant} ${contest.name(entrant)}`, cell });
 }
 
 /** @param {Contest} contest */

@@ -1,30 +1,11 @@
 // The form for handing in a file.
 import { Problem, request } from "../api.js";
 import { h } from "../dom.js";
+import { choice, field } from "../fields.js";
 import { card, empty, notice, pageState, remember } from "../parts.js";
 import { contestLink, link } from "../route.js";
 import { openSignIn } from "../signin.js";
 /** @import {Contest} from "../contest.js" */
-/** @import {Child, Prop} from "../dom.js" */
-
-/** @param {string} label @param {string} name @param {Record<string, Prop>} [props] */
-const field = (label, name, props = {}) => h("label", { key: name }, label, h("input", { name, ...props }));
-
-/** @param {string} label @param {string} name @param {[value: string, text: string][]} options @param {Record<string, Prop>} [props] */
-const choice = (label, name, options, props = {}) =>
-  h("label", { key: name }, label, h("select", { name, required: true, ...props }, options.map(([value, text]) => h("option", { key: value, value }, text))));
-
-/** @type {Record<string, () => Child>} */
-const trackFields = {
-  aixcc: () => [
-    choice("Kind", "kind", [["pov", "Proof of vulnerability"], ["patch", "Patch"]], { onchange: (event) => remember("kind", event.target.value) }),
-    pageState.get("kind") !== "patch" && [field("Harness", "harness", { required: true }), field("Sanitizer", "sanitizer", { value: "address", required: true })],
-  ],
-  predictions: () => [
-    field("Model (optional)", "model"), field("Team (optional)", "team"), field("Institution (optional)", "institution"),
-    field("Link to the paper (optional)", "paper", { type: "url" }), field("Link to the code (optional)", "code", { type: "url" }),
-  ],
-};
 
 /** @param {Contest} contest @param {HTMLFormElement} form */
 async function send({ board }, form) {
@@ -57,7 +38,7 @@ export function handInPage(contest) {
     h("form", { onsubmit },
       !own && field(contest.noun, "entrant", { required: true }),
       tasks?.length ? choice("Task", "task", tasks.map(({ task, title }) => [task, title && title !== task ? `${title} (${task})` : task])) : field("Task", "task"),
-      trackFields[board.track]?.(),
+      contest.track.fields(),
       field("File", "file", { type: "file", required: true }),
       h("div.actions", {}, h("button.primary", {}, pageState.get("sending") ? "Sending…" : "Hand in")),
       h("div", { role: "status" }, !pageState.get("sending") && pageState.get("outcome")))));

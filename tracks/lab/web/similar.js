@@ -1,10 +1,10 @@
 // Pairs of students whose code is alike, and one pair side by side.
-import { h } from "../dom.js";
-import { exhibitFrame, listing } from "../exhibits.js";
-import { percent } from "../format.js";
-import { bar, card, empty, paged, searched, table, when } from "../parts.js";
-import { link } from "../route.js";
-/** @import {Contest} from "../contest.js" */
+import { h } from "../../dom.js";
+import { exhibitFrame, listing } from "../../exhibits.js";
+import { percent } from "../../format.js";
+import { bar, card, empty, paged, searched, table, when } from "../../parts.js";
+import { link } from "../../route.js";
+/** @import {Contest} from "../../contest.js" */
 
 const matchColours = 6;
 

@@ -1,8 +1,8 @@
 // Which team found and fixed which bug.
-import { h } from "../dom.js";
-import { number, taskTitle } from "../format.js";
-import { card, empty, paged, scroller, searched, tag, tiles } from "../parts.js";
-/** @import {Contest} from "../contest.js" */
+import { h } from "../../dom.js";
+import { number } from "../../format.js";
+import { card, empty, paged, scroller, searched, tag, tiles } from "../../parts.js";
+/** @import {Contest} from "../../contest.js" */
 
 /** @param {Contest} contest @param {API.Bug[]} bugs @param {Map<string, string>} titles */
 function bugTable(contest, bugs, titles) {
@@ -10,7 +10,7 @@ function bugTable(contest, bugs, titles) {
   const [search, found] = searched("Find a bug or task", bugs, ({ task, bug }) => `${task} ${titles.get(task)} ${bug}`);
   const row = (/** @type {API.Bug} */ { task, bug, found_by, fixed_by }) =>
     h("tr", { key: `${task} ${bug}` },
-      h("th", { scope: "row" }, h("span.task", { title: bug }, bug, h("small", { title: task }, taskTitle(task, titles.get(task)).name))),
+      h("th", { scope: "row" }, h("span.task", { title: bug }, bug, h("small", { title: task }, contest.taskTitle(task, titles.get(task)).name))),
       teams.map((team) => {
         const marks = [found_by?.includes(team) && tag("cold", "found"), fixed_by?.includes(team) && tag("good", "fixed")];
         return h("td.note", {}, marks.some(Boolean) ? marks : "–");

@@ -1,9 +1,10 @@
 // Each predictions task's metrics with their intervals, and its ROC curves.
-import { place, rocChart, roundAxis } from "../charts.js";
-import { h } from "../dom.js";
-import { aligned, greatest, number } from "../format.js";
-import { card, empty, grouped, paged, table } from "../parts.js";
-/** @import {Contest} from "../contest.js" */
+import { place, roundAxis } from "../../charts.js";
+import { h } from "../../dom.js";
+import { aligned, greatest, number } from "../../format.js";
+import { card, empty, grouped, paged, table } from "../../parts.js";
+import { rocChart } from "./roc.js";
+/** @import {Contest} from "../../contest.js" */
 
 const chartedCurves = 10;
 

@@ -1,8 +1,8 @@
 // What became of each repair tool's patches.
-import { h } from "../dom.js";
-import { greatest, number, words } from "../format.js";
-import { card, empty, table } from "../parts.js";
-/** @import {Contest} from "../contest.js" */
+import { h } from "../../dom.js";
+import { greatest, number, words } from "../../format.js";
+import { card, empty, table } from "../../parts.js";
+/** @import {Contest} from "../../contest.js" */
 
 /** From the best outcome to the worst. Any other verdict comes last, in grey. */
 const colours = new Map(Object.entries({

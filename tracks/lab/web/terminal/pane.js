@@ -1,6 +1,6 @@
 // One shell: its screen, and the socket that feeds it.
-import { Problem } from "../api.js";
-import { redraw } from "../dom.js";
+import { Problem } from "../../../api.js";
+import { redraw } from "../../../dom.js";
 import { FitAddon } from "../xterm/addon-fit.mjs";
 import { Terminal } from "../xterm/xterm.mjs";
 

@@ -1,8 +1,8 @@
 // How the class did on each test.
-import { h } from "../dom.js";
-import { number, percent } from "../format.js";
-import { bar, card, empty, grouped, paged, table, tag } from "../parts.js";
-/** @import {Contest} from "../contest.js" */
+import { h } from "../../dom.js";
+import { number, percent } from "../../format.js";
+import { bar, card, empty, grouped, paged, table, tag } from "../../parts.js";
+/** @import {Contest} from "../../contest.js" */
 
 /** @param {API.PassRate} rate */
 function row({ test, hidden, passed, total }) {

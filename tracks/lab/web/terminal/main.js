@@ -1,9 +1,9 @@
 // The terminal's page, at terminal.html?contest=&task=&entrant=&submission=. It is a
 // document of its own, so that its shells last while the dashboard is browsed.
-import { load, onNewViewer, polled, request, token } from "../api.js";
-import { h, mount, redraw } from "../dom.js";
-import { empty, tag } from "../parts.js";
-import { contestLink } from "../route.js";
+import { load, onNewViewer, polled, request, token } from "../../../api.js";
+import { h, mount, redraw } from "../../../dom.js";
+import { empty, tag } from "../../../parts.js";
+import { contestLink } from "../../../route.js";
 import { Pane } from "./pane.js";
 
 const mostPanes = 4;

@@ -1,0 +1,5 @@
+// What this track adds to the API.
+declare namespace API {
+  interface ToolResults { entrant: string; counts: Record<string, number> }
+  interface Overview { verdicts?: ToolResults[] }
+}
