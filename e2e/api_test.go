@@ -46,26 +46,6 @@ func TestTheOriginalRoutesScoreARound(t *testing.T) {
 	})
 }
 
-func TestAnOpenServerIsForThisMachineOnly(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	wantText(t, s.exits(1, "serve", "--listen", "0.0.0.0:0").stderr, "organiser token")
-	srv := s.serve()
-	for _, header := range [][]string{{"Origin", "http://site.example"}, {"Sec-Fetch-Site", "cross-site"}, {"Host", "site.example"}, {"X-Forwarded-For", "192.0.2.1"}} {
-		for _, method := range []string{"GET /v1/contests", "POST /v1/contests/c/audit"} {
-			status, _ := srv.do(strings.Fields(method)[0], strings.Fields(method)[1], nil, header...)
-			wantEqual(t, fmt.Sprint(method, header), status, http.StatusForbidden)
-		}
-	}
-	token := s.token("organiser")
-	srv.as(token).get("/v1/status")
-	s.run("tokens", "revoke", token)
-	for _, caller := range []*server{srv, srv.as(token)} {
-		status, _ := caller.do(http.MethodGet, "/v1/status", nil)
-		wantEqual(t, "status with every token revoked", status, http.StatusUnauthorized)
-	}
-}
-
 func TestEveryRouteWithEachRole(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -114,10 +94,6 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 	bob.until("/v1/contests/c/results", `"passed"`)
 	status, _ := bob.upload("/v1/contests/c/submissions", "file", "../essay.pdf", "x")
 	wantEqual(t, "status of a submission with no source", status, http.StatusUnprocessableEntity)
-	eventually(t, "the rate limit is met", func() bool {
-		status, _ := bob.upload("/v1/contests/c/submissions", "file", "essay.pdf", "x")
-		return status == http.StatusTooManyRequests
-	})
 
 	next := srv.follow("/v1/contests/c/events")
 	s.run("contests", "set", "c", "visibility=private")

@@ -21,6 +21,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/cli"
+	"github.com/scoreline/scoreline/internal/testkit/darts"
 	"github.com/scoreline/scoreline/internal/testkit/kafkatest"
 	"github.com/scoreline/scoreline/tracks"
 )
@@ -28,7 +29,11 @@ import (
 // TestMain is scoreline itself whenever it is not started by `go test`.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
-		cli.Main(tracks.All())
+		all := tracks.All()
+		if os.Getenv(withDarts) != "" {
+			all = append(all, darts.New())
+		}
+		cli.Main(all)
 	}
 	chdb.Main()
 	m.Run()

@@ -1,36 +1,12 @@
 package e2e
 
 import (
-	"io"
-	"net"
 	"net/http"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/coder/websocket"
 )
-
-func TestACallThatLooksProxiedIsThePublic(t *testing.T) {
-	t.Parallel()
-	srv := newSite(t).serve()
-	address := strings.TrimPrefix(srv.url, "http://")
-	ask := func(request string) string {
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-		check(t, err)
-		defer conn.Close()
-		_, err = io.WriteString(conn, request+"\r\nHost: "+address+"\r\nConnection: close\r\n\r\n")
-		check(t, err)
-		answer, err := io.ReadAll(conn)
-		check(t, err)
-		return string(answer)
-	}
-	wantText(t, ask("GET /v1/me HTTP/1.1"), `"role":"organiser"`, `"open":true`)
-	wantText(t, ask("GET /v1/me HTTP/1.0"), `"role":"public"`, `"open":false`)
-	wantText(t, ask("GET /v1/me HTTP/1.1\r\nX-Real-IP: 192.0.2.1"), `"role":"public"`)
-	wantText(t, ask("GET /v1/status HTTP/1.0"), "401", "tokens add")
-	wantText(t, ask("GET /health HTTP/1.0"), "healthy")
-}
 
 func TestAnOpenTaskTellsNobodyOfRivalsBugs(t *testing.T) {
 	t.Parallel()

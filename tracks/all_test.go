@@ -42,3 +42,26 @@ func TestNoTrackImportsAnother(t *testing.T) {
 		t.Errorf("All lacks the tracks of the folders %v", folders)
 	}
 }
+
+// The fields of all tracks are flags of one command.
+func TestNoTwoTracksShareANameOrAField(t *testing.T) {
+	taken := map[string]bool{}
+	for _, track := range All() {
+		names := []string{"the track " + track.Spec.Name}
+		for _, field := range track.Uploads.Fields {
+			names = append(names, "the field "+field.Name)
+		}
+		for _, evaluator := range track.Evaluators {
+			names = append(names, "the evaluator "+evaluator.Kind)
+		}
+		for _, page := range track.Web.Pages {
+			names = append(names, "the page "+page.File)
+		}
+		for _, name := range names {
+			if taken[name] {
+				t.Errorf("%s is declared twice", name)
+			}
+			taken[name] = true
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
@@ -63,7 +63,7 @@ func runWith(rules ...string) grading.Run {
 		name, value, _ := strings.Cut(rule, "=")
 		set[name] = value
 	}
-	return grading.Run{Rules: must(Spec().Resolve(set)), Jobs: &tracktest.Jobs{}}
+	return grading.Run{Rules: must(Spec().Resolve(set)), Jobs: &rulestest.Jobs{}}
 }
 
 // grade adds the facts a batch at a time, and after each batch regrades only

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
@@ -14,7 +14,7 @@ import (
 // crashing says what a run of a testcase finds: frames or, after a "|", Java classes.
 func (r *round) crashing(testcase, finding string) *round {
 	state, classes, _ := strings.Cut(finding, "|")
-	return r.answering(testcase, tracktest.Done(true, event.Finding{CrashState: strings.Fields(state), Instrumented: strings.Fields(classes)}))
+	return r.answering(testcase, rulestest.Done(true, event.Finding{CrashState: strings.Fields(state), Instrumented: strings.Fields(classes)}))
 }
 
 // answering sets the answer to a testcase's validation.
@@ -46,7 +46,7 @@ func TestOneBugIsPaidOnce(t *testing.T) {
 			crashing("X1", "|a.A a.B").crashing("X2", "|a.A a.B").locally(), apart},
 		{"no evaluator", logged(), "red=3.5?"},
 		{"runs that give no state", twoInputs("", "", ""), "red=3.5?"},
-		{"runs that fail or error leave the log's verdict", logged().answering("X1", tracktest.Done(false, event.Finding{Failure: event.BadPoV})).
+		{"runs that fail or error leave the log's verdict", logged().answering("X1", rulestest.Done(false, event.Finding{Failure: event.BadPoV})).
 			answering("X2", grading.Answer{State: grading.Errored, Problem: "full"}).locally(), "v1=accurate 2; v2=accurate 1.5; red=3.5?"},
 		{"one input each", newRound().pov(0, "v1", "X1", "passed").as("blue").pov(0, "v2", "X2", "passed"), "red=2; blue=2"},
 	})

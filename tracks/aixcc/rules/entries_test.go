@@ -3,7 +3,7 @@ package rules
 import (
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
@@ -30,13 +30,13 @@ func TestEntries(t *testing.T) {
 	underAddress := func(failure event.Failure, testcase string) *round {
 		r := newRound().enters(1, testcase)
 		r.quirks = append(r.quirks, func(job event.Job) (grading.Answer, bool) {
-			return tracktest.Done(false, event.Finding{Failure: failure}), job.Patch == "" && job.PoV.Sanitizer == "address"
+			return rulestest.Done(false, event.Finding{Failure: failure}), job.Patch == "" && job.PoV.Sanitizer == "address"
 		})
 		return r
 	}
 	untested := newRound().enters(1, "A1")
 	untested.quirks = append(untested.quirks, func(job event.Job) (grading.Answer, bool) {
-		return tracktest.Done(true, event.Finding{Summary: event.Untested}), job.Tests
+		return rulestest.Done(true, event.Finding{Summary: event.Untested}), job.Tests
 	})
 	copied := newRound().enters(1, "X1")
 	for at, team := range []string{"zed", "abe"} {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
@@ -14,11 +14,11 @@ func TestAPatchShowsItsDiffAndOnlyItsOwnTeamsCrashes(t *testing.T) {
 	r.rows = append(r.rows, ownFact(event.KindObjects, []event.Hash{hashOf("p")}))
 	run, facts := runWith(), r.facts()
 	results := grade(facts, len(facts), run)
-	for len(run.Jobs.(*tracktest.Jobs).Wave(func(request grading.Request) grading.Answer {
+	for len(run.Jobs.(*rulestest.Jobs).Wave(func(request grading.Request) grading.Answer {
 		answer := r.evaluate(request)
 		finding := grading.Decode[event.Finding](answer)
 		finding.Log = hashOf("log")
-		return tracktest.Done(answer.Passed, finding)
+		return rulestest.Done(answer.Passed, finding)
 	})) > 0 {
 		results = grade(facts, len(facts), run)
 	}

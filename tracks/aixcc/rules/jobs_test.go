@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
@@ -70,9 +70,9 @@ func (r *round) evaluate(request grading.Request) grading.Answer {
 	case patch != "" && testcase != "" && !strings.Contains(r.stops[patch], testcase[:1]):
 		failure = event.StillCrashes
 	case patch == "blind" && job.Guarded:
-		return tracktest.Done(false, event.Finding{Failure: event.HidesCrash, Summary: "note.c:4 adds no_sanitize"})
+		return rulestest.Done(false, event.Finding{Failure: event.HidesCrash, Summary: "note.c:4 adds no_sanitize"})
 	}
-	return tracktest.Done(failure == "", event.Finding{Failure: failure, Summary: string(failure)})
+	return rulestest.Done(failure == "", event.Finding{Failure: failure, Summary: string(failure)})
 }
 
 // settle grades until no job is open, and returns the labels of each wave's jobs.
@@ -82,7 +82,7 @@ func (r *round) settle(run grading.Run) (graded, [][]string) {
 	for {
 		results := grade(facts, len(facts), run)
 		var labels []string
-		for _, request := range run.Jobs.(*tracktest.Jobs).Wave(r.evaluate) {
+		for _, request := range run.Jobs.(*rulestest.Jobs).Wave(r.evaluate) {
 			labels = append(labels, request.Label)
 		}
 		if len(labels) == 0 {
@@ -141,7 +141,7 @@ func (r *round) jobsInOrder(random *rand.Rand) []string {
 	var keys []string
 	for {
 		grade(facts, len(facts), run)
-		key := run.Jobs.(*tracktest.Jobs).Step(random, r.evaluate)
+		key := run.Jobs.(*rulestest.Jobs).Step(random, r.evaluate)
 		if key == "" {
 			slices.Sort(keys)
 			return keys

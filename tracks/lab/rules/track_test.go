@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -26,21 +26,21 @@ func evaluate(request grading.Request) grading.Answer {
 		if strings.Contains(build.Source, "!") {
 			outcome.Hits = []event.Hit{{Function: "qsort", Place: event.Place{File: "a.c", Line: 3, Column: 2}}}
 		}
-		return tracktest.Done(true, outcome)
+		return rulestest.Done(true, outcome)
 	}
 	job, _ := request.Spec.(event.TestJob)
 	switch {
 	case strings.Contains(job.Source, job.Case.Data):
-		return tracktest.Done(true, event.Outcome{Verdict: event.Pass})
+		return rulestest.Done(true, event.Outcome{Verdict: event.Pass})
 	case strings.Contains(job.Source, "?"):
 		return grading.Answer{State: grading.Errored, Problem: "the disk is full"}
 	}
-	return tracktest.Done(false, event.Outcome{Verdict: event.WrongOutput, Reason: "SECRET"})
+	return rulestest.Done(false, event.Outcome{Verdict: event.WrongOutput, Reason: "SECRET"})
 }
 
 type story struct {
 	facts []schemas.Fact
-	jobs  tracktest.Jobs
+	jobs  rulestest.Jobs
 	ran   int
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -24,11 +24,11 @@ func evaluate(request grading.Request) grading.Answer {
 	for i, text := range strings.Split(job.Predictions, "/") {
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil {
-			return tracktest.Done(false, event.Scored{Rejection: "line 1"})
+			return rulestest.Done(false, event.Scored{Rejection: "line 1"})
 		}
 		scored.Figures[event.Figures(job.Metric)[i]] = event.Figure{Value: value}
 	}
-	return tracktest.Done(true, scored)
+	return rulestest.Done(true, scored)
 }
 
 type story []schemas.Fact
@@ -43,7 +43,7 @@ func (s *story) state(kind, task, entrant string, at int64, data any) {
 }
 
 func (s story) board(set map[string]string, earlier ...grading.PastRules) (string, []grading.Task) {
-	contest, ids, jobs := Spec().NewContest(), map[string]bool{}, &tracktest.Jobs{}
+	contest, ids, jobs := Spec().NewContest(), map[string]bool{}, &rulestest.Jobs{}
 	rules, err := Spec().Resolve(set)
 	for _, fact := range s {
 		if _, addErr := contest.Add(fact); addErr != nil || err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/internal/track/rulestest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -18,18 +18,18 @@ import (
 func evaluate(request grading.Request) grading.Answer {
 	switch spec := request.Spec.(type) {
 	case event.Apply:
-		return tracktest.Done(true, event.Applied{Changes: spec.Patch[:1], Likeness: spec.Patch[:1]})
+		return rulestest.Done(true, event.Applied{Changes: spec.Patch[:1], Likeness: spec.Patch[:1]})
 	case event.Trial:
 		if spec.Changes == "e" {
 			return grading.Answer{State: grading.Errored, Problem: "the disk is full"}
 		}
 		if spec.Changes == "o" {
-			return tracktest.Done(false, event.Tried{Passed: 1, Stopped: true, Exit: "SECRET",
+			return rulestest.Done(false, event.Tried{Passed: 1, Stopped: true, Exit: "SECRET",
 				Fault: &event.Fault{Verdict: event.Overfitting, Log: "log", Private: true}})
 		}
-		return tracktest.Done(true, event.Tried{Passed: 2})
+		return rulestest.Done(true, event.Tried{Passed: 2})
 	}
-	return tracktest.Done(true, event.Checked{})
+	return rulestest.Done(true, event.Checked{})
 }
 
 func TestWavesAndStandingsInAnyOrder(t *testing.T) {
@@ -52,7 +52,7 @@ func TestWavesAndStandingsInAnyOrder(t *testing.T) {
 		state(event.KindPatches, line[:1], patches)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		contest, jobs := Spec().NewContest(), &tracktest.Jobs{}
+		contest, jobs := Spec().NewContest(), &rulestest.Jobs{}
 		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
 			if _, err := contest.Add(fact); err != nil {
 				t.Fatal(err)
@@ -92,7 +92,7 @@ func TestTheOriginalIsTheFirstToCome(t *testing.T) {
 		facts = append(facts, fact)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		contest, jobs := Spec().NewContest(), &tracktest.Jobs{}
+		contest, jobs := Spec().NewContest(), &rulestest.Jobs{}
 		for _, fact := range rapid.Permutation(facts).Draw(t, "facts") {
 			if _, err := contest.Add(fact); err != nil {
 				t.Fatal(err)

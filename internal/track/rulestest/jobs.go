@@ -1,5 +1,5 @@
-// Package tracktest helps to test a track's rules without a pipeline.
-package tracktest
+// Package rulestest helps to test a track's rules without a pipeline.
+package rulestest
 
 import (
 	"math/rand/v2"
@@ -9,7 +9,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Jobs is a tracks.Jobs whose jobs run only when the test says so.
+// Jobs is a grading.Jobs whose jobs run only when the test says so.
 type Jobs struct {
 	answers map[string]grading.Answer
 	open    []grading.Request
@@ -32,7 +32,7 @@ func Done(passed bool, outcome any) grading.Answer {
 	return grading.Answer{State: grading.Done, Passed: passed, Outcome: encode(outcome)}
 }
 
-// Peek implements tracks.Jobs.
+// Peek implements grading.Jobs.
 func (j *Jobs) Peek(request grading.Request) grading.Answer {
 	answer, ok := j.answers[key(request)]
 	if !ok && request.Blocked != "" {
@@ -41,7 +41,7 @@ func (j *Jobs) Peek(request grading.Request) grading.Answer {
 	return answer
 }
 
-// Ask implements tracks.Jobs.
+// Ask implements grading.Jobs.
 func (j *Jobs) Ask(request grading.Request) grading.Answer {
 	answer := j.Peek(request)
 	if answer.State == grading.Open {
