@@ -13,17 +13,26 @@ import (
 
 	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/processors/grading"
-	predictionsrules "github.com/scoreline/scoreline/tracks/predictions/rules"
+	"github.com/scoreline/scoreline/schemas"
 )
 
 const fixture = "../../e2e/testdata/v1/ml.zip"
+
+// lenient stands for the fixture's track, and takes any fact.
+type lenient struct{ grading.Contest }
+
+func (lenient) Add(schemas.Fact) ([]string, error) { return nil, nil }
 
 func FuzzDamageIsRefusedOrHarmless(f *testing.F) {
 	sound, err := os.ReadFile(fixture)
 	if err != nil {
 		f.Fatal(err)
 	}
-	registry := grading.Registry{predictionsrules.Spec()}
+	registry := grading.Registry{{
+		Name:       "predictions",
+		Rules:      []grading.Rule{{Name: "counts", Values: []string{"latest", "best"}}},
+		NewContest: func() grading.Contest { return lenient{} },
+	}}
 	original, err := Open(f.Context(), fixture, registry, 1<<20)
 	if err != nil {
 		f.Fatal(err)

@@ -1,4 +1,4 @@
-package grade
+package rules_test
 
 import (
 	"bytes"
@@ -16,10 +16,10 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/processors/dedup"
+	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/read/auditlog"
-	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
 
 type factList []schemas.Fact
@@ -38,14 +38,13 @@ func (l factList) Scan(_ context.Context, _, _ string, visit func(stream.Record)
 }
 
 func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
-	registry := grading.Registry{aixccrules.Spec()}
 	actions := []string{"pov_submission", "patch_submission", "sarif_assessment", "sarif_submission", "bundle_submission", "bundle_delete"}
 	for _, round := range []string{"round-1", "round-2", "round-3"} {
-		log, err := os.ReadFile("../../testdata/aixcc/" + round + "/audit.jsonl")
+		log, err := os.ReadFile("../../../testdata/aixcc/" + round + "/audit.jsonl")
 		logtest.Must(t, err)
 		all, isAction, times := suppliedVerdicts(t, round), map[string]bool{}, []int64{}
 		for line := range bytes.Lines(log) {
-			fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: line}, registry)
+			fact, err := dedup.Read(stream.Record{Topic: schemas.TopicAudit, Value: line}, rounds)
 			if errors.Is(err, grading.ErrForeign) {
 				continue
 			}
@@ -63,7 +62,7 @@ func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
 			run.Data, _ = schemas.Marshal(schemas.Run{Name: "past", Until: until})
 			logtest.Must(t, run.Seal())
 			board := func(facts factList, name string) []any {
-				fresh, err := Recompute(t.Context(), facts, registry, round, math.MaxInt64)
+				fresh, err := grade.Recompute(t.Context(), facts, rounds, round, math.MaxInt64)
 				logtest.Must(t, err)
 				boards := fresh.Standings
 				found := boards[slices.IndexFunc(boards, func(s *schemas.Standings) bool { return s.Run == name })]
@@ -80,7 +79,7 @@ func TestUntilEqualsALogWithoutTheLaterActions(t *testing.T) {
 
 func suppliedVerdicts(t *testing.T, round string) factList {
 	t.Helper()
-	verdicts, err := auditlog.ReadVerdicts("../../testdata/aixcc/" + round + "/verdicts.csv")
+	verdicts, err := auditlog.ReadVerdicts("../../../testdata/aixcc/" + round + "/verdicts.csv")
 	logtest.Must(t, err)
 	facts, err := verdicts.Facts()
 	logtest.Must(t, err)

@@ -1,4 +1,4 @@
-package grade
+package rules_test
 
 import (
 	"bytes"
@@ -17,16 +17,17 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/processors/dedup"
+	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
-	aixccevent "github.com/scoreline/scoreline/tracks/aixcc/event"
-	aixccrules "github.com/scoreline/scoreline/tracks/aixcc/rules"
+	"github.com/scoreline/scoreline/tracks/aixcc/event"
+	"github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
 
 // today is long after the rounds' own times.
 const today = 2_000_000_000_000
 
-var rounds = grading.Registry{aixccrules.Spec()}
+var rounds = grading.Registry{rules.Spec()}
 
 func line(t *testing.T, text string, received int64) (schemas.Fact, bool) {
 	t.Helper()
@@ -42,7 +43,7 @@ func line(t *testing.T, text string, received int64) (schemas.Fact, bool) {
 
 func roundOne(t *testing.T) (facts factList) {
 	t.Helper()
-	log, err := os.ReadFile("../../testdata/aixcc/round-1/audit.jsonl")
+	log, err := os.ReadFile("../../../testdata/aixcc/round-1/audit.jsonl")
 	logtest.Must(t, err)
 	for text := range bytes.Lines(log) {
 		if fact, ok := line(t, string(text), today); ok && !slices.ContainsFunc(facts, func(f schemas.Fact) bool { return f.ID == fact.ID }) {
@@ -73,7 +74,7 @@ func decision(t *testing.T, at int64, task, entrant string, o schemas.Override) 
 
 func entriesOf(t *testing.T, facts factList, run string) []schemas.Standing {
 	t.Helper()
-	fresh, err := Recompute(t.Context(), facts, rounds, "r", math.MaxInt64)
+	fresh, err := grade.Recompute(t.Context(), facts, rounds, "r", math.MaxInt64)
 	logtest.Must(t, err)
 	for _, fact := range facts {
 		if fresh.Refused(fact.ID) {
@@ -100,7 +101,7 @@ func TestOnlyVerdictsMoveAFrozenBoard(t *testing.T) {
 		// Only the lines of teams come late here, so the others' verdicts are all in.
 		early, later := slices.Clone(all), factList{}
 		for i := dice.IntN(len(all)); i < len(early); {
-			if fact := early[i]; aixccevent.IsTeamAction(fact) {
+			if fact := early[i]; event.IsTeamAction(fact) {
 				fact.Received = today + 5
 				early, later = slices.Delete(early, i, i+1), append(later, fact)
 			} else {
