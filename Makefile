@@ -6,7 +6,7 @@ BIN := bin
 DEMO := $(BIN)/scoreline --data $(BIN)/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist demo demo-live test fuzz lint xterm chaos kafka bench help
+.PHONY: build install dist demo demo-live test test-quick test-race fuzz lint xterm chaos kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o $(BIN)/scoreline ./cmd/scoreline
@@ -39,6 +39,17 @@ demo-live: build ## Play a two-minute round into the dashboard, until interrupte
 test: ## Run every test, installing packages and fetching Kafka and the ClickHouse engine if need be
 	@tools/needs.sh test
 	go test -timeout 14m ./...
+
+test-quick: ## Run the tests that need no Kafka, browser, image or compiler
+	go test -short $$(go list ./... | grep -Ev '/(e2e|bench|internal/sandbox/image)(/|$$)')
+
+CONCURRENT := ./internal/stream ./internal/stream/locallog ./processors/... ./internal/evaluator ./internal/remote/... \
+	./internal/server/access ./internal/server/live ./internal/deployment
+# The largest libraries are built without the detector, which saves minutes.
+UNWATCHED := -gcflags='modernc.org/...=-race=false' \
+	-gcflags='github.com/aws/...=-race=false -N -l' -gcflags='github.com/apache/...=-race=false -N -l'
+test-race: ## Run the quick tests of the concurrent packages under the race detector
+	go test -short -vet=off -race $(UNWATCHED) $(CONCURRENT)
 
 FUZZTIME ?= 30s
 # By default, shrinking one new input may take longer than the whole run.

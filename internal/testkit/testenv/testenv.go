@@ -10,8 +10,12 @@ import (
 
 // Require skips the test unless every tool is on PATH. When CI is set it fails
 // the test instead, so that a green build means that everything ran.
+// With -short, no test that needs a tool runs.
 func Require(tb testing.TB, tools ...string) {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("-short leaves out what needs", tools)
+	}
 	var missing []string
 	for _, tool := range tools {
 		if _, err := exec.LookPath(tool); err != nil {
