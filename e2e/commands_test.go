@@ -54,6 +54,7 @@ func TestQueries(t *testing.T) {
 		"[\n  "+`{"f": 1.500000000, "n": null, "a": [1,2], "m": {"k":null}, "d": "1.25", "i": 7, "z": null}`+"\n]\n")
 	wantText(t, s.exits(1, "sql", "SELECT nonsense FROM leaderboard").stderr, "nonsense")
 	s.exits(1, "sql", "TRUNCATE TABLE stored_standings")
+	wantText(t, finish(t, s.command("sql", "SELECT 1 FORMAT TSV")).stderr, "--format")
 }
 
 func TestTheManualsQueriesCountEachResultOnce(t *testing.T) {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"io/fs"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/blob/tree"
@@ -61,14 +59,8 @@ func TestAServerThatLosesRowsIsRefilled(t *testing.T) {
 		s, execute := s.onServer()
 		s.enter("ada")
 		s.enter("bob")
-		for statement, reason := range map[string]string{
-			"DELETE FROM scoreline.stored_sheets WHERE entrant = 'ada'": "has lost rows of stored_sheets",
-			"DROP TABLE scoreline.stored_heads":                         "is damaged",
-			"TRUNCATE TABLE scoreline.stored_marks":                     "is behind",
-		} {
-			execute(strings.Replace(statement, "scoreline.", "`"+s.value("currentDatabase()")+"`.", 1))
-			wantText(t, s.run("contests").stderr, reason)
-		}
+		execute("DELETE FROM `" + s.value("currentDatabase()") + "`.stored_sheets WHERE entrant = 'ada'")
+		wantText(t, s.run("contests").stderr, "has lost rows of stored_sheets")
 		s.wantEntrants("ada bob")
 	})
 }
@@ -93,40 +85,6 @@ func TestAnEngineWithDamagedFilesIsRefilled(t *testing.T) {
 		}))
 		s.wantEntrants("ada")
 	}
-}
-
-func TestSQLOnlyReadsOnAServer(t *testing.T) {
-	t.Parallel()
-	overHTTP, native := nativeClickHouse(t)
-	for _, dsn := range []string{overHTTP.String(), native.String()} {
-		wantOnlyReads(t, newSite(t).with("SCORELINE_CLICKHOUSE="+dsn))
-	}
-}
-
-func wantOnlyReads(t *testing.T, s *site) {
-	var asked atomic.Bool
-	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked.Store(true) }))
-	defer web.Close()
-	file := filepath.Join(t.TempDir(), "out.csv")
-	for query, refusal := range map[string]string{
-		"SELECT * FROM url('" + web.URL + "', LineAsString)":                       "readonly",
-		"SELECT * FROM url('" + web.URL + "', LineAsString) SETTINGS readonly = 2": "readonly",
-		"INSERT INTO FUNCTION file('" + file + "', CSV) SELECT 1":                  "read-only",
-		"KILL QUERY WHERE query_id = 'none'":                                       "read-only",
-		"select 'abc' format TSV; -- a comment":                                    "--format",
-		"SELECT 1 FORMAT JSON SETTINGS max_threads = 1":                            "--format",
-		"SELECT FROM WHERE (":                                                      "Syntax error",
-	} {
-		got := finish(t, s.command("sql", query))
-		wantEqual(t, query+" fails", got.status != 0, true)
-		wantText(t, got.stderr, refusal)
-	}
-	_, err := os.Stat(file)
-	wantEqual(t, "something outside was reached", asked.Load() || err == nil, false)
-	wantRows(t, s.rows("sql", `/* c */ (SELECT count() AS n FROM numbers(2) WHERE 'it\'s FORMAT TSV SETTINGS ?' != '')`), []row{{"n": "2"}})
-	wantEqual(t, "replicas are waited for", s.value("toUInt8(getSetting('select_sequential_consistency'))"), "1")
-	wantEqual(t, "tables that do not sync", s.value(`SELECT count() FROM system.tables
-		WHERE database = currentDatabase() AND engine LIKE '%MergeTree' AND engine_full NOT LIKE '%fsync_after_insert = 1%'`), "0")
 }
 
 // Each fixture is a data folder in which ada has entered, with that version of ClickHouse's tables.

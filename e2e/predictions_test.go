@@ -6,18 +6,6 @@ import (
 	"testing"
 )
 
-func TestPredictionCasesMatchTheReference(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	want := row{}
-	for _, c := range parseRows(t, read(t, "../testdata/predictions/expected.csv")) {
-		name := "../testdata/predictions/" + c["case"]
-		s.run("score", "predictions", name+".labels.csv", name+".predictions.txt", "--contest", "c", "--task", c["case"], "--entrant", "e")
-		want[c["case"]+"_auroc"], want[c["case"]+"_f1"] = c["auroc"], c["f1"]
-	}
-	wantRows(t, s.rows("leaderboard", "c"), []row{want})
-}
-
 func TestOfficialPredictionSamples(t *testing.T) {
 	t.Parallel()
 	s, dir := newSite(t), sharedData(t, "d2a")

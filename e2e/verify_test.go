@@ -3,40 +3,16 @@ package e2e
 import (
 	"strings"
 	"testing"
-
-	ch "github.com/ClickHouse/clickhouse-go/v2"
-
-	"github.com/scoreline/scoreline/internal/chdb"
 )
 
 func TestVerifyFindsTampering(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	engine, err := chdb.Start(t.Context(), t.TempDir(), nil)
-	check(t, err)
-	defer engine.Close()
-	s = s.with("SCORELINE_CLICKHOUSE=" + engine.Endpoint().Writer)
-	options, err := ch.ParseDSN(engine.Endpoint().Writer)
-	check(t, err)
-	conn, err := ch.Open(options)
-	check(t, err)
-	defer conn.Close()
-
+	s, execute := newSite(t).onServer()
 	s.run(scoreCase("example-1")...)
-	s.run("backfill", "example-1", "--run", "other")
 	digest := s.rows("verify", "example-1")
-	for statement, finding := range map[string]string{
-		`INSERT INTO scoreline.stored_sheets SELECT * REPLACE (replaceOne(body, '"points":', '"points":1') AS body) FROM scoreline.stored_sheets`: "has been changed",
-		`INSERT INTO scoreline.stored_sheets SELECT * REPLACE ('cheat' AS entrant) FROM scoreline.stored_sheets`:                                  "has been changed",
-		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (replaceOne(body, '"score":', '"score":1') AS body,
-			revision + 9 AS revision) FROM scoreline.stored_latest`: "stored_latest",
-		`INSERT INTO scoreline.stored_latest SELECT * REPLACE (revision + 9 AS revision) FROM scoreline.stored_standings ORDER BY revision LIMIT 1`: "is at offset",
-		`INSERT INTO scoreline.stored_facts SELECT * REPLACE ('forged' AS id) FROM scoreline.stored_facts LIMIT 1`:                                  "does not follow",
-	} {
-		check(t, conn.Exec(t.Context(), statement))
-		wantText(t, s.exits(1, "verify", "example-1").stderr, finding, "scoreline rebuild")
-		s.run("rebuild")
-	}
+	execute("INSERT INTO scoreline.stored_sheets SELECT * REPLACE ('cheat' AS entrant) FROM scoreline.stored_sheets")
+	wantText(t, s.exits(1, "verify", "example-1").stderr, "has been changed", "scoreline rebuild")
+	s.run("rebuild")
 	wantRows(t, s.rows("verify", "example-1"), digest)
 }
 

@@ -44,14 +44,7 @@ func (g *grader) restart() {
 // grade appends facts and returns the results that they cause.
 func (g *grader) grade(facts ...schemas.Fact) []schemas.Result {
 	g.t.Helper()
-	var records []stream.Record
-	for _, fact := range facts {
-		logtest.Must(g.t, fact.Seal())
-		record, err := stream.Event(schemas.TopicFacts, fact.Contest, fact.ID, &fact)
-		logtest.Must(g.t, err)
-		records = append(records, record)
-	}
-	logtest.Must(g.t, g.log.Append(g.t.Context(), records))
+	stagetest.Append(g.t, g.log, schemas.TopicFacts, facts...)
 	logtest.Must(g.t, g.Await())
 	results := stagetest.Events(g.t, g.log, schemas.TopicResults, schemas.DecodeResult)[g.seen:]
 	g.seen += len(results)

@@ -57,6 +57,19 @@ func Drain(t *testing.T, log stream.Log, stage stream.Stage) {
 	logtest.Must(t, running.Await())
 }
 
+// Append seals facts, and writes them to a topic.
+func Append(t *testing.T, log stream.Log, topic string, facts ...schemas.Fact) {
+	t.Helper()
+	var records []stream.Record
+	for _, fact := range facts {
+		logtest.Must(t, fact.Seal())
+		record, err := stream.Event(topic, fact.Contest, fact.ID, &fact)
+		logtest.Must(t, err)
+		records = append(records, record)
+	}
+	logtest.Must(t, log.Append(t.Context(), records))
+}
+
 // Events decodes all that a topic holds.
 func Events[E any](t *testing.T, log stream.Log, topic string, decode func([]byte) (E, error)) []E {
 	t.Helper()
