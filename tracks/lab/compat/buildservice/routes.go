@@ -29,7 +29,7 @@ func Routes(s *route.Env) []route.Route {
 	var routes []route.Route
 	for _, pattern := range []string{"GET /push.php", "POST /push.php", "GET " + route.ContestPath + "/push.php", "POST " + route.ContestPath + "/push.php"} {
 		routes = append(routes, route.Route{
-			Pattern: pattern, Summary: "Answer a client action of  Parameters may also come as a form, and an error has status 200",
+			Pattern: pattern, Summary: "Answer a client action of buildservice. Parameters may also come as a form, and an error has status 200",
 			Query: []string{"action", "task", "name", "program", "token"}, Gives: map[string]any{},
 			Token: pushToken, Refuse: refusePush, Handle: func(c *route.Call) error { return push(c, service) },
 		})
