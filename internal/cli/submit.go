@@ -62,7 +62,11 @@ func (a *app) submitThere(ctx context.Context, server client.Client, contest str
 
 func (a *app) submitHere(ctx context.Context, name string, s upload.Submission) error {
 	var receipt upload.Receipt
-	return a.change(ctx, name, func(ctx context.Context, p *deployment.Pipeline, contest *publish.Contest) (err error) {
+	return a.change(ctx, name, func(ctx context.Context, p *deployment.Pipeline) error {
+		contest, err := p.Contest(ctx, name, "")
+		if err != nil {
+			return err
+		}
 		receipt, err = a.tracks.Find(contest.Track()).Uploads.Receive(ctx, upload.Target{Log: p.Log, Contest: contest, Blobs: p.Blobs}, s)
 		return err
 	}, func(ctx context.Context, p *deployment.Pipeline) error {

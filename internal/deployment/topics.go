@@ -10,6 +10,7 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/kafkalog"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
+	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -38,6 +39,9 @@ func WithTopics(ctx context.Context, config Config, use func(*Topics) error) err
 func (t *Topics) Contest(ctx context.Context, name, track string) (*publish.Contest, error) {
 	return publish.Open(ctx, t.Log, t.config.Tracks, name, track)
 }
+
+// Tracks are the rules that the deployment knows.
+func (t *Topics) Tracks() grading.Registry { return t.config.Tracks }
 
 // openBlobs comes first in any opening, so it also checks the settings.
 func (c Config) openBlobs(ctx context.Context) (*blob.Store, error) {
