@@ -82,7 +82,7 @@ func (c *cluster) dsn(host string) string {
 	return dsn.String()
 }
 
-// startEngine runs the engine's process itself, as embedded.Start would change the passwords.
+// startEngine runs the engine's process itself, as chdb.Start would change the passwords.
 func (c *cluster) startEngine() {
 	addr := freeAddress(c.t)
 	cmd := c.with("SCORELINE_INTERNAL_ENGINE=1").command("embedded-clickhouse", c.library, fmt.Sprint(addr.Port))

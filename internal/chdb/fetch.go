@@ -112,7 +112,7 @@ func unpack(ctx context.Context, b build, packed, target string, w io.Writer) er
 	if err != nil {
 		return err
 	}
-	progress := meter.New(w, "Unpacking", b.librarySize)
+	progress := meter.NewBytes(w, "Unpacking", b.librarySize)
 	defer progress.Close()
 	if _, err = io.CopyN(io.MultiWriter(library, progress), archive, b.librarySize); err == nil {
 		err = library.Sync()

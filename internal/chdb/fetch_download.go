@@ -37,7 +37,7 @@ type transfer struct {
 	*registry
 	file     *os.File
 	size     int64 // of what file holds
-	progress *meter.Meter
+	progress *meter.Bytes
 	stall    *time.Timer
 }
 
@@ -52,7 +52,7 @@ func download(ctx context.Context, b build, path string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	t := &transfer{build: b, registry: r, file: file, progress: meter.New(w, "Downloading", b.packedSize)}
+	t := &transfer{build: b, registry: r, file: file, progress: meter.NewBytes(w, "Downloading", b.packedSize)}
 	defer t.progress.Close()
 	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(firstRetryDelay), backoff.WithMultiplier(2), backoff.WithMaxElapsedTime(0))
 	err = backoff.RetryNotify(func() error {

@@ -88,11 +88,3 @@ submission_results, test_results, events, evaluations and dead_letters.`
 	cmd.Example = `  scoreline sql "SELECT kind, verdict, count() FROM submission_results WHERE shown GROUP BY ALL"`
 	return cmd
 }
-
-func (a *app) printQuery(ctx context.Context, p *deployment.Pipeline, query string, params map[string]any) error {
-	columns, types, rows, err := p.Store.TypedQuery(ctx, query, params)
-	if err != nil {
-		return err
-	}
-	return a.Print(report.Table{Columns: columns, Rows: rows, Types: types})
-}

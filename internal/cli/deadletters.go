@@ -14,6 +14,8 @@ import (
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/deployment/letters"
+	"github.com/scoreline/scoreline/internal/format/meter"
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -70,7 +72,7 @@ func (a *app) showLetter(contest *string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if console.IsTerminal(a.Stdout) {
+		if meter.IsTerminal(a.Stdout) {
 			record.Value = []byte(report.Lines(string(record.Value)))
 		}
 		_, err = fmt.Fprintf(a.Stdout, "%s\n", record.Value)
@@ -107,7 +109,7 @@ func (a *app) retryLetters(contest *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fix.Value = append([]byte{}, bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))...)
+			fix.Value = append([]byte{}, bytes.TrimSpace(text.TrimMark(content))...)
 		}
 		var outcome letters.Outcome
 		err := a.settleLetters(cmd.Context(), *contest, args, func(ctx context.Context, p *deployment.Pipeline, picked []schemas.DeadLetter) (err error) {

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/scoreline/scoreline/internal/format/meter"
 	"github.com/scoreline/scoreline/internal/report"
 )
 
@@ -34,7 +33,7 @@ func (a *app) settleOutput(cmd *cobra.Command) error {
 	if _, ok := cmd.Annotations[tabular]; !ok {
 		return errors.New("--format parquet is for `results` and `sql`")
 	}
-	if file, ok := a.Stdout.(*os.File); ok && a.Output == "" && term.IsTerminal(int(file.Fd())) {
+	if a.Output == "" && meter.IsTerminal(a.Stdout) {
 		return errors.New("a terminal cannot show Parquet; give --output FILE, or redirect the output")
 	}
 	return nil

@@ -103,7 +103,7 @@ func (b *Branch) Visit(use func(dir string) error) error {
 	})
 }
 
-// Write makes the changes below folder, as diff.Write does. No link leads it out of the branch.
+// Write makes the changes below folder, as unidiff.Write does. No link leads it out of the branch.
 func (b *Branch) Write(folder string, changes []unidiff.Change) error {
 	return b.Visit(func(dir string) error {
 		inside, err := os.OpenInRoot(dir, folder+"/.")

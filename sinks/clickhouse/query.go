@@ -20,9 +20,9 @@ func (s *Store) Query(ctx context.Context, query string, params map[string]any) 
 	return columns, values, err
 }
 
-// TypedQuery is Query, and also gives the Go type of each column, by its name.
+// typedQuery is Query, and also gives the Go type of each column, by its name.
 // It finds the columns of a SELECT that has no rows, which HTTP does not send.
-func (s *Store) TypedQuery(ctx context.Context, query string, params map[string]any) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
+func (s *Store) typedQuery(ctx context.Context, query string, params map[string]any) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
 	if columns, types, values, err = s.all(ctx, query, params); err != nil || len(columns) > 0 {
 		return columns, types, values, err
 	}

@@ -21,7 +21,7 @@ var (
 	formatClause = regexp.MustCompile(` FORMAT \w+( SETTINGS .*)?$`)
 )
 
-// UserQuery is TypedQuery for a statement that a user wrote. It changes nothing,
+// UserQuery is typedQuery for a statement that a user wrote. It changes nothing,
 // and opens no URL or file through a table function, even if the DSN's user may.
 func (s *Store) UserQuery(ctx context.Context, query string) (columns []string, types map[string]reflect.Type, values [][]any, err error) {
 	var (
@@ -41,7 +41,7 @@ func (s *Store) UserQuery(ctx context.Context, query string) (columns []string, 
 	case formatClause.MatchString(statement):
 		return nil, nil, nil, ErrFormatClause
 	case s.config.Reader != s.config.Writer || readonly != 0: // such a user has its own limits, and may not change them
-		return s.TypedQuery(ctx, query, nil)
+		return s.typedQuery(ctx, query, nil)
 	}
 	// Unlike 2, this also forbids the table functions that reach outside.
 	strict, err := s.config.connect(s.config.Reader, s.config.Database, ch.Settings{"readonly": 1})
@@ -49,5 +49,5 @@ func (s *Store) UserQuery(ctx context.Context, query string) (columns []string, 
 		return nil, nil, nil, err
 	}
 	defer strict.Close()
-	return (&Store{reader: strict}).TypedQuery(ctx, query, nil)
+	return (&Store{reader: strict}).typedQuery(ctx, query, nil)
 }

@@ -1,6 +1,7 @@
 package aixcc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,9 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -120,10 +120,7 @@ func readSetting(variable string, into any) error {
 	}
 	content, err := os.ReadFile(path)
 	if err == nil {
-		content, err = unicode.UTF8BOM.NewDecoder().Bytes(content)
-	}
-	if err == nil {
-		err = schemas.Unmarshal(content, into)
+		err = schemas.Unmarshal(bytes.ToValidUTF8(text.TrimMark(content), []byte("\uFFFD")), into)
 	}
 	if err != nil {
 		return fmt.Errorf("%s=%s: %w", variable, path, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/blob/wholefile"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/format/meter"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/schemas"
@@ -49,6 +50,28 @@ func (c *Console) Warn(format string, args ...any) { c.Tell("warning: "+format, 
 // With keeps the deployment open for as long as use takes.
 func (c *Console) With(ctx context.Context, role deployment.Role, use func(*deployment.Pipeline) error) error {
 	return deployment.With(ctx, c.Config, role, use)
+}
+
+// Process runs a request, and tells the user of its jobs.
+func (c *Console) Process(ctx context.Context, p *deployment.Pipeline, wait deployment.WaitRequest) error {
+	// Answers can raise more jobs, so the total is only of those known.
+	progress := meter.New(c.Stderr, func(ended, known int64) string {
+		return fmt.Sprintf("Evaluating: %d of %s so far", ended, report.Count(int(known), "job"))
+	})
+	wait.Progress = func(jobs schemas.JobCounts) {
+		ended := int64(jobs.Done + jobs.Errored)
+		progress.Show(ended, ended+int64(jobs.Open))
+	}
+	evaluated, err := p.Process(ctx, wait)
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	jobs, err := p.Jobs(ctx, wait.Contest)
+	if evaluated > 0 || jobs.Done > 0 {
+		c.Tell("Evaluated %s here; the standings rest on %s", report.Count(evaluated, "job"), report.Count(jobs.Done, "verdict"))
+	}
+	return err
 }
 
 // Print writes a table in the chosen format.
@@ -105,7 +128,7 @@ func (c *Console) WarnOfBacklog(ctx context.Context, p *deployment.Pipeline) err
 		return nil
 	}
 	lags, err := p.Lags(ctx)
-	if slices.ContainsFunc(lags, func(lag deployment.Lag) bool { return lag.Records > 0 && lag.Stage != "evaluate" }) {
+	if slices.ContainsFunc(lags, func(lag deployment.Lag) bool { return lag.Records > 0 && lag.Stage != deployment.StageEvaluate }) {
 		c.Warn("some published events are not in these results yet; `scoreline catch-up` processes them")
 	}
 	return err

@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-const byteOrderMark = "\ufeff"
+	"github.com/scoreline/scoreline/internal/format/text"
+)
 
 // plainText returns r as UTF-8 in which every line ends with "\n".
 func plainText(r io.Reader) io.Reader {
-	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	return transform.NewReader(text, lineBreaks{})
+	return transform.NewReader(text.ReplacingReader(r), lineBreaks{})
 }
 
 // lineBreaks turns CRLF and CR into LF, since encoding/csv knows no lone CR. It
@@ -28,14 +26,14 @@ func (lineBreaks) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 		c, width := src[nSrc], 1
 		if c == '\r' || c == '\n' {
 			rest := src[nSrc:]
-			if !atEOF && len(rest) < len("\r\n"+byteOrderMark) {
+			if !atEOF && len(rest) < len("\r\n"+text.Mark) {
 				return nDst, nSrc, transform.ErrShortSrc
 			}
 			if bytes.HasPrefix(rest, []byte("\r\n")) {
 				width++
 			}
-			if bytes.HasPrefix(rest[width:], []byte(byteOrderMark)) {
-				width += len(byteOrderMark)
+			if bytes.HasPrefix(rest[width:], []byte(text.Mark)) {
+				width += len(text.Mark)
 			}
 			c = '\n'
 		}

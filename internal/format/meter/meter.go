@@ -1,4 +1,4 @@
-// Package meter shows the progress of a long copy.
+// Package meter shows the progress of long work.
 package meter
 
 import (
@@ -7,62 +7,89 @@ import (
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
 const (
-	megabyte = 1_000_000
+	// A line is redrawn on a terminal, and added anywhere else, at most this often.
+	redrawInterval = 100 * time.Millisecond
+	logInterval    = 10 * time.Second
 
-	// plainLines is the most that a meter prints to a log or a pipe.
-	plainLines = 4
+	eraseLine = "\r\x1b[K"
+	megabyte  = 1_000_000
 )
 
-// Meter shows how many of a known number of bytes are done: as a bar on a
-// terminal, and as a few plain lines anywhere else.
+// Meter keeps a line up to date, with the time left at the pace so far. It must be closed.
 type Meter struct {
-	w           io.Writer
-	action      string
-	done, total int64
-	bar         *progressbar.ProgressBar // nil unless w is a terminal
+	w            io.Writer
+	terminal     bool
+	describe     func(done, total int64) string
+	start, shown time.Time
+	doneAtStart  int64
 }
 
-// New returns a Meter, which must be closed. total must be more than 0.
-func New(w io.Writer, action string, total int64) *Meter {
-	m := &Meter{w: w, action: action, total: total}
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		m.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(w),
-			progressbar.OptionSetDescription(action),
-			progressbar.OptionShowBytes(true),
-			progressbar.OptionShowCount(),
-			progressbar.OptionSetWidth(20),
-			progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetRenderBlankState(true))
+// New returns a Meter that shows nothing until Show is called.
+func New(w io.Writer, describe func(done, total int64) string) *Meter {
+	return &Meter{w: w, terminal: IsTerminal(w), describe: describe}
+}
+
+// IsTerminal reports whether w is one.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Show takes the latest count. The total may change.
+func (m *Meter) Show(done, total int64) { m.showAt(time.Now(), done, total) }
+
+func (m *Meter) showAt(now time.Time, done, total int64) {
+	if m.start.IsZero() {
+		m.start, m.doneAtStart = now, done
 	}
-	return m
+	interval, format := logInterval, "%s\n"
+	if m.terminal {
+		interval, format = redrawInterval, eraseLine+"%s"
+	}
+	if now.Sub(m.shown) < interval {
+		return
+	}
+	line := m.describe(done, total)
+	if done > m.doneAtStart {
+		left := time.Duration(float64(now.Sub(m.start)) * float64(total-done) / float64(done-m.doneAtStart))
+		line += fmt.Sprintf(", about %v left", max(time.Second, left.Round(time.Second)))
+	}
+	fmt.Fprintf(m.w, format, line)
+	m.shown = now
+}
+
+// Close erases the line from a terminal.
+func (m *Meter) Close() {
+	if m.terminal && !m.shown.IsZero() {
+		fmt.Fprint(m.w, eraseLine)
+	}
+}
+
+// Bytes is a Meter for a copy of a known size.
+type Bytes struct {
+	*Meter
+	done, total int64
+}
+
+// NewBytes returns a meter whose line begins with the action.
+func NewBytes(w io.Writer, action string, total int64) *Bytes {
+	return &Bytes{total: total, Meter: New(w, func(done, total int64) string {
+		return fmt.Sprintf("%s: %d of %d MB", action, done/megabyte, total/megabyte)
+	})}
 }
 
 // AdvanceTo never moves backwards or past the total, so it can take estimates.
-func (m *Meter) AdvanceTo(done int64) {
-	before := m.done
-	m.done = min(max(before, done), m.total)
-	if m.bar != nil {
-		_ = m.bar.Set64(m.done)
-	} else if m.done*plainLines/m.total > before*plainLines/m.total {
-		fmt.Fprintf(m.w, "%s: %d of %d MB\n", m.action, m.done/megabyte, m.total/megabyte)
-	}
+func (b *Bytes) AdvanceTo(done int64) {
+	b.done = min(max(b.done, done), b.total)
+	b.Show(b.done, b.total)
 }
 
 // Write counts p as done.
-func (m *Meter) Write(p []byte) (int, error) {
-	m.AdvanceTo(m.done + int64(len(p)))
+func (b *Bytes) Write(p []byte) (int, error) {
+	b.AdvanceTo(b.done + int64(len(p)))
 	return len(p), nil
-}
-
-// Close ends the bar's line.
-func (m *Meter) Close() {
-	if m.bar != nil {
-		fmt.Fprintln(m.w)
-	}
 }

@@ -1,6 +1,7 @@
 // Package quickjson reads and writes the flat wrappers that we put around each
 // event. Every stage pays for those once an event, and this library does them
-// several times faster than the strict one that reads users' input.
+// several times faster than the strict one that reads users' input. The two also
+// escape differently, so a change of library would change stored bytes.
 package quickjson
 
 import (

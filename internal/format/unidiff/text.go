@@ -5,10 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/scoreline/scoreline/internal/format/text"
 )
 
-const bom = "\uFEFF"
+const bom = text.Mark
 
 // line is text and its ending, which lacks "\n" only at the end of a file.
 type line struct{ text, eol string }
@@ -28,7 +28,7 @@ func splitLines(content string) []line {
 func decode(raw []byte, repairs *repairs) ([]line, error) {
 	if bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff")) {
 		var err error
-		if raw, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(raw); err != nil {
+		if raw, err = text.Decode(raw); err != nil {
 			return nil, reject(1, "the diff is not valid UTF-16: %v", err)
 		}
 		repairs.add("converted the diff from UTF-16")

@@ -85,11 +85,11 @@ func unpack(ctx context.Context, blobs *blob.Store, id, dir string, progress io.
 }
 
 // newMeter says nothing of what is over before it could be read.
-func newMeter(w io.Writer, action string, total int64) *meter.Meter {
+func newMeter(w io.Writer, action string, total int64) *meter.Bytes {
 	if total < 8<<20 {
 		w = io.Discard
 	}
-	return meter.New(w, action, max(total, 1))
+	return meter.NewBytes(w, action, total)
 }
 
 // apply lays a layer over root. umoci follows each symbolic link as if root were /.

@@ -25,7 +25,7 @@ const (
 	maxListed = 50
 )
 
-// Evaluators returns those of labevent.JobBuild and labevent.JobTest.
+// Evaluators returns those of event.JobBuild and event.JobTest.
 func Evaluators() []evaluator.Evaluator {
 	return []evaluator.Evaluator{
 		evaluator.Handle(event.JobBuild, func(ctx context.Context, work *evaluator.Work, job event.BuildJob) (evaluator.Outcome, error) {

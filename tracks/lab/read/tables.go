@@ -11,12 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/scoreline/scoreline/internal/format/csvfile"
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/internal/format/when"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -64,7 +62,7 @@ func readStudents(file string, visit func(student string, row csvfile.Row) error
 	} else if len(content) > maxTableBytes {
 		return tooLarge
 	}
-	content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content)
+	content, err = text.DecodeValid(content)
 	if err != nil {
 		return fmt.Errorf(`%s:%d: the encoding is not UTF-8, nor UTF-16 with a byte-order mark; save the file as "CSV UTF-8"`,
 			file, bytes.Count(content, []byte("\n"))+1)

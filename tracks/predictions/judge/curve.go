@@ -1,4 +1,3 @@
-// Package judge computes D2A's figures, as percentages.
 package judge
 
 import (

@@ -1,4 +1,4 @@
-// Package judge scores a prediction file against a task's labels.
+// Package judge scores a prediction file against a task's labels, with D2A's figures as percentages.
 package judge
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/predictions/read"
 )
 
-// Evaluator runs jobs of the kind predictevent.JobScore. It needs no sandbox.
+// Evaluator runs jobs of the kind event.JobScore. It needs no sandbox.
 func Evaluator() evaluator.Evaluator { return evaluator.Handle(event.JobScore, score) }
 
 func score(ctx context.Context, work *evaluator.Work, job event.ScoreJob) (evaluator.Outcome, error) {

@@ -1,4 +1,4 @@
-// Package read reads label files and prediction files.
+// Package read reads label files and prediction files, and publishes them as facts.
 package read
 
 import (

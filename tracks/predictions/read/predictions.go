@@ -8,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/scoreline/scoreline/internal/format/text"
 )
 
-// MaxPredictionBytes bounds a prediction file.
-const MaxPredictionBytes = 512 << 20
+// maxPredictionBytes bounds a prediction file.
+const maxPredictionBytes = 512 << 20
 
 const (
 	// mostFaults are named in a rejection; the rest are counted.
@@ -49,7 +48,7 @@ type predictionReader struct {
 // value must be 0 or 1. An error is the reason to reject the file: it names
 // lines and ids, and never tells a label.
 func ReadPredictions(content []byte, labels *Labels, classes bool) (Predictions, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	content, err := text.Decode(content)
 	if err != nil {
 		return Predictions{}, err
 	}

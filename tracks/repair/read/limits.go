@@ -6,8 +6,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/scoreline/scoreline/internal/format/text"
 )
 
 // The limits of a JSON file. A record is one bug or one prediction.
@@ -34,11 +33,11 @@ func readText(path string, limit int) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > int64(limit) {
 		return nil, tooLarge
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), int64(limit)+1))
-	if len(text) > limit {
+	content, err := io.ReadAll(io.LimitReader(text.ReplacingReader(file), int64(limit)+1))
+	if len(content) > limit {
 		return nil, tooLarge
 	}
-	return text, err
+	return content, err
 }
 
 // checkShape looks before a parser does, which recurses without a limit and takes

@@ -16,7 +16,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
-// Evaluator runs jobs of kind auditevent.Local.
+// Evaluator runs jobs of kind event.Local.
 func Evaluator() evaluator.Evaluator {
 	return evaluator.Handle(event.Local, func(ctx context.Context, work *evaluator.Work, job event.Job) (evaluator.Outcome, error) {
 		if job.Version != event.LocalVersion {

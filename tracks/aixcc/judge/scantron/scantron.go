@@ -21,7 +21,7 @@ const (
 	maxLosses = 3
 )
 
-// Evaluator runs jobs of kind auditevent.Scantron. It holds nothing that needs closing.
+// Evaluator runs jobs of kind event.Scantron. It holds nothing that needs closing.
 func Evaluator() evaluator.Evaluator { return newEvaluator(os.Getenv) }
 
 // CheckEnvironment says what is wrong with the SCANTRON_* settings.

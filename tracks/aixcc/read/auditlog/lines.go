@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/scoreline/scoreline/internal/format/text"
 )
 
 // maxLineBytes bounds one line. The longest real ones, undelivered broadcasts,
@@ -36,13 +36,13 @@ func eachLine(r io.Reader, visit func(number int, line []byte, fault error) erro
 		return err
 	}
 	defer plain.Close() //nolint:errcheck // it repeats what Read has reported
-	text := bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), 1<<16)
+	lines := bufio.NewReaderSize(text.Reader(plain), 1<<16)
 	var buffer []byte
 	for number := 1; ; number++ {
 		var tooLong bool
-		buffer, tooLong, err = readLine(text, buffer[:0])
+		buffer, tooLong, err = readLine(lines, buffer[:0])
 		// Files that were joined keep their byte-order marks.
-		line := bytes.TrimSpace(bytes.TrimPrefix(buffer, []byte("\uFEFF")))
+		line := bytes.TrimSpace(text.TrimMark(buffer))
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return visit(number, line[:min(len(line), excerptBytes)], errFileCutOff)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/lab/event"
@@ -43,8 +44,8 @@ func (s *Service) publish(ctx context.Context, name string, use func(*publish.Co
 }
 
 // readTask reads no file, whatever the text names.
-func readTask(text string) (task, *labpolicy.Policy, error) {
-	content := []byte(strings.TrimPrefix(text, "\uFEFF"))
+func readTask(raw string) (task, *labpolicy.Policy, error) {
+	content := []byte(text.TrimMark(raw))
 	policy, err := labpolicy.ParseTask("task", content)
 	if err != nil {
 		return task{}, nil, Fail(Unusable, "%v", err)

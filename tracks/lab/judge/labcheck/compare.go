@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlclark/regexp2"
 
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -72,7 +73,7 @@ func compileMatch(m event.Match, expected [][]byte) (matchers []matcher, err err
 	}
 	for _, raw := range expected {
 		// An editor's byte-order mark is no part of what the instructor expects.
-		want := strings.TrimPrefix(string(raw), byteOrderMark)
+		want := text.TrimMark(string(raw))
 		match := func(got string) (string, error) { return rules.compare(want, got), nil }
 		switch m.Style {
 		case event.AutOScan:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/format/lexer"
+	"github.com/scoreline/scoreline/internal/format/text"
 )
 
 // A symbol is one declaration of a name that a test could use.
@@ -32,7 +33,7 @@ type work struct {
 func readWork(lang lexer.Language, files Files) *work {
 	w := &work{lang: lang, names: files.in(lang), text: map[string]string{}, tokens: map[string]tokens{}, symbols: map[string][]symbol{}}
 	for _, file := range w.names {
-		w.text[file] = strings.TrimPrefix(string(files[file]), byteOrderMark)
+		w.text[file] = text.TrimMark(string(files[file]))
 		w.tokens[file] = lex(lang, file, w.text[file])
 		if lang == lexer.Python {
 			w.readPython(w.tokens[file])

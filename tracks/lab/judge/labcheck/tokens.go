@@ -9,9 +9,7 @@ import (
 	"github.com/scoreline/scoreline/internal/format/lexer"
 )
 
-const byteOrderMark = "\uFEFF"
-
-// families has the values of labevent.Language.Family.
+// families has the values of event.Language.Family.
 var families = map[string]lexer.Language{"c": lexer.C, "c++": lexer.CPP, "java": lexer.Java, "python": lexer.Python}
 
 type token struct {

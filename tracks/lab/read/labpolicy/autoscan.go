@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -208,14 +206,14 @@ func (p scanPolicy) process(args, input, expected value, produces string, data m
 	}
 	if name := expected.inside(); name != "" {
 		file := filepath.Join(p.dir, "expected_outputs", name)
-		text, err := readFile(file, maxFileBytes)
+		content, err := readFile(file, maxFileBytes)
 		if err == nil && produces == "" { // a produced file may be binary
-			text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+			content, err = text.Decode(content)
 		}
 		if err != nil {
 			expected.fail("%s %v", file, err)
 		}
-		process.Expected = []string{p.keepBytes(text)}
+		process.Expected = []string{p.keepBytes(content)}
 	}
 	return process
 }

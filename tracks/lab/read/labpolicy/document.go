@@ -9,9 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/internal/format/yamlfile"
 )
 
@@ -47,9 +46,9 @@ func (l *loader) parse(name string, raw []byte, parse parser) value {
 		root.fail("%v", tooLarge(maxDocumentBytes))
 		return root
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	content, err := text.Decode(raw)
 	if err == nil {
-		root.node, root.line, err = parse(text)
+		root.node, root.line, err = parse(content)
 	}
 	if err != nil {
 		root.fail("%v", err)

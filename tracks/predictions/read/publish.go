@@ -1,5 +1,3 @@
-// Package read publishes label files and prediction files as facts of
-// the predictions track.
 package read
 
 import (
@@ -35,8 +33,8 @@ func Check(file string, about event.About) error {
 		return err
 	case info.IsDir():
 		return publish.Refusef("%s is a folder, not a prediction file", file)
-	case info.Size() > MaxPredictionBytes:
-		return publish.Refusef("%s is past the limit of %d MiB", filepath.Base(file), MaxPredictionBytes>>20)
+	case info.Size() > maxPredictionBytes:
+		return publish.Refusef("%s is past the limit of %d MiB", filepath.Base(file), maxPredictionBytes>>20)
 	}
 	if max(len(about.Team), len(about.Model), len(about.Institution), len(about.Paper), len(about.Code)) > maxAboutBytes {
 		return publish.Refusef("a team, model, institution or link is past the limit of %d bytes", maxAboutBytes)
