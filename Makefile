@@ -44,7 +44,7 @@ test-quick: ## Run the tests that need no Kafka, browser, image or compiler
 	go test -short $$(go list ./... | grep -Ev '/(e2e|bench|internal/sandbox/image)(/|$$)')
 
 CONCURRENT := ./internal/stream ./internal/stream/locallog ./processors/... ./internal/evaluator ./internal/remote/... \
-	./internal/server/access ./internal/server/live ./internal/deployment
+	./internal/server/access ./internal/server/live ./internal/deployment/...
 # The largest libraries are built without the detector, which saves minutes.
 UNWATCHED := -gcflags='modernc.org/...=-race=false' \
 	-gcflags='github.com/aws/...=-race=false -N -l' -gcflags='github.com/apache/...=-race=false -N -l'

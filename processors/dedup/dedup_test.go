@@ -27,11 +27,22 @@ func (picky) Add(fact schemas.Fact) ([]string, error) {
 	return nil, nil
 }
 
-var registry = grading.Registry{{Name: "picky", NewContest: func() grading.Contest { return picky{} }}}
+var registry = grading.Registry{{Name: "picky", ReadLine: readLine, NewContest: func() grading.Contest { return picky{} }}}
 
-func line(round, eventType string, time int) string {
-	return fmt.Sprintf(`{"log_context":"audit","round_id":%q,"event_type":%q,"timestamp":%d,"event":{"a":1,"b":2}}`,
-		round, eventType, 1750000000000+time)
+// readLine takes "CONTEST:KIND:DATA".
+func readLine(text []byte) (schemas.Fact, error) {
+	parts := strings.SplitN(string(text), ":", 3)
+	switch len(parts) {
+	case 1:
+		return schemas.Fact{}, grading.ErrForeign
+	case 2:
+		return schemas.Fact{Contest: parts[0]}, errors.New("the line is cut off")
+	}
+	return schemas.Fact{Contest: parts[0], Track: "picky", Kind: parts[1], Data: []byte(parts[2])}, nil
+}
+
+func line(contest, kind string, n int) string {
+	return fmt.Sprintf(`%s:%s:{"a":1,"b":%d}`, contest, kind, n)
 }
 
 func audit(text string, headers ...stream.Header) stream.Record {
@@ -55,7 +66,7 @@ func process(t *testing.T, log stream.Log, records ...stream.Record) []schemas.F
 
 func TestRepeatsAreDroppedEvenAfterARestart(t *testing.T) {
 	log, first := stagetest.NewLog(t), line("r", "ping", 1)
-	respelt := " " + strings.NewReplacer(`{"a":1,"b":2}`, `{ "b":2, "a":1 }`, "ping", "PING").Replace(first) + "\r\n"
+	respelt := ` r:ping:{ "b":1, "a":1 }` + "\r\n"
 	facts := process(t, log, audit(first), audit(first, stream.Header{Name: schemas.HeaderSource, Value: "copy:9"}), audit(respelt))
 	if len(facts) != 1 {
 		t.Fatalf("facts = %+v, want 1", facts)
@@ -82,13 +93,12 @@ func TestFactsAreKeyedByContestWhateverTheRecordsKey(t *testing.T) {
 	}
 }
 
-func TestUnknownEventTypesAreKeptAndForeignLinesAreNot(t *testing.T) {
+func TestForeignLinesArePassedOver(t *testing.T) {
 	log := stagetest.NewLog(t)
-	facts := process(t, log, audit("INFO started"), audit(""), audit(`{"log_context":"http"}`), audit("[1]"),
-		audit(line("r", "from_the_future", 1), stream.Header{Name: schemas.HeaderSource, Value: "a.jsonl:5"}))
-	if len(facts) != 1 || facts[0].Kind != "audit.from_the_future" || facts[0].Source != "a.jsonl:5" ||
-		!strings.Contains(string(facts[0].Data), `{"a":1,"b":2}`) {
-		t.Errorf("facts = %+v, want only the unknown event, with its source and payload", facts)
+	facts := process(t, log, audit("INFO started"), audit(""),
+		audit(line("r", "ping", 1), stream.Header{Name: schemas.HeaderSource, Value: "a.jsonl:5"}))
+	if len(facts) != 1 || facts[0].Source != "a.jsonl:5" || string(facts[0].Data) != `{"a":1,"b":1}` {
+		t.Errorf("facts = %+v, want only the audit line, with its source and payload", facts)
 	}
 	if letters := stagetest.DeadLetters(t, log); len(letters) > 0 {
 		t.Errorf("dead letters = %+v, want none", letters)
@@ -100,9 +110,9 @@ func TestBadRecordIsADeadLetterAndTheNextIsUsed(t *testing.T) {
 		record  stream.Record
 		contest string
 	}{
-		"cut off":            {audit(line("r", "ping", 1)[:50]), "r"},
-		"round_id":           {audit(line("", "ping", 1)), ""},
-		"task_id is missing": {audit(line("r", "pov_submission", 1)), "r"},
+		"cut off":            {audit("r:pi"), "r"},
+		"contest is missing": {audit(line("", "ping", 1)), ""},
+		"data":               {audit("r:ping:{"), "r"},
 		"not a fact":         {stream.Record{Topic: schemas.TopicSubmissions, Value: []byte("hello")}, ""},
 		"no track":           {submission("chess", "move"), "c"},
 		"unwanted":           {submission("picky", "unwanted"), "c"},
