@@ -89,13 +89,18 @@ var endings = []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT,
 // obituaries are how shells, build tools and libFuzzer pass such a signal on. They only ever ask for another attempt.
 var obituaries = []string{"Killed", "Terminated", "SIGKILL", "SIGTERM", "run interrupted"}
 
+// Ended reports whether a process, within its limits, got a signal by which people end one.
+func Ended(exit sandbox.Exit) bool {
+	const shellOffset = 128
+	return exit.Exceeded == "" && slices.Contains(endings, cmp.Or(exit.Signal, syscall.Signal(exit.Code-shellOffset)))
+}
+
 // signalled reports whether a failed process, or one below it, seems to have got one of the endings.
 func signalled(exit sandbox.Exit) bool {
-	const shellOffset = 128
 	if exit.OK() || exit.Exceeded != "" {
 		return false
 	}
-	return slices.Contains(endings, cmp.Or(exit.Signal, syscall.Signal(exit.Code-shellOffset))) ||
+	return Ended(exit) ||
 		slices.ContainsFunc(obituaries, func(word string) bool {
 			return bytes.Contains(exit.Stdout, []byte(word)) || bytes.Contains(exit.Stderr, []byte(word))
 		})

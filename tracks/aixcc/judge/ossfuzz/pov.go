@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
@@ -68,6 +69,9 @@ func (s session) runUnpatched(ctx context.Context, b built, pov event.Input, tim
 		switch reading := r.reading(); {
 		case err != nil:
 			return event.Finding{}, err
+		case evaluator.Ended(r.Exit) && !r.reported() && !signature.Match(r.log()):
+			// No entrant's code runs here, so however often this comes, it is not the entrant's doing.
+			return event.Finding{}, fmt.Errorf("%w: the harness was ended from outside (%s)", evaluator.ErrDisturbed, r.describe())
 		case reading == crash || r.reported():
 			return s.crashed(ctx, b, pov.Fuzzer, r)
 		case r.Exceeded.OfFiles():

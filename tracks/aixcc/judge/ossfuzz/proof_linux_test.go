@@ -41,6 +41,12 @@ func descendants(pid int) (all []int) {
 func TestAHarnessKilledFromOutsideProvesNothing(t *testing.T) {
 	r := newRig(t, "gcc", true)
 	r.task.Repo = r.tarball(repository(waitingLibrary))
+	r.whileKilling(t, syscall.SIGKILL, "errored", "ended from outside")
+	r.whileKilling(t, syscall.SIGUSR1, "it does not crash")
+}
+
+// whileKilling judges the PoV "w", kills its first harness, and sends each later one a signal.
+func (r *rig) whileKilling(t *testing.T, later syscall.Signal, want ...string) {
 	done := make(chan struct{})
 	var killer sync.WaitGroup
 	var seen []int
@@ -54,12 +60,12 @@ func TestAHarnessKilledFromOutsideProvesNothing(t *testing.T) {
 			for _, pid := range descendants(os.Getpid()) {
 				if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); string(name) == "waiting\n" && !slices.Contains(seen, pid) {
 					_ = syscall.Kill(pid, signal)
-					signal, seen = syscall.SIGUSR1, append(seen, pid)
+					signal, seen = later, append(seen, pid)
 				}
 			}
 		}
 	})
-	r.want(t, r.job("w fuzzer address", ""), "it does not crash")
+	r.want(t, r.job("w fuzzer address", ""), want...)
 	close(done)
 	if killer.Wait(); len(seen) < 2 {
 		t.Errorf("the harness ran %d times", len(seen))
