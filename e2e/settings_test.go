@@ -14,7 +14,7 @@ func TestSettingsComeBeforeTheFirstSubmissionAndRulesHold(t *testing.T) {
 		return s.run(append([]string{"score", "predictions", labels, write(t, dir, "ada.txt", guesses), "--contest", "ml-1", "--metric", "accuracy", "--format", "csv"}, flags...)...)
 	}
 	wantText(t, s.exits(2, "contests", "set", "ml-1", "counts=worst").stderr, "choose from latest, best")
-	wantText(t, s.exits(2, "contests", "set", "ml-1", "cuonts=best").stderr, "no track has the rules cuonts")
+	wantText(t, s.exits(2, "contests", "set", "ml-1", "cuonts=best").stderr, `no track has the rule cuonts; the nearest is "counts"`)
 	wantText(t, s.run("contests", "set", "ml-1", "counts=best", "visibility=private").stderr, "from the first submission")
 	srv := s.serve()
 	best := column(parseRows(t, score("1 0\n2 1\n").stdout), "score")[0]

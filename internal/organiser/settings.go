@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/format/spelling"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/processors/grading"
@@ -154,7 +155,17 @@ func chosenRules(tracks grading.Registry, contest *publish.Contest, set map[stri
 	if contest.Track() != "" {
 		return contest.View.Track().Chosen(set)
 	}
-	refusal := fmt.Errorf("no track has the rules %s; `scoreline rules` lists them", strings.Join(slices.Sorted(maps.Keys(set)), ", "))
+	var known []string
+	for _, spec := range tracks {
+		for _, rule := range spec.Rules {
+			known = append(known, rule.Name)
+		}
+	}
+	given := slices.Sorted(maps.Keys(set))
+	refusal := fmt.Errorf("no track has the rules %s together", strings.Join(given, ", "))
+	if at := slices.IndexFunc(given, func(name string) bool { return !slices.Contains(known, name) }); at >= 0 {
+		refusal = fmt.Errorf("no track has the rule %s; the nearest is %q", given[at], spelling.Nearest(given[at], known))
+	}
 	for _, spec := range tracks {
 		rules, err := spec.Chosen(set)
 		if err == nil {
