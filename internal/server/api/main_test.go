@@ -18,6 +18,7 @@ import (
 	"github.com/scoreline/scoreline/internal/chdb"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/internal/testkit/darts"
 	"github.com/scoreline/scoreline/internal/track"
@@ -45,7 +46,10 @@ func serve(t *testing.T) fixture {
 	site := tracktest.Start(t, tracks, deployment.DefaultStages()...)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	logtest.Must(t, err)
-	server, err := New(t.Context(), Config{Pipeline: site.Pipeline, Host: site.Host, Listener: listener, Logger: site.Host.Config.Logger, Version: "test", Tracks: tracks})
+	server, err := New(t.Context(), Config{
+		Pipeline: site.Pipeline, Host: site.Host, Listener: listener, Logger: site.Host.Config.Logger, Version: "test", Tracks: tracks,
+		Services: []route.Service{{Start: func(*route.Env) (route.Offer, error) { return route.Offer{Features: []string{"chalk"}}, nil }}},
+	})
 	logtest.Must(t, err)
 	ended := make(chan error)
 	go func() { ended <- server.Serve(t.Context(), func() {}) }()

@@ -63,7 +63,7 @@ func (c *components) referWithin(t reflect.Type, schema *jsonschema.Schema) {
 	case t.Kind() == reflect.Struct:
 		for _, field := range reflect.VisibleFields(t) {
 			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if name = cmp.Or(name, field.Name); options == "inline" { // it stands for members of any name
+			if name = cmp.Or(name, field.Name); options == "embed" { // it stands for members of any name
 				delete(schema.Properties, name)
 				schema.PropertyOrder, schema.AdditionalProperties = nil, nil
 				schema.Required = slices.DeleteFunc(schema.Required, func(required string) bool { return required == name })

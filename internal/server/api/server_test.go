@@ -77,6 +77,9 @@ func everyRouteWithEachRole(f fixture) {
 
 func answersFitTheDocument(f fixture) {
 	contest, organiser := f.contest("document"), f.as(access.Organiser, "", "")
+	f.want(organiser.get("/v1/me"), 200, `"open":false,"chalk":true}`)
+	f.want(f.public().get("/v1/me"), 200, `"open":false}`)
+	f.want(f.public().get(contest+"/overview"), 200, `],"throws":2}`)
 	for path, item := range f.document().Paths.Map() {
 		if item.Get == nil || item.Get.Responses.Status(http.StatusOK).Value.Content["application/json"] == nil {
 			continue

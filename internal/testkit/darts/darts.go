@@ -13,6 +13,7 @@ import (
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/processors/grading"
@@ -38,8 +39,19 @@ func New() track.Track {
 		},
 		Evaluators: []evaluator.Evaluator{evaluator.Handle(name, measure)},
 		Commands:   commands,
+		Presenter:  live.Presenter{Charts: charts},
 		Uploads:    upload.Taker{Take: take, Fields: []upload.Field{{Name: "hand", Usage: "the `left|right` hand", Choices: []string{"left", "right"}}}},
 	}
+}
+
+func charts(tasks []schemas.TaskResults, _ bool) any {
+	var c struct {
+		Throws int `json:"throws"`
+	}
+	for range schemas.Submissions(tasks) {
+		c.Throws++
+	}
+	return c
 }
 
 func commands(con *console.Console) []*cobra.Command {

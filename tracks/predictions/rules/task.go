@@ -60,8 +60,8 @@ func (j *judge) sheet(entries grading.History[event.Entry]) schemas.Sheet {
 			sheet.Score, counted = score, i
 		}
 	}
-	for i, s := range sheet.Submissions {
-		s.MarkVersion(i == counted)
+	for i := range sheet.Submissions {
+		sheet.Submissions[i].MarkVersion(i == counted)
 		if i != counted {
 			j.veil(&sheet.Submissions[i])
 		}

@@ -147,3 +147,16 @@ func TestACapHoldsFromWhenItWasSet(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEntryThatCountsIsMarked(t *testing.T) {
+	var s story
+	s.state(event.KindLabels, "main", "", 0, event.Labels{Split: event.Test, Metric: event.MetricAccuracy})
+	s.state(event.KindEntry, "main", "ann", 1, event.Entry{Split: event.Test, Blob: "90"})
+	s.state(event.KindEntry, "main", "ann", 2, event.Entry{Split: event.Test, Blob: "50"})
+	for rule, want := range map[string]string{"best": "1", "latest": "2"} {
+		_, tasks := s.board(map[string]string{ruleCounts: rule})
+		if got := tasks[0].Sheets[0].Counted().ID; got != want {
+			t.Errorf("the %s entry is %q, want %s", rule, got, want)
+		}
+	}
+}
