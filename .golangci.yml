@@ -72,7 +72,7 @@ linters:
         no-test-helpers-in-the-product:
           files: ["$all", "!$test", "!**/*test/**", "!**/internal/testkit/**", "!**/bench/**", "!**/tools/**"]
           deny:
-            - { pkg: testing, desc: only tests and their helpers }
+            - { pkg: testing$, desc: only tests and their helpers }
             - { pkg: github.com/scoreline/scoreline/internal/testkit, desc: only tests and their helpers }
     forbidigo:
       forbid:
@@ -89,6 +89,10 @@ linters:
       allow-unused: true
   exclusions:
     presets: [std-error-handling]
+
+issues:
+  max-same-issues: 0
+  max-issues-per-linter: 0
 
 formatters:
   enable: [gofmt, goimports]

@@ -43,12 +43,12 @@ func predictionsCommand(ctx context.Context, args []string) error {
 		}
 	}
 	parsed := ownCPU()
-	labels, err := predictionsread.ReadLabels(labelFile)
+	labels, err := predictionsread.LoadLabels(labelFile)
 	if err != nil {
 		return err
 	}
 	loaded := ownCPU()
-	given, err := predictionsread.ReadPredictions(entry, labels, false)
+	given, err := predictionsread.ParsePredictions(entry, labels, false)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func newBucket(t *testing.T) *bucket {
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewServer(forward)
 	t.Cleanup(server.Close)
-	b.settings = append(settings, variable+server.URL, "AWS_ENDPOINT_URL_S3="+server.URL, "SCORELINE_BLOBS="+location)
+	b.settings = slices.Concat(settings, []string{variable + server.URL, "AWS_ENDPOINT_URL_S3=" + server.URL, "SCORELINE_BLOBS=" + location})
 	return b
 }
 

@@ -113,6 +113,6 @@ func (v *View) Versions(task string) ([]grading.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	run.Run.Jobs, run.Run.Overrides = v.Jobs(task, run), grading.InForce(v.Overrides(task, ""))
+	run.Jobs, run.Overrides = v.Jobs(task, run), grading.InForce(v.Overrides(task, ""))
 	return versioned.Versions(task, run.Run), nil
 }

@@ -32,7 +32,7 @@ func take(ctx context.Context, to upload.Target, s upload.Submission) (upload.Re
 }
 
 func readRoster(path string) ([]string, error) {
-	roster, err := read.ReadRoster(path)
+	roster, err := read.LoadRoster(path)
 	return slices.Sorted(maps.Keys(roster.Students)), err
 }
 

@@ -40,7 +40,7 @@ func (s Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	if err := cmp.Or(err, s.checkFiles()); err != nil {
 		return nil, err
 	}
-	labels, err := read.ReadLabels(s.Labels)
+	labels, err := read.LoadLabels(s.Labels)
 	if err != nil {
 		return nil, err
 	}

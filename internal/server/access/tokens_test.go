@@ -66,7 +66,7 @@ func TestFollowingEndsOnlyTheTermsThatLapse(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- book.Follow(ctx) }()
-	defer func() { stop(); <-ended }()
+	defer func() { stop(); _ = <-ended }()
 
 	owner := book.Term(Owner)
 	logtest.Must(t, owner.Err())

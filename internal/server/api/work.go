@@ -81,11 +81,12 @@ func (s *Server) finish(c *route.Call, id string) error {
 
 func (s *Server) getBlob(c *route.Call) error {
 	path, err := s.Pipeline.Blobs.Path(c.Ctx, c.Request.PathValue("blob"))
-	if errors.Is(err, blob.ErrMissing) {
+	switch {
+	case errors.Is(err, blob.ErrMissing):
 		return route.Fail(http.StatusNotFound, "there is no such file")
-	} else if errors.Is(err, blob.ErrCorrupt) {
+	case errors.Is(err, blob.ErrCorrupt):
 		return route.Fail(http.StatusNotFound, "the server's copy is damaged; supply the file again")
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	c.Header().Set("Content-Type", "application/octet-stream")

@@ -45,8 +45,8 @@ type Route struct {
 	Admit func(*Call) error
 }
 
+// The usual values of Roles.
 var (
-	// Anyone and Entrants are values of Roles.
 	Anyone   = []access.Role{access.Public}
 	Entrants = []access.Role{access.Entrant}
 )
@@ -85,7 +85,7 @@ func (c *Call) JSON(value any, err error) error {
 }
 
 // Problem is an error in the form of RFC 9457.
-type Problem struct {
+type Problem struct { //nolint:errname // the RFC's word
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 	Detail string `json:"detail"`

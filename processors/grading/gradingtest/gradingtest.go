@@ -12,7 +12,10 @@ import (
 )
 
 // Contest names the one that Points and Version belong to, and Track its track.
-const Contest, Track = "cup", "tally"
+const (
+	Contest = "cup"
+	Track   = "tally"
+)
 
 // Registry has one track, in which an entrant's score is the sum of their Points, times the rule "weight".
 func Registry() grading.Registry {

@@ -105,21 +105,21 @@ func TestAClassOfOneIsNotUnwrappedAndLinksAreNotFollowed(t *testing.T) {
 
 func TestRosterAndTimesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
-	roster := must(ReadRoster(write(dir, "r.csv", "\ufeffClass list\r\nStudent ID;First Name;Last name;Folder\r\n\r\n7;Zoë;Ng;zng.zip\r\n8;;;\r\n```\r\n")))
+	roster := must(LoadRoster(write(dir, "r.csv", "\ufeffClass list\r\nStudent ID;First Name;Last name;Folder\r\n\r\n7;Zoë;Ng;zng.zip\r\n8;;;\r\n```\r\n")))
 	if want := map[string]event.Student{"7": {Name: "Zoë Ng", Folders: []string{"zng"}}, "8": {}}; !reflect.DeepEqual(roster.Students, want) {
 		t.Errorf("roster = %v", roster)
 	}
 	zone := time.FixedZone("", 3600)
-	times := must(ReadTimes(write(dir, "t.csv", "student\tSubmitted At\textension\na\t1970-01-02 01:00\t\na\t1970-01-01T05:00Z\t\nb\t\t1 Jan 1970\n"), zone))
+	times := must(LoadTimes(write(dir, "t.csv", "student\tSubmitted At\textension\na\t1970-01-02 01:00\t\na\t1970-01-01T05:00Z\t\nb\t\t1 Jan 1970\n"), zone))
 	if !slices.Equal(times.HandedIn["a"], []int64{24 * 3600_000, 5 * 3600_000}) || times.Extensions["b"] != 23*3600_000-1 {
 		t.Errorf("times = %v", times)
 	}
 	for content, want := range map[string]string{"id,time\na,03/04/2026\n": "bad.csv:2", "id,what\na,b\n": "no times", "x,y\n1,2\n": "needs a header"} {
-		if _, err := ReadTimes(write(dir, "bad.csv", content), zone); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := LoadTimes(write(dir, "bad.csv", content), zone); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", content, err, want)
 		}
 	}
-	if _, err := ReadRoster(write(dir, "bad.csv", "id,folder\n1,a\n2,A\n")); err == nil || !strings.Contains(err.Error(), "bad.csv:3") {
+	if _, err := LoadRoster(write(dir, "bad.csv", "id,folder\n1,a\n2,A\n")); err == nil || !strings.Contains(err.Error(), "bad.csv:3") {
 		t.Errorf("a folder with two owners gives %v", err)
 	}
 }
@@ -128,12 +128,12 @@ func TestATableInAnotherEncodingIsReadOrRefused(t *testing.T) {
 	const table = "id,name\n1,Ann\n2,Zoë\n"
 	dir := t.TempDir()
 	wide := must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(table))
-	if name := must(ReadRoster(write(dir, "r.csv", wide))).Students["2"].Name; name != "Zoë" {
+	if name := must(LoadRoster(write(dir, "r.csv", wide))).Students["2"].Name; name != "Zoë" {
 		t.Errorf("UTF-16 gives %q", name)
 	}
 	narrow := must(charmap.Windows1252.NewEncoder().String(table))
 	for _, content := range []string{narrow, "\ufeff" + narrow} {
-		if _, err := ReadRoster(write(dir, "r.csv", content)); err == nil || !strings.Contains(err.Error(), "r.csv:3: the encoding is not UTF-8") {
+		if _, err := LoadRoster(write(dir, "r.csv", content)); err == nil || !strings.Contains(err.Error(), "r.csv:3: the encoding is not UTF-8") {
 			t.Errorf("%q gives %v", content, err)
 		}
 	}

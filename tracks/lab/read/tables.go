@@ -97,8 +97,8 @@ func readStudents(file string, visit func(student string, row csvfile.Row) error
 	return fmt.Errorf("%s needs a header with one of the columns %s", file, strings.Join(studentColumns, ", "))
 }
 
-// ReadRoster reads a table of students, with their folders, names and addresses.
-func ReadRoster(file string) (event.Roster, error) {
+// LoadRoster reads a table of students, with their folders, names and addresses.
+func LoadRoster(file string) (event.Roster, error) {
 	roster, owners := event.Roster{Students: map[string]event.Student{}}, map[string]string{}
 	return roster, readStudents(file, func(id string, row csvfile.Row) error {
 		student := roster.Students[id]
@@ -146,8 +146,8 @@ func (t Timetable) Check(members Members) error {
 	return nil
 }
 
-// ReadTimes reads a Timetable. Times that name no zone are in the given one.
-func ReadTimes(file string, zone *time.Location) (Timetable, error) {
+// LoadTimes reads a Timetable. Times that name no zone are in the given one.
+func LoadTimes(file string, zone *time.Location) (Timetable, error) {
 	times := Timetable{HandedIn: map[string][]int64{}, Extensions: map[string]int64{}, places: map[string]string{}}
 	err := readStudents(file, func(student string, row csvfile.Row) error {
 		times.places[student] = cmp.Or(times.places[student], fmt.Sprintf("%s:%d", file, row.Line))

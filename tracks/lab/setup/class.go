@@ -24,7 +24,7 @@ type labTables struct {
 
 func (l Input) readTables(policy *labpolicy.Policy) (tables labTables, err error) {
 	if l.Roster != "" {
-		roster, err := read.ReadRoster(l.Roster)
+		roster, err := read.LoadRoster(l.Roster)
 		if tables.roster = &roster; err != nil {
 			return tables, err
 		}
@@ -38,7 +38,7 @@ func (l Input) readTables(policy *labpolicy.Policy) (tables labTables, err error
 			return tables, publish.Usagef("--time-zone: %w", err)
 		}
 	}
-	tables.times, err = read.ReadTimes(l.Times, zone)
+	tables.times, err = read.LoadTimes(l.Times, zone)
 	return tables, err
 }
 

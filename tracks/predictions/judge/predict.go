@@ -26,7 +26,7 @@ func score(ctx context.Context, work *evaluator.Work, job event.ScoreJob) (evalu
 		return evaluator.Outcome{}, err
 	}
 	classes := job.Metric == event.MetricAccuracy
-	given, rejection := read.ReadPredictions(content, labels, classes)
+	given, rejection := read.ParsePredictions(content, labels, classes)
 	scored := event.Scored{Warnings: given.Warnings}
 	switch {
 	case rejection != nil:

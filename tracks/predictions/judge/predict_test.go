@@ -25,7 +25,7 @@ func TestCasesMatchTheReference(t *testing.T) {
 	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
 	want.NoError(t, err)
 	for _, row := range rows[1:] {
-		labels, err := read.ReadLabels("testdata/" + row[0] + ".labels.csv")
+		labels, err := read.LoadLabels("testdata/" + row[0] + ".labels.csv")
 		want.NoError(t, err)
 		job := event.ScoreJob{Metric: event.MetricAUROCF1}
 		job.Labels, err = blobs.Put(t.Context(), bytes.NewReader(labels.Encode()))

@@ -15,7 +15,7 @@ func FuzzLabelsSurviveStoring(f *testing.F) {
 		if err := os.WriteFile(file, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		read, err := ReadLabels(file)
+		read, err := LoadLabels(file)
 		if err != nil {
 			return
 		}

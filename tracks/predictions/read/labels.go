@@ -107,9 +107,9 @@ func readClass(text string) (positive, ok bool) {
 	return value == 1, err == nil && (value == 0 || value == 1)
 }
 
-// ReadLabels reads a CSV or Parquet file with the columns id and label. Any
+// LoadLabels reads a CSV or Parquet file with the columns id and label. Any
 // fault refuses the file, since scores against a part of it would be wrong.
-func ReadLabels(path string) (*Labels, error) {
+func LoadLabels(path string) (*Labels, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -44,10 +44,10 @@ type predictionReader struct {
 	outside, firstOut int
 }
 
-// ReadPredictions joins a prediction file to the labels. With classes, each
+// ParsePredictions joins a prediction file to the labels. With classes, each
 // value must be 0 or 1. An error is the reason to reject the file: it names
 // lines and ids, and never tells a label.
-func ReadPredictions(content []byte, labels *Labels, classes bool) (Predictions, error) {
+func ParsePredictions(content []byte, labels *Labels, classes bool) (Predictions, error) {
 	content, err := text.Decode(content)
 	if err != nil {
 		return Predictions{}, err

@@ -22,7 +22,7 @@ func readText(t *testing.T, content string) (*Labels, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return ReadLabels(path)
+	return LoadLabels(path)
 }
 
 func parquet(t *testing.T) string {
@@ -70,11 +70,11 @@ func TestPredictionsAsPeopleSaveThem(t *testing.T) {
 		"2026 run\nid, score\n1, 0.5\n20 ,0.25,\n,\nid, score\n-5,1\n", "\"id\";\"p\"\n\"1\";\"0,5\"\n20;0,25\n-5\t1,0\n", "score,ID\n0.5,1\n0.25,20\n1,-5\n",
 		"\xff\xfe" + strings.Join(strings.Split("1 0.5\n20 0.25\n-5 1\n", ""), "\x00") + "\x00",
 	} {
-		if got, err := ReadPredictions([]byte(content), labels, false); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := ParsePredictions([]byte(content), labels, false); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %v, %v", content, got, err)
 		}
 	}
-	if got, err := ReadPredictions([]byte("1 0\n20 7\n-5 0"), labels, false); err != nil || !strings.Contains(got.Warnings[0], "line 2") {
+	if got, err := ParsePredictions([]byte("1 0\n20 7\n-5 0"), labels, false); err != nil || !strings.Contains(got.Warnings[0], "line 2") {
 		t.Errorf("a value past 1 gives %v, %v", got, err)
 	}
 }
@@ -86,7 +86,7 @@ func TestRejectionsNameTheLines(t *testing.T) {
 		"1 1 1\n": "line 1: there are more than two", "1,0,1\n": "line 1: there are more than two", "1\n": "line 1: the value is missing",
 		"1 1.0\n20 2\n-5 0": "line 2: the value 2 is not 0 or 1", "1 1\nid p\n": `line 2: the id "id"`,
 	} {
-		if _, err := ReadPredictions([]byte(content), labels, true); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParsePredictions([]byte(content), labels, true); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", content, err, want)
 		}
 	}
@@ -95,7 +95,7 @@ func TestRejectionsNameTheLines(t *testing.T) {
 func FuzzPredictions(f *testing.F) {
 	f.Add([]byte("id;p\r\n1;0,5\n20 1\n-5,\"0\""))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if got, err := ReadPredictions(content, labels, false); err == nil && (len(got.Positives) != 1 || len(got.Negatives) != 2) {
+		if got, err := ParsePredictions(content, labels, false); err == nil && (len(got.Positives) != 1 || len(got.Negatives) != 2) {
 			t.Errorf("accepted %v", got)
 		}
 		_, _ = DecodeLabels(append([]byte(encodingHeader), content...))

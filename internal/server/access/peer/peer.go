@@ -101,8 +101,8 @@ func readTable() (table, error) {
 	if err != nil {
 		return t, err
 	}
-	four, err := proc.NetTCP()
-	six, errSix := proc.NetTCP6()
+	four, err := proc.NetTCP()    //nolint:staticcheck // netlink would be quicker, but this is read once for a connection
+	six, errSix := proc.NetTCP6() //nolint:staticcheck // likewise
 	if !errors.Is(errSix, fs.ErrNotExist) {
 		err = cmp.Or(err, errSix)
 	}

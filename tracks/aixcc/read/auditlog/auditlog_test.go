@@ -115,7 +115,11 @@ func TestBadLinesKeepTheirSourceAndASecondPublishAddsNothing(t *testing.T) {
 			{Name: schemas.HeaderContest, Value: "c"}, {Name: schemas.HeaderSource, Value: source},
 		}}
 	}
-	logtest.Same(t, logtest.ReadAll(t, log, schemas.TopicAudit), []stream.Record{record(cut, "stdin:3"), record(good, "stdin:4")})
+	got := logtest.ReadAll(t, log, schemas.TopicAudit)
+	for i := range got {
+		got[i].Headers = slices.DeleteFunc(got[i].Headers, func(h stream.Header) bool { return h.Name == schemas.HeaderReceived })
+	}
+	logtest.Same(t, got, []stream.Record{record(cut, "stdin:3"), record(good, "stdin:4")})
 }
 
 func TestCutOffFileKeepsItsWholeLines(t *testing.T) {

@@ -53,8 +53,8 @@ func (s *Service) readLedger(ctx context.Context, contest string) (*ledger, erro
 	l := &ledger{tasks: map[int64]task{}, assigned: map[string]int64{}, ids: map[program]int64{}}
 	err := s.Pipeline.Log.Scan(ctx, schemas.TopicRequests, ledgerKey(contest), func(record stream.Record) error {
 		var e entry
-		switch {
-		case schemas.DecodeNote(record.Value, &e) != nil: // a dead letter
+		switch readable := schemas.DecodeNote(record.Value, &e) == nil; {
+		case !readable: // a dead letter
 		case e.Task != nil:
 			l.addTask(*e.Task)
 		case e.Program != nil && l.ids[*e.Program] == 0:
