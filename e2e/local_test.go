@@ -103,8 +103,8 @@ func TestLocalRescoringAndForcing(t *testing.T) {
 		{"--rescore-passed", "inaccurate neutral inaccurate", "1"},
 		{"--rescore-passed=false --rescore-failed", "accurate neutral accurate", "2"},
 		{"--rescore-failed=false --rescore-errored", "inaccurate accurate accurate", "3"},
-		{"--rescore-errored --force-reprocessing", "inaccurate accurate accurate", "4"},
-		{"--rescore-errored --disable-pov-validation", "inaccurate neutral accurate", "4"},
+		{"--rescore-errored --force-reprocessing", "inaccurate accurate accurate", "5"}, // its PoV, and the crash state of the one logged as passed
+		{"--rescore-errored --disable-pov-validation", "inaccurate neutral accurate", "5"},
 	} {
 		s.run(r.score(strings.Fields(step[0])...)...)
 		rows := s.rows("sql", "SELECT verdict, (SELECT count() FROM evaluations) AS jobs FROM submission_results ORDER BY entrant")

@@ -35,6 +35,7 @@ func TestANewTrackNeedsOneFolderAndOneLine(t *testing.T) {
 	b.click(".tabs a", "Leaderboard")
 	b.see(leader, "cy")
 
+	s.run("catch-up") // the dashboard is ahead of ClickHouse
 	other := newSite(t).with(withDarts + "=1")
 	wantRows(t, other.rows("import", s.export("darts")), []row{{"entrant": "cy", "score": "100"}, {"entrant": "ann"}, {"entrant": "bob"}})
 	wantRows(t, other.rows("verify", "darts"), s.rows("verify", "darts"))
