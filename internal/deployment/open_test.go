@@ -47,7 +47,7 @@ func serve(t *testing.T, config Config, stages []string, use func(*Pipeline)) {
 		ctx, stop := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() { ended <- p.Serve(ctx, func(ctx context.Context) error { <-ctx.Done(); return nil }) }()
-		defer func() { stop(); _ = <-ended }()
+		defer func() { stop(); <-ended }() //nolint:errcheck // it was told to stop
 		use(p)
 	})
 }

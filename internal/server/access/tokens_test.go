@@ -66,7 +66,7 @@ func TestFollowingEndsOnlyTheTermsThatLapse(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- book.Follow(ctx) }()
-	defer func() { stop(); _ = <-ended }()
+	defer func() { stop(); <-ended }() //nolint:errcheck // it was told to stop
 
 	owner := book.Term(Owner)
 	logtest.Must(t, owner.Err())

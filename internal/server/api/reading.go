@@ -31,7 +31,7 @@ type identity struct {
 	// Open means that there are no tokens, and the caller is an organiser for running the server.
 	Open bool `json:"open"`
 	// Features are those that the tracks offer this caller.
-	Features map[string]bool `json:",embed"`
+	Features map[string]bool `json:",embed"` //nolint:staticcheck // it does not know this library's options
 }
 
 // rows is a table as the command line prints it in JSON.

@@ -65,7 +65,7 @@ type Overview struct {
 	Timeline []Series `json:"timeline"`
 
 	// Charts are the track's own members.
-	Charts jsontext.Value `json:",embed"`
+	Charts jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this library's options
 }
 
 // TaskScores is one column of the entrant by task grid.
