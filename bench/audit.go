@@ -184,17 +184,21 @@ func (b auditBench) measureSteps(ctx context.Context, steps ...*step) error {
 	return nil
 }
 
-// leader returns the winning team. Generated verdicts are complete, so empty
-// or provisional standings mean that the measured run left work undone.
+// allJudged is SQL. Generated verdicts are complete, so a submission without one means that the
+// measured run left work undone. A score may still be provisional, since no crash state is known.
+const allJudged = `(SELECT countIf(verdict IN ('pending', 'errored')) FROM submission_results) = 0`
+
+// leader returns the winning team, once all is judged.
 func (b auditBench) leader(ctx context.Context) (string, error) {
-	_, out, err := b.scoreline(ctx, "leaderboard", auditgen.RoundID, "--format", "csv")
+	query := "SELECT entrant, if(" + allJudged + ", 'yes', 'no') AS judged FROM leaderboard WHERE contest = '" + auditgen.RoundID + "' ORDER BY rank"
+	_, out, err := b.scoreline(ctx, "sql", query, "--format", "csv")
 	if err != nil {
 		return "", err
 	}
 	var leader string
-	err = csvfile.Read("leaderboard", bytes.NewReader(out), []string{"entrant", "provisional"}, func(row csvfile.Row) error {
-		if row.Err != nil || row.Get("provisional") != "false" {
-			return fmt.Errorf("line %d of the leaderboard is not a final score:\n%s", row.Line, out)
+	err = csvfile.Read("leaderboard", bytes.NewReader(out), []string{"entrant", "judged"}, func(row csvfile.Row) error {
+		if row.Err != nil || row.Get("judged") != "yes" {
+			return fmt.Errorf("line %d of the leaderboard rests on unjudged submissions:\n%s", row.Line, out)
 		}
 		leader = cmp.Or(leader, row.Get("entrant"))
 		return nil

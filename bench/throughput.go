@@ -141,10 +141,10 @@ func (b *throughput) scoring(ctx context.Context, _ stream.Log, prefix string) (
 	if err != nil {
 		return c, err
 	}
-	query := fmt.Sprintf(`SELECT (SELECT count() FROM events WHERE event_type != '') = %d AND count() > 0 AND NOT max(provisional) FROM leaderboard`, b.distinct)
+	query := fmt.Sprintf(`SELECT (SELECT count() FROM events WHERE event_type != '') = %d AND count() > 0 AND `+allJudged+` FROM leaderboard`, b.distinct)
 	_, out, err := measure(ctx, b.bin, b.args(prefix, "sql", query, data, "--format=csv")...)
 	if answer := strings.TrimSpace(string(out)); err == nil && !strings.HasSuffix(answer, "\n1") && !strings.HasSuffix(answer, "\ntrue") {
-		err = fmt.Errorf("events are missing, or scores are not final: %s", out)
+		err = fmt.Errorf("events are missing, or not all are judged: %s", out)
 	}
 	return c, err
 }
