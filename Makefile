@@ -41,7 +41,7 @@ test: ## Run every test, installing packages and fetching Kafka and the ClickHou
 	go test -vet=off -timeout 18m ./...
 
 test-quick: ## Run the tests that need no Kafka, browser, image or compiler
-	go test -short $$(go list ./... | grep -Ev '/e2e|/bench|/internal/sandbox(/image)?$$')
+	go test -short -vet=off $$(go list ./... | grep -Ev '/e2e|/bench|/internal/sandbox(/image)?$$')
 
 CONCURRENT := ./internal/stream ./internal/stream/locallog ./processors/... ./internal/evaluator ./internal/remote/... \
 	./internal/server/access
