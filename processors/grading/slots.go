@@ -43,3 +43,13 @@ func (h *History[T]) Offer(fact schemas.Fact) error {
 	*h = slices.Insert(*h, at, version)
 	return nil
 }
+
+// OfferUnder offers a fact to the history of a key. A fact that is refused leaves the map as it was.
+func OfferUnder[T any](histories map[string]History[T], key string, fact schemas.Fact) error {
+	history := histories[key]
+	if err := history.Offer(fact); err != nil {
+		return err
+	}
+	histories[key] = history
+	return nil
+}

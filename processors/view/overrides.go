@@ -11,12 +11,10 @@ import (
 )
 
 func (v *View) addOverride(fact schemas.Fact) (changed []string, err error) {
-	versions := v.overrides[fact.Slot]
-	if err := versions.Offer(fact); err != nil {
+	if err := grading.OfferUnder(v.overrides, fact.Slot, fact); err != nil {
 		return nil, err
 	}
-	v.overrides[fact.Slot] = versions
-	if o := grading.OverrideOf(versions); !adjustsTotal(o) {
+	if o := grading.OverrideOf(v.overrides[fact.Slot]); !adjustsTotal(o) {
 		changed = []string{o.Task}
 	}
 	return changed, nil

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
-	"github.com/dustin/go-humanize/english"
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -156,7 +156,7 @@ func (s *server) publishAudit(ctx context.Context, messages io.Writer, audit Aud
 		return err
 	}
 	if err = errors.Join(in.Publish(ctx, s.Pipeline.Topics), in.Close()); in.Problems.Count > 0 {
-		fmt.Fprintf(messages, "warning: left out %s of the input:%s\n", english.Plural(in.Problems.Count, "unusable part", ""), in.Problems)
+		fmt.Fprintf(messages, "warning: left out %s of the input:%s\n", report.Count(in.Problems.Count, "unusable part"), in.Problems)
 	}
 	return err
 }

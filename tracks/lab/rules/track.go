@@ -88,12 +88,7 @@ func (t *task) add(fact schemas.Fact) error {
 	case fact.Entrant == "":
 		return fmt.Errorf("%s: the entrant is missing", fact.Kind)
 	}
-	history := t.handIns[fact.Entrant]
-	if err := history.Offer(fact); err != nil {
-		return err
-	}
-	t.handIns[fact.Entrant] = history
-	return nil
+	return grading.OfferUnder(t.handIns, fact.Entrant, fact)
 }
 
 // Board makes the term grade. A task's Memo is its weight.

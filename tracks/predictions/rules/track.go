@@ -74,12 +74,7 @@ func (p *part) add(fact schemas.Fact) error {
 	case fact.Entrant == "":
 		return fmt.Errorf("%s: the entrant is missing", fact.Kind)
 	}
-	history := p.entries[fact.Entrant]
-	if err := history.Offer(fact); err != nil {
-		return err
-	}
-	p.entries[fact.Entrant] = history
-	return nil
+	return grading.OfferUnder(p.entries, fact.Entrant, fact)
 }
 
 // Entries returns an entrant's, oldest first, from the facts of a contest of this track.
