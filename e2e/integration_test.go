@@ -136,7 +136,7 @@ func integrateRepair(t *testing.T, s *site, api *server) {
 	for _, patch := range []string{"alpha/spans/1/correct.diff", "beta/spans/1/overfit.diff"} {
 		write(t, patches, patch, read(t, tinyPatches, patch))
 	}
-	s.scores([]row{{"entrant": "alpha", "score": "1", "correct": "1"}, {"entrant": "beta", "score": "0", "plausible": "1"}},
+	s.scores([]row{{"entrant": "alpha", "score": "1", "correct": "1"}, {"entrant": "beta", "score": "0", "overfitting": "1"}},
 		"score", "repair", tinybench, patches)
 	api.until("/v1/contests/tinybench/leaderboard", "beta")
 }

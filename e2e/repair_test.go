@@ -29,9 +29,9 @@ func repairSite(t *testing.T) *site {
 func TestRepairCases(t *testing.T) {
 	s := repairSite(t)
 	wantRows(t, s.rows("score", "repair", tinybench, tinyPatches), []row{
-		{"rank": "1", "entrant": "alpha", "score": "2", "provisional": "false", "attempted": "2", "plausible": "2", "correct": "2", "unique": "1"},
+		{"rank": "1", "entrant": "alpha", "score": "2", "provisional": "false", "attempted": "2", "plausible": "0", "correct": "2", "unique": "1"},
 		{"rank": "2", "entrant": "delta", "score": "1", "attempted": "1", "correct": "1", "unique": "0"},
-		{"rank": "3", "entrant": "beta", "score": "0", "plausible": "2", "correct": "0"},
+		{"rank": "3", "entrant": "beta", "score": "0", "plausible": "0", "overfitting": "2", "correct": "0", "bugs": "2"},
 		{"rank": "3", "entrant": "gamma", "score": "0", "plausible": "0"},
 	})
 	results := map[string]row{}

@@ -17,6 +17,7 @@ import (
 func Spec() grading.Spec {
 	return grading.Spec{
 		Name:          event.Track,
+		Revision:      1,
 		EntrantAction: func(fact schemas.Fact) bool { return fact.Kind == event.KindPatches },
 		Settable: grading.Settable{Submission: []string{
 			event.Correct, event.Plausible, event.Overfitting, event.BreaksPassing, event.StillFailing,
@@ -82,41 +83,4 @@ func (t *task) add(fact schemas.Fact) error {
 		}
 	}
 	return nil
-}
-
-// The leaderboard's own columns, each a count of bugs.
-const (
-	attempted = "attempted"
-	plausible = "plausible"
-	correct   = "correct"
-	unique    = "unique"
-)
-
-func (c *contest) Board(tasks []grading.Task, _ grading.Run) grading.Board {
-	board := grading.Board{Method: "The score is the number of bugs with a correct or plausible patch."}
-	for _, name := range []string{attempted, plausible, correct, unique} {
-		board.Columns = append(board.Columns, schemas.Column{Name: name, Type: schemas.ColumnCount})
-	}
-	entries := map[string]schemas.Standing{}
-	for _, t := range tasks {
-		for _, sheet := range t.Sheets {
-			if sheet.Score == nil {
-				continue
-			}
-			entry, listed := entries[sheet.Entrant]
-			if !listed {
-				entry = schemas.Standing{Entrant: sheet.Entrant, Score: new(0.0), Figures: map[string]float64{}}
-			}
-			*entry.Score += sheet.Score.Points
-			entry.Provisional = entry.Provisional || sheet.Score.Provisional
-			for _, column := range board.Columns {
-				entry.Figures[column.Name] += sheet.Score.Figures[column.Name]
-			}
-			entries[sheet.Entrant] = entry
-		}
-	}
-	for _, tool := range slices.Sorted(maps.Keys(entries)) {
-		board.Entries = append(board.Entries, entries[tool])
-	}
-	return board
 }

@@ -65,9 +65,9 @@ func TestWavesAndStandingsInAnyOrder(t *testing.T) {
 			got = append(got, len(jobs.Wave(evaluate)))
 		}
 		for _, e := range contest.Board([]grading.Task{task}, grading.Run{}).Entries {
-			got = append(got, []any{e.Entrant, *e.Score, e.Provisional, e.Figures[plausible], e.Figures[unique]})
+			got = append(got, []any{e.Entrant, *e.Score, e.Provisional, e.Figures[overfitting], e.Figures[unique]})
 		}
-		if want := "[1 5 3 0 [a 1 false 1 1] [b 0 false 1 0] [c 0 true 0 0]]"; fmt.Sprint(got) != want {
+		if want := "[1 5 3 0 [a 1 false 0 1] [b 0 false 1 0] [c 0 true 0 0]]"; fmt.Sprint(got) != want {
 			t.Fatalf("waves and standings = %v, want %s", got, want)
 		}
 		overfit := task.Sheets[1].Submissions[0]

@@ -21,6 +21,8 @@ import { offered } from "./tracks.js";
  * @property {string} example a command that scores something
  * @property {Map<string, string>} headings of the columns that have one besides their name
  * @property {(column: API.Column) => boolean} minor keeps more columns off the leaderboard
+ * @property {(entry: API.Standing) => Child} caption goes below a name on the leaderboard, however narrow the page
+ * @property {(contest: Contest) => Child} panel stands beside the leaderboard, in place of the scores over time
  * @property {{good?: string[], wait?: string[], plain?: string[]}} tones its own verdicts that are no failure
  * @property {(title: string) => {name: string, detail: string} | undefined} splitTitle makes a name and small print of a task's title
  * @property {Page[]} pages
@@ -37,6 +39,8 @@ export const trackOf = (id) => ({
   example: "",
   headings: new Map(),
   minor: () => false,
+  caption: () => null,
+  panel: () => undefined,
   tones: {},
   splitTitle: () => undefined,
   pages: [],

@@ -31,7 +31,8 @@ function standings(contest, columns, shown) {
       h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, entry.rank ?? "–"), Date.now() - placedAt < arrowMs && arrow(places)),
       h("th.entrant", { scope: "row" },
         h("div", {}, contest.who(entry.entrant), entry.entrant === contest.own && tag("cold", "you")),
-        bar((entry.score ?? 0) / (best || 1))),
+        bar((entry.score ?? 0) / (best || 1)),
+        contest.track.caption(entry)),
       h("td.number.score", {}, scored && h("small", { class: points > 0 ? "good" : "bad" }, `${points > 0 ? "+" : ""}${number(points)}`), score(entry.score), provisional(entry.provisional)),
       columns.map((column, i) =>
         h("td", { class: classOf(column) }, column.type === "text" ? linked(entry.labels?.[column.name] ?? "") : formats[i](entry.figures?.[column.name]))));
@@ -64,5 +65,5 @@ export function boardPage(contest) {
   const [search, found] = searched("Find by name", entries, ({ entrant }) => `${entrant} ${contest.name(entrant)}`);
   return h("div.arena", {},
     card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method, " ", h("span.roomy", {}, contest.track.note))),
-    card("Score over time", entries.length > chartedEntrants && `The top ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
+    contest.track.panel(contest) ?? card("Score over time", entries.length > chartedEntrants && `The top ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
 }
