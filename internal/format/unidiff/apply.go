@@ -1,6 +1,7 @@
 package unidiff
 
 import (
+	"cmp"
 	"path"
 )
 
@@ -11,7 +12,7 @@ func (w *workspace) apply(p *patch) error {
 	case (p.from == "") != (p.to == ""):
 		return reject(p.line, "%s: a rename or copy needs both its from and its to line", p.name())
 	case p.create:
-		return w.create(p, p.bare(p.newName), state{})
+		return w.create(p, p.bare(p.newName), state{}, "")
 	case len(p.hunks) == 0 && !p.remove && p.from == "" && p.executable == nil:
 		return nil
 	case p.onlyAdds() && p.from == "" && !p.remove && (p.oldEpoch || !isAbsolute(p.oldName)):
@@ -20,7 +21,7 @@ func (w *workspace) apply(p *patch) error {
 			return err
 		}
 		if p.oldEpoch || at.kind == absent && baseName(p.oldName) == baseName(p.newName) {
-			return w.create(p, p.bare(p.newName), state{})
+			return w.create(p, p.bare(p.newName), state{}, "")
 		}
 	}
 	return w.change(p)
@@ -52,7 +53,7 @@ func (w *workspace) change(p *patch) error {
 		if !p.copied {
 			f.now = state{}
 		}
-		return w.create(p, path.Clean(p.to), start)
+		return w.create(p, path.Clean(p.to), start, cmp.Or(w.origins[at.path], at.path))
 	}
 	if f.now, err = w.edit(p, at.path, start); err != nil {
 		return err
@@ -66,7 +67,7 @@ func (w *workspace) change(p *patch) error {
 	return nil
 }
 
-func (w *workspace) create(p *patch, name string, start state) error {
+func (w *workspace) create(p *patch, name string, start state, origin string) error {
 	at, err := w.destination(name, p.line)
 	if err != nil {
 		return err
@@ -81,12 +82,17 @@ func (w *workspace) create(p *patch, name string, start state) error {
 	if f.now.content != "" {
 		return reject(p.line, "%s cannot be created: it exists already", at.path)
 	}
+	f.patched = true
+	if f.now, err = w.edit(p, at.path, start); err != nil {
+		return err
+	}
 	for dir := path.Dir(at.path); dir != "."; dir = path.Dir(dir) {
 		w.folders[dir] = true
 	}
-	f.patched = true
-	f.now, err = w.edit(p, at.path, start)
-	return err
+	if origin != "" {
+		w.origins[at.path] = origin
+	}
+	return nil
 }
 
 func (w *workspace) edit(p *patch, name string, s state) (state, error) {

@@ -1,7 +1,7 @@
 // Package unidiff applies the diffs that repair tools and language models emit:
 // unified, git or context format, with prose around them, foreign paths, wrong
 // numbers or other line endings. It mends a diff's form and says so, but never
-// its content: there is no fuzz, no reversal and no partial application.
+// its content: Apply has no fuzz, no reversal and no partial application.
 //
 // A diff may be 16 MiB long and a patched file 64 MiB. A diff that needs more
 // searching than a fixed budget allows is rejected, which keeps time near linear.
@@ -57,19 +57,11 @@ type Result struct {
 // Apply works out what text does to tree. It only reads, and follows no link
 // out of the tree. The error is ErrEmpty, a *Rejection, or else an I/O fault.
 func Apply(tree fs.FS, text []byte) (Result, error) {
-	if len(text) > maxDiffBytes {
-		return Result{}, reject(1, "the diff is past the limit of %d MiB", maxDiffBytes>>20)
-	}
 	w := newWorkspace(tree)
-	lines, err := decode(text, &w.repairs)
+	patches, err := w.read(text, false)
 	if err != nil {
 		return Result{}, err
 	}
-	patches, err := parse(lines, &w.repairs, w.knows)
-	if err != nil {
-		return Result{}, err
-	}
-	w.learnPrefixes(patches)
 	for _, p := range patches {
 		if err := w.apply(p); err != nil {
 			return Result{}, err
@@ -80,6 +72,22 @@ func Apply(tree fs.FS, text []byte) (Result, error) {
 		return Result{}, ErrEmpty
 	}
 	return Result{Changes: changes, Repairs: w.repairs.list}, nil
+}
+
+// read parses a diff. If partwise, a part about a binary file or a link does not reject the rest.
+func (w *workspace) read(text []byte, partwise bool) ([]*patch, error) {
+	if len(text) > maxDiffBytes {
+		return nil, reject(1, "the diff is past the limit of %d MiB", maxDiffBytes>>20)
+	}
+	lines, err := decode(text, &w.repairs, partwise)
+	if err != nil {
+		return nil, err
+	}
+	patches, err := parse(lines, &w.repairs, w.knows, partwise)
+	if err == nil {
+		w.learnPrefixes(patches)
+	}
+	return patches, err
 }
 
 // repairs lists each repair once, in the order made.
@@ -97,6 +105,14 @@ func (r *repairs) add(format string, args ...any) {
 		r.seen[text] = true
 		r.list = append(r.list, text)
 	}
+}
+
+// keep forgets all but the first n repairs.
+func (r *repairs) keep(n int) {
+	for _, text := range r.list[n:] {
+		delete(r.seen, text)
+	}
+	r.list = r.list[:n]
 }
 
 func printable(message string) string { return strings.ToValidUTF8(message, "\uFFFD") }

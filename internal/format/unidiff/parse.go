@@ -3,6 +3,7 @@ package unidiff
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,9 @@ type patch struct {
 	executable         *bool
 	crlf               bool // the headers end in CRLF, so the hunks' endings say nothing
 	hunks              []hunk
+	// A part about no text file has a refusal.
+	binary, link bool
+	refusal      error
 }
 
 func (p *patch) name() string {
@@ -37,10 +41,13 @@ type parser struct {
 	patches []*patch
 	repairs *repairs
 	knows   func(name string) bool // whether a header's name leads to a file
+	// partwise leaves a refusal with its part. gitEnd is the line after the last git header.
+	partwise bool
+	gitEnd   int
 }
 
-func parse(lines []line, repairs *repairs, knows func(string) bool) ([]*patch, error) {
-	p := &parser{lines: lines, repairs: repairs, knows: knows}
+func parse(lines []line, repairs *repairs, knows func(string) bool, partwise bool) ([]*patch, error) {
+	p := &parser{lines: lines, repairs: repairs, knows: knows, partwise: partwise, gitEnd: -1}
 	for p.at < len(lines) {
 		if err := p.next(); err != nil {
 			return nil, err
@@ -94,7 +101,7 @@ func (p *parser) next() error {
 	case p.starts(p.at, contextRule) && p.starts(p.at+1, "*** "):
 		return p.addHunk(p.contextHunk)
 	case text == "GIT binary patch", p.starts(p.at, "Binary files ") && strings.HasSuffix(text, " differ"):
-		return reject(p.at+1, "the diff changes a binary file")
+		return p.binaryPart()
 	case p.starts(p.at, "--- ", "+++ ") && p.starts(p.at+1, "@@"):
 		return reject(p.at+1, "a file's header needs both a --- and a +++ line")
 	case strings.TrimSpace(text) != "" && !p.starts(p.at, "diff ", "Index: ", "=====", "Only in "):
@@ -117,7 +124,41 @@ func (p *parser) addHunk(read func(*patch) (hunk, error)) error {
 	file := p.patches[len(p.patches)-1]
 	h, err := read(file)
 	file.hunks = append(file.hunks, h)
+	if slices.ContainsFunc(h.edits, func(l edit) bool { return strings.Contains(l.text, "\x00") }) {
+		file.binary, file.refusal = true, reject(h.line, "the diff holds binary data")
+	}
 	return err
+}
+
+// refuse rejects one file's part or, unless the parts stand alone, the diff.
+func (p *parser) refuse(file *patch, format string, args ...any) error {
+	if file.refusal = reject(p.at+1, format, args...); p.partwise {
+		return nil
+	}
+	return file.refusal
+}
+
+// binaryPart reads a "Binary files" line, or git's encoded content.
+func (p *parser) binaryPart() error {
+	if p.at != p.gitEnd {
+		file := p.begin()
+		names := strings.TrimSuffix(strings.TrimPrefix(p.text(p.at), "Binary files "), " differ")
+		oldName, newName, _ := strings.Cut(names, " and ")
+		file.oldName, file.newName = unquote(oldName), unquote(newName)
+		file.create, file.remove = oldName == devNull, newName == devNull
+	}
+	file := p.patches[len(p.patches)-1]
+	file.binary = true
+	if err := cmp.Or(p.refuse(file, "the diff changes a binary file"), checkNames(file)); err != nil {
+		return err
+	}
+	for p.at++; p.starts(p.at, "literal ", "delta "); p.at = p.skipBlank(p.at) {
+		p.at++
+		for p.text(p.at) != "" && !strings.Contains(p.text(p.at), " ") {
+			p.at++
+		}
+	}
+	return nil
 }
 
 func (p *parser) fileHeader(file *patch) error {
@@ -146,6 +187,7 @@ func (p *parser) gitHeader() error {
 		field, value := gitField(p.text(p.at))
 		switch field {
 		case "":
+			p.gitEnd = p.at
 			if p.isUnifiedHeader(p.at) && !p.namesAnotherFile(file) {
 				return p.fileHeader(file)
 			}
@@ -157,7 +199,10 @@ func (p *parser) gitHeader() error {
 		case "new file mode", "new mode", "deleted file mode", "old mode":
 			mode, err := strconv.ParseUint(strings.TrimSpace(value), 8, 32)
 			if kind := mode &^ 0o7777; err != nil || kind != 0 && kind != 0o100000 {
-				return reject(p.at+1, "%.200s: mode %.20s is not that of a regular file", file.name(), value)
+				file.link = true
+				if err := p.refuse(file, "%.200s: mode %.20s is not that of a regular file", file.name(), value); err != nil {
+					return err
+				}
 			}
 			file.create = file.create || field == "new file mode"
 			file.remove = file.remove || field == "deleted file mode"
@@ -166,7 +211,10 @@ func (p *parser) gitHeader() error {
 			}
 		case "index":
 			if strings.HasSuffix(value, " 120000") || strings.HasSuffix(value, " 160000") {
-				return reject(p.at+1, "%.200s is a symbolic link or a submodule", file.name())
+				file.link = true
+				if err := p.refuse(file, "%.200s is a symbolic link or a submodule", file.name()); err != nil {
+					return err
+				}
 			}
 		}
 	}

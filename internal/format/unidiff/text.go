@@ -25,7 +25,7 @@ func splitLines(content string) []line {
 }
 
 // decode splits a diff into lines that all have an ending.
-func decode(raw []byte, repairs *repairs) ([]line, error) {
+func decode(raw []byte, repairs *repairs, binaryParts bool) ([]line, error) {
 	if bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff")) {
 		var err error
 		if raw, err = text.Decode(raw); err != nil {
@@ -40,7 +40,7 @@ func decode(raw []byte, repairs *repairs) ([]line, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, ErrEmpty
 	}
-	if at := strings.IndexByte(text, 0); at >= 0 {
+	if at := strings.IndexByte(text, 0); at >= 0 && !binaryParts {
 		return nil, reject(1+strings.Count(text[:at], "\n"), "the diff holds binary data")
 	}
 	lines := splitLines(text)

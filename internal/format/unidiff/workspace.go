@@ -31,10 +31,14 @@ type workspace struct {
 	prefixes map[string]bool     // stripped from the diff's names to reach the tree
 	repairs  repairs
 	work     budget
+	fuzz     bool
+	origins  map[string]string // of renamed and copied files
+	undo     map[*file]state   // the files as the current patch found them
 }
 
 func newWorkspace(tree fs.FS) *workspace {
-	return &workspace{tree: tree, files: map[string]*file{}, folders: map[string]bool{}, prefixes: map[string]bool{}, work: maxWork}
+	return &workspace{tree: tree, files: map[string]*file{}, folders: map[string]bool{}, prefixes: map[string]bool{}, work: maxWork,
+		origins: map[string]string{}, undo: map[*file]state{}}
 }
 
 type kind int
@@ -132,6 +136,9 @@ func (w *workspace) resolve(name string, line int) (place, error) {
 // load needs a place that is regular or absent.
 func (w *workspace) load(at place, line int) (*file, error) {
 	if f, loaded := w.files[at.path]; loaded {
+		if _, noted := w.undo[f]; !noted {
+			w.undo[f] = f.now
+		}
 		return f, nil
 	}
 	f := &file{}
@@ -150,7 +157,7 @@ func (w *workspace) load(at place, line int) (*file, error) {
 		f.before = state{exists: true, executable: info.Mode()&0o111 != 0, content: string(content)}
 	}
 	f.now = f.before
-	w.files[at.path] = f
+	w.files[at.path], w.undo[f] = f, f.now
 	return f, nil
 }
 

@@ -1,7 +1,7 @@
 package event
 
 // Version is in every job, and is raised when an evaluator may conclude differently.
-const Version = 2
+const Version = 3
 
 // The kinds of job, in the order of their waves.
 const (
@@ -80,6 +80,15 @@ type Applied struct {
 	// Likeness is equal for results that differ at most in spacing within lines.
 	Likeness string   `json:"likeness,omitzero"`
 	Repairs  []string `json:"repairs,omitempty"`
+	// SetAside lists the first of the files that are left out of Changes, and MoreAside counts the rest.
+	SetAside  []Aside `json:"set_aside,omitempty"`
+	MoreAside int     `json:"more_aside,omitzero"`
+}
+
+// Aside is a file of a patch that is no part of the fix.
+type Aside struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
 }
 
 // Trial asks for a changed tree to be built and tested.

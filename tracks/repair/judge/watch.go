@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/tracks/repair/event"
+	"github.com/scoreline/scoreline/tracks/repair/judge/sift"
 )
 
 const maxWatchedBytes = 8 << 20
@@ -33,7 +34,7 @@ func (p *prepared) watch(s site, guard event.Guard, exempt []string) (*watch, er
 	w := &watch{site: s, states: map[string]fileState{}}
 	err := s.visit(func(root *os.Root) error {
 		for _, name := range p.Deployed {
-			if source, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && offLimits(guard, source) == "" {
+			if source, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && !sift.Guarded(guard, source) {
 				continue
 			}
 			if state := stateOf(root, name); state != (fileState{}) {

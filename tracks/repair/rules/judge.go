@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
@@ -83,11 +82,8 @@ func (j *judge) judge(s schemas.Submission, tool string, patch event.Patch, cons
 		return s
 	}
 	applied := grading.Decode[event.Applied](answer)
-	for _, repair := range applied.Repairs {
-		s.Evidence = append(s.Evidence, "Repaired the diff: "+repair)
-	}
 	if applied.Fault != nil {
-		return faulted(s, applied.Fault, "")
+		return withApplied(faulted(s, applied.Fault, ""), applied)
 	}
 
 	answer = ask(event.JobTrial, "test", event.Trial{Version: event.Version,
@@ -97,15 +93,8 @@ func (j *judge) judge(s schemas.Submission, tool string, patch event.Patch, cons
 	} else {
 		s.Verdict, s.Reason = answer.Unfinished("the patched program")
 	}
-	if len(applied.Repairs) > 0 {
-		s.Details["repairs"] = strings.Join(applied.Repairs, "; ")
-		s.Reason += "; the diff was repaired: " + applied.Repairs[0]
-		if more := len(applied.Repairs) - 1; more > 0 {
-			s.Reason += fmt.Sprintf(", and %d more", more)
-		}
-	}
 	j.applied[patchID{tool, s.ID}] = applied
-	return s
+	return withApplied(s, applied)
 }
 
 // flagDuplicates takes the first to come of each likeness for the original.
