@@ -50,6 +50,8 @@ needs_test() {
 	need valgrind valgrind has valgrind
 	need gdb gdb has gdb
 	need python3 python3 has python3
+	# Jobs see the system's pytest, and not one in a home folder or a virtual environment.
+	need python3-pytest python3-pytest env PATH=/usr/local/bin:/usr/bin pytest --version
 	need php-cli php-cli has php
 	need fp-compiler fpc has fpc
 	need chromium chromium has chromium

@@ -69,6 +69,9 @@ func (l *launch) close() (err error) {
 
 // attempt runs the spec once, and says whether load may have caused a wall time-out.
 func (s *Sandbox) attempt(ctx context.Context, spec Spec) (result Result, starved bool, err error) {
+	if spec.Starting != nil {
+		spec.Starting()
+	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, false, err
 	}

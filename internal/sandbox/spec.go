@@ -41,6 +41,8 @@ type Spec struct {
 	Processes []Process
 	// Reset, if set, restores writable mounts before a re-run.
 	Reset func() error
+	// Starting, if set, is called as each run begins, re-runs included.
+	Starting func()
 	// TimedOut, if set, recognises a program that ended itself by a wall clock
 	// of its own. If it had little CPU meanwhile, it is run again, alone.
 	TimedOut func(Exit) bool

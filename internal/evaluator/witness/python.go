@@ -1,0 +1,40 @@
+package witness
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+//go:embed python/*.py
+var pythonFiles embed.FS
+
+// Python is the kit for pytest and unittest, from Python 3.5 on. It comes in as sitecustomize, and loads
+// any other module of that name too. Where a script sets PYTHONPATH anew, it comes in through the user's
+// site-packages, unless those are off, as in most virtual environments. Python's -I and -S keep it out.
+func Python() Kit {
+	return Kit{Install: installPython, Env: func(getenv func(string) string) []string {
+		env := []string{prepend("PYTHONPATH", Dir+"/python", getenv)}
+		if getenv("PYTHONUSERBASE") == "" {
+			env = append(env, "PYTHONUSERBASE="+Dir+"/user")
+		}
+		return env
+	}}
+}
+
+// userHook is a line of a .pth file, which site.py runs with sitedir set to the file's folder.
+const userHook = `import os, sys; f = os.path.abspath(sys._getframe(1).f_locals["sitedir"] + "/../../../../python/core.py"); ` +
+	`s = open(f); c = compile(s.read(), f, "exec"); s.close(); exec(c, {"__file__": f, "__name__": "witness"})` + "\n"
+
+func installPython(dir string) error {
+	const oldest, newest = 5, 20
+	lib := filepath.Join(dir, "user", "lib")
+	packages := filepath.Join(lib, "python", "site-packages")
+	err := errors.Join(os.CopyFS(dir, pythonFiles), os.MkdirAll(packages, 0o755), os.WriteFile(filepath.Join(packages, "witness.pth"), []byte(userHook), 0o600))
+	for minor := oldest; minor <= newest; minor++ {
+		err = errors.Join(err, os.Symlink("python", filepath.Join(lib, fmt.Sprintf("python3.%d", minor))))
+	}
+	return err
+}
