@@ -64,17 +64,19 @@ func (p Parser) Parse(output string) Statuses {
 // Read reads the whole log of an evaluation script, with standard output and error in one stream.
 // After an error the instance is unresolved, whatever the statuses are.
 func (p Parser) Read(log string) (Statuses, error) {
-	_, rest, started := strings.Cut(log, StartMarker)
-	if !started {
+	// The last markers count: scripts print the patch before they start, and it may hold markers and results of its own.
+	start := strings.LastIndex(log, StartMarker)
+	if start < 0 {
 		return nil, ErrNotStarted
 	}
-	output, _, finished := strings.Cut(rest, EndMarker)
-	found := p.Parse(output)
-	if !finished {
-		return found, ErrNotFinished
+	log = log[start+len(StartMarker):]
+	end := strings.LastIndex(log, EndMarker)
+	if end < 0 {
+		return p.Parse(log), ErrNotFinished
 	}
+	found := p.Parse(log[:end])
 	if len(found) == 0 {
-		// The markers go to standard error, and may overtake a runner's buffered output.
+		// The end marker goes to standard error, and may overtake a runner's buffered output.
 		found = p.Parse(log)
 	}
 	if len(found) == 0 {
