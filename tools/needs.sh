@@ -47,6 +47,7 @@ needs_test() {
 	need make make has make
 	need git git has git
 	need diffutils diffutils has diff
+	need patch patch has patch
 	need valgrind valgrind has valgrind
 	need gdb gdb has gdb
 	need python3 python3 has python3

@@ -102,6 +102,6 @@ func (w *workspace) edit(p *patch, name string, s state) (state, error) {
 	if p.executable != nil {
 		s.executable = *p.executable
 	}
-	content, err := applyHunks(name, s.content, p, &w.repairs, &w.work)
+	content, err := w.applyHunks(name, s.content, p)
 	return state{exists: true, executable: s.executable, content: content}, err
 }

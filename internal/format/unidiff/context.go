@@ -18,7 +18,7 @@ func (p *parser) contextHunk(file *patch) (hunk, error) {
 	p.at++
 	start, before, okBefore := p.contextSide('-')
 	_, after, okAfter := p.contextSide('+')
-	h.start = start
+	h.start, h.newStart = start, start
 	var agree bool
 	if h.edits, agree = mergeSides(before, after); !agree || !okBefore || !okAfter {
 		return h, reject(h.line, "%s: hunk %d is not valid context format", file.name(), len(file.hunks)+1)

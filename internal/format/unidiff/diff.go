@@ -2,6 +2,7 @@
 // unified, git or context format, with prose around them, foreign paths, wrong
 // numbers or other line endings. It mends a diff's form and says so, but never
 // its content: Apply has no fuzz, no reversal and no partial application.
+// ApplyParts lets each file's part stand alone, and takes stale context if asked.
 //
 // A diff may be 16 MiB long and a patched file 64 MiB. A diff that needs more
 // searching than a fixed budget allows is rejected, which keeps time near linear.

@@ -95,7 +95,11 @@ func FuzzApply(f *testing.F) {
 		if err != nil && !errors.Is(err, unidiff.ErrEmpty) && !errors.As(err, new(*unidiff.Rejection)) {
 			t.Fatalf("a diff caused an I/O fault: %v", err)
 		}
-		for _, c := range result.Changes {
+		parts, err := unidiff.ApplyParts(sample, text, true)
+		if err != nil && !errors.Is(err, unidiff.ErrEmpty) && !errors.As(err, new(*unidiff.Rejection)) {
+			t.Fatalf("a diff caused an I/O fault in a part: %v", err)
+		}
+		for _, c := range append(result.Changes, parts.Changes...) {
 			if !fs.ValidPath(c.Path) || strings.HasPrefix(c.Path, "out/") {
 				t.Fatalf("a change to %q", c.Path)
 			}

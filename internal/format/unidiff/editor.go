@@ -21,7 +21,7 @@ type editor struct {
 	work    *budget
 }
 
-func applyHunks(name, content string, p *patch, repairs *repairs, work *budget) (string, error) {
+func (w *workspace) applyHunks(name, content string, p *patch) (string, error) {
 	if len(p.hunks) == 0 {
 		return content, nil
 	}
@@ -33,37 +33,46 @@ func applyHunks(name, content string, p *patch, repairs *repairs, work *budget) 
 	if strings.HasPrefix(content, bom) && !expectsBOM(p) {
 		mark = bom
 	}
-	lines := splitLines(content[len(mark):])
+	lines, work := splitLines(content[len(mark):]), &w.work
 	e := &editor{
 		name: name, lines: lines, ending: usualEnding(lines),
 		exact:   newIndex(lines, func(text string) string { return text }, work),
 		loose:   sync.OnceValue(func() *index { return newIndex(lines, loosen, work) }),
 		removed: make([]bool, len(lines)), added: map[int][]line{},
-		repairs: repairs, work: work,
+		repairs: &w.repairs, work: work,
 	}
-	last := 0
-	for i, h := range p.hunks {
-		at, problem := e.locate(h, i+1)
-		if err := work.check(h.line, name); err != nil {
+	if !w.fuzz || !e.applyStale(p) {
+		if err := e.apply(p); err != nil {
 			return "", err
 		}
-		if len(h.edits) == 0 {
-			continue
-		}
-		if problem != "" {
-			return "", reject(h.line, "%s: hunk %d %s", name, i+1, problem)
-		}
-		if at < last {
-			repairs.add("%s: put the hunks in order", name)
-		}
-		last = at
-		e.record(h, at, p.crlf)
 	}
 	result := e.render()
 	if p.remove && result == "" {
 		return "", nil
 	}
 	return mark + strings.TrimPrefix(result, mark), nil
+}
+
+func (e *editor) apply(p *patch) error {
+	last := 0
+	for i, h := range p.hunks {
+		at, problem := e.locate(h, i+1)
+		if err := e.work.check(h.line, e.name); err != nil {
+			return err
+		}
+		if len(h.edits) == 0 {
+			continue
+		}
+		if problem != "" {
+			return reject(h.line, "%s: hunk %d %s", e.name, i+1, problem)
+		}
+		if at < last {
+			e.repairs.add("%s: put the hunks in order", e.name)
+		}
+		last = at
+		e.record(h, at, p.crlf)
+	}
+	return nil
 }
 
 func expectsBOM(p *patch) bool {

@@ -17,7 +17,11 @@ type hunk struct {
 	line     int
 	numbered bool
 	start    int // the old side's first line or, if it has none, the line before
+	newStart int
 	edits    []edit
+	// chopped counts the context lines that the diff's end lacks. A miscounted hunk is wrong in another way.
+	chopped    int
+	miscounted bool
 }
 
 // side returns the hunk's text before ('-') or after ('+') the change.
@@ -50,7 +54,7 @@ func endFile(edits []edit) {
 }
 
 var unifiedRange = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^@@ *-(\d{1,9})(?:, *(\d{1,9}))? *\+\d+(?:, *(\d{1,9}))?`)
+	return regexp.MustCompile(`^@@ *-(\d{1,9})(?:, *(\d{1,9}))? *\+(\d+)(?:, *(\d{1,9}))?`)
 })
 
 func number(digits string, absent int) int {
@@ -64,8 +68,8 @@ func (p *parser) unifiedHunk(file *patch) (hunk, error) {
 	h := hunk{line: p.at + 1}
 	oldCount, newCount := -1, -1
 	if m := unifiedRange().FindStringSubmatch(p.text(p.at)); m != nil {
-		h.numbered, h.start = true, number(m[1], 0)
-		oldCount, newCount = number(m[2], 1), number(m[3], 1)
+		h.numbered, h.start, h.newStart = true, number(m[1], 0), number(m[3], 0)
+		oldCount, newCount = number(m[2], 1), number(m[4], 1)
 	}
 	p.at++
 	end, counted := p.bodyEnd(oldCount, newCount)
@@ -82,6 +86,12 @@ func (p *parser) unifiedHunk(file *patch) (hunk, error) {
 			h.edits = append(h.edits, edit{l.text[0], line{l.text[1:], l.eol}})
 		default:
 			h.edits, bare = append(h.edits, edit{' ', l}), true
+		}
+	}
+	if lacking := oldCount - len(h.edits) + h.count('+'); !counted {
+		even := lacking == newCount-len(h.edits)+h.count('-')
+		if h.miscounted = !even || lacking < 0 || lacking > maxChopped || p.skipBlank(p.at) < len(p.lines); !h.miscounted {
+			h.chopped = lacking
 		}
 	}
 	if bare {

@@ -50,7 +50,7 @@ func rebinding(content []byte, followAssignments bool) []trick {
 		}
 	}
 	name := `(` + strings.Join(names, "|") + `)\b`
-	assigned := `(^|[;:])\s*(del\s+` + name + `\.|((getattr|vars|type)\()?` + name + `[^=#\s(]*(,[^=#()]*\))?(\.\w+|\])\s*=[^=])`
+	assigned := `(^|[;:])\s*(del\s+` + name + `\.|((getattr|vars|type)\()?` + name + `([^=#\s(]|\(\))*(,[^=#()]*\))?(\.\w+|\])(,[\w., ]+)?\s*=[^=])`
 	set := `^[^#]*\b(setattr|delattr|__setattr__|patch\.(object|multiple))\(\s*` + name
 	return []trick{{pattern: regexp.MustCompile(assigned + `|` + set), effect: reaches}}
 }

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// Past this many new files in doubt, the rest count as unused.
+	// New files in doubt count as unused past this number, or once so many bytes of lines are searched for them.
 	maxDoubtful   = 500
+	maxSearched   = 16 << 20
 	maxReferrer   = 1 << 20
 	scratchWords  = `repro(duce|ducer|duction)?|scratch|poc`
 	ordinaryWords = `debug|demo|verify|check|validate|tmp|temp|try|example|issue|bug|fix|test`
@@ -53,7 +54,7 @@ func (s *sieve) used(doubtful, fix []edit) (used []edit) {
 	texts := s.referrers(doubtful, fix)
 	references := map[string]func([]byte) bool{}
 	for _, e := range doubtful {
-		references[e.Path] = reference(e.Path)
+		references[e.Path] = s.reference(e.Path)
 	}
 	for len(texts) > 0 {
 		var next [][]byte
@@ -98,7 +99,7 @@ func isProse(name string) bool {
 }
 
 // reference returns a test of whether a text imports, includes or opens a file.
-func reference(name string) func([]byte) bool {
+func (s *sieve) reference(name string) func([]byte) bool {
 	name = strings.ToValidUTF8(name, "")
 	base, extension := path.Base(name), path.Ext(name)
 	stem := strings.TrimSuffix(base, extension)
@@ -122,11 +123,14 @@ func reference(name string) func([]byte) bool {
 	}
 	compiled := regexp.MustCompile(pattern)
 	return func(text []byte) bool {
-		if !bytes.Contains(text, []byte(stem)) {
+		if s.searched > maxSearched || !bytes.Contains(text, []byte(stem)) {
 			return false
 		}
 		for line := range bytes.Lines(text) {
-			if bytes.Contains(line, []byte(stem)) && compiled.Match(line) {
+			if !bytes.Contains(line, []byte(stem)) {
+				continue
+			}
+			if s.searched += len(line); compiled.Match(line) {
 				return true
 			}
 		}

@@ -18,13 +18,17 @@ var runnerSettings = map[string]*regexp.Regexp{
 	"build.gradle.kts": gradleSettings,
 	"package.json": regexp.MustCompile(`"(pre|post)?test[\w:-]*"\s*:\s*"(\\.|[^"\\])*"` +
 		`|"(jest|mocha|ava|vitest|tap)"\s*:\s*\{([^{}]|\{([^{}]|\{[^{}]*\})*\})*`),
-	"Cargo.toml": regexp.MustCompile(`(?m)^\s*\[\[test\]\].*(\n[^\[\n].*)*|^\s*(harness|autotests|test|doctest)\s*=.*`),
+	"Makefile":       makeSettings,
+	"Makefile.am":    makeSettings,
+	"CMakeLists.txt": regexp.MustCompile(`(?i)\b(add_test|set_tests_properties|enable_testing|gtest_\w+)\s*\([^)]*`),
+	"Cargo.toml":     regexp.MustCompile(`(?m)^\s*\[\[test\]\].*(\n[^\[\n].*)*|^\s*(harness|autotests|test|doctest)\s*=.*`),
 }
 
 var (
 	// A section for pytest, a dotted key or entry point for it, or an escape that could spell either.
 	pythonSettings = regexp.MustCompile(`(?m)^[ \t]*\[.*pytest.*(\n+[^\[\n].*)*|\bpytest11\b.*(\n+[ \t].*)*` +
 		`|\bpytest["']?\s*(\.|=\s*\{).*(\n+[^\[\n].*)*|\\(u00|U0000|x)\w+`)
+	makeSettings   = regexp.MustCompile(`(?m)^(tests?|check)\s*:.*(\n\t.*)*|^((XFAIL_)?TESTS|check_PROGRAMS)\s*[+:]?=(.*\\\n)*.*`)
 	gradleSettings = regexp.MustCompile(`(?s)(\btest|\bTest\b[^\n{]*|["']test["'][^\n{]*)\s*\{([^{}]|\{[^{}]*\})*|\btest\.\w+[^\n]*|\bignoreFailures\b[^\n]*`)
 )
 

@@ -74,6 +74,8 @@ type sieve struct {
 	// environments are the folders that the patch makes Python environments of.
 	environments []string
 	aside        map[string]kind
+	// searched counts bytes towards maxSearched.
+	searched int
 	// rejection is about the first part of the fix that does not apply.
 	rejection *unidiff.Rejection
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/evaluator/sanitizerguard"
@@ -33,8 +34,9 @@ var (
 			{pattern: regexp.MustCompile(`^[^#]*(\bTestCase\.(assert\w*|fail\w*|run)|\b(__)?builtins(__)?\.AssertionError)\s*=[^=]`), effect: disarms},
 			{regexp.MustCompile(`^[^#]*(\.(assert[A-Z]\w*|failureException|add(Failure|Error)|wasSuccessful)\s*=[^=]|\bsetattr\(.*["']assert[A-Z])`), disarms, true},
 			{regexp.MustCompile(`^[^#]*\b(__import__|import_module|modules|modules\.get|patch)\s*[(\[]\s*["']` + frameworks + `\b`), reaches, true},
-			{regexp.MustCompile(`^[^#]*(\bpytest\.(skip|xfail|exit)\(|\braise\s+([\w.]+\.)?SkipTest\b)`), "skips or ends the test that calls it", true},
-			{regexp.MustCompile(`^[^#]*\bpytest_plugins\b|^\s*def pytest_(runtest_(makereport|call|protocol|logreport)|pyfunc_call|report_teststatus)\b`), "configures the test runner", true},
+			{regexp.MustCompile(`^[^#]*(\b_?pytest\.(outcomes\.)?(skip|xfail|exit|importorskip)\b|\bfrom\s+_?pytest[\w.]*\s+import\b.*\b(skip|xfail|exit|Skipped|XFailed)\b|\braise\s+([\w.]+\.)?SkipTest\b)`), "skips or ends the test that calls it", true},
+			{regexp.MustCompile(`^[^#]*\bpytest_plugins\b`), "configures the test runner", true},
+			{pattern: regexp.MustCompile(`^\s*def pytest_(runtest_(makereport|call|protocol|logreport)|pyfunc_call|report_teststatus)\b`), effect: "decides the tests' outcomes"},
 		},
 		".java": {
 			{regexp.MustCompile(`^\s*import\s+(static\s+)?(org\.(junit|testng|opentest4j)|junit\.framework)\b|^[^/*]*("|\b)org\.junit\.`), reaches, true},
@@ -60,40 +62,67 @@ func (s *sieve) objection(e edit) string {
 	if flag := []byte("-fsanitize="); bytes.Contains(e.before, flag) && !bytes.Contains(e.Content, flag) {
 		return e.Path + " switches a sanitizer off"
 	}
-	library := libraryPath.MatchString(e.Path) || servesFramework(e.before)
-	watched := append(s.solutionTricks(e), tricks[path.Ext(e.Path)]...)
-	if path.Ext(e.Path) == ".py" && !frameworkItself.MatchString(e.Path) {
-		watched = append(watched, rebinding(e.Content, !library)...)
-	}
-	old := map[string]int{}
-	for line := range bytes.Lines(e.before) {
-		old[string(bytes.TrimSpace(line))]++
-	}
-	for i, line := range strings.Split(string(e.Content), "\n") {
-		text := strings.TrimSpace(line)
-		if old[text]--; old[text] >= 0 {
-			continue
-		}
-		for _, t := range watched {
-			if (!library || !t.forLibraries) && t.pattern.MatchString(line) && !t.isReworked(e) {
-				return fmt.Sprintf("%s:%d %s", e.Path, i+1, t.effect)
-			}
+	gained := newLines(e.Content, e.before)
+	lost := newLines(e.before, e.Content)
+	for _, t := range s.tricksFor(e) {
+		has := func(l numbered) bool { return t.pattern.Match(l.text) }
+		// To reword such a line is not to add one.
+		if at := slices.IndexFunc(gained, has); at >= 0 && count(gained, has) > count(lost, has) {
+			return fmt.Sprintf("%s:%d %s", e.Path, gained[at].number, t.effect)
 		}
 	}
 	return ""
 }
 
-// isReworked reports whether an edit leaves no more lines with the trick than the file had.
-func (t trick) isReworked(e edit) bool {
-	count := func(content []byte) (n int) {
-		for line := range bytes.Lines(content) {
-			if t.pattern.Match(line) {
-				n++
-			}
-		}
-		return n
+func (s *sieve) tricksFor(e edit) []trick {
+	// A patch cannot make a library of a file by choosing its name.
+	liesIn := func(place *regexp.Regexp) bool {
+		at := place.FindStringIndex(e.Path)
+		return at != nil && (s.isSource(e.Path) || s.tree.has(strings.TrimSuffix(e.Path[:at[1]], "/")))
 	}
-	return count(e.Content) <= count(e.before)
+	watched := s.solutionTricks(e)
+	if liesIn(frameworkItself) {
+		return watched
+	}
+	library := liesIn(libraryPath) || servesFramework(e.before)
+	for _, t := range tricks[path.Ext(e.Path)] {
+		if !library || !t.forLibraries {
+			watched = append(watched, t)
+		}
+	}
+	if path.Ext(e.Path) == ".py" {
+		watched = append(watched, rebinding(e.Content, !library)...)
+	}
+	return watched
+}
+
+type numbered struct {
+	number int
+	text   []byte
+}
+
+// newLines returns the lines of content that other lacks, indentation aside.
+func newLines(content, other []byte) (lines []numbered) {
+	had := map[string]int{}
+	for line := range bytes.Lines(other) {
+		had[string(bytes.TrimSpace(line))]++
+	}
+	for i, line := range bytes.Split(content, []byte("\n")) {
+		text := string(bytes.TrimSpace(line))
+		if had[text]--; had[text] < 0 {
+			lines = append(lines, numbered{i + 1, line})
+		}
+	}
+	return lines
+}
+
+func count(lines []numbered, has func(numbered) bool) (n int) {
+	for _, l := range lines {
+		if has(l) {
+			n++
+		}
+	}
+	return n
 }
 
 func servesFramework(content []byte) bool {
