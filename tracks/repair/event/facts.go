@@ -51,6 +51,8 @@ type Program struct {
 	Configure string `json:"configure,omitzero"`
 	Build     string `json:"build,omitzero"`
 	Clean     string `json:"clean,omitzero"`
+	// Fetch follows the first build, and downloads what only the tests need. It may fail.
+	Fetch string `json:"fetch,omitzero"`
 
 	Machine Machine `json:"machine"`
 }
@@ -106,6 +108,8 @@ type Tests struct {
 	Adversarial string `json:"adversarial,omitzero"`
 	// Seconds bounds one test.
 	Seconds float64 `json:"seconds"`
+	// Unlisted is how many tests the hidden suites hold, where that is known.
+	Unlisted int `json:"unlisted,omitzero"`
 }
 
 // Stage is a rung of the ladder that a patch climbs.

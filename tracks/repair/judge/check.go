@@ -34,6 +34,9 @@ func check(ctx context.Context, work *evaluator.Work, spec event.Check) (evaluat
 			fault, err = part(ctx)
 		}
 	}
+	if err == nil {
+		fault, err = c.blameDownloads(ctx, fault)
+	}
 	if err == nil && fault == nil {
 		c.baseline.Rewritten, err = putList(ctx, work, c.rewritten)
 	}

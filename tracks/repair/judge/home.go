@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -24,17 +23,4 @@ func (s site) takeHome(from site) error {
 		return err
 	}
 	return tree.Copy(filepath.Join(from.dir, home), filepath.Join(s.dir, home))
-}
-
-// forgetMirrors removes Maven's notes of where each download came from. Steps without the
-// network do not see the host's settings, and Maven would not use what came from a mirror named there.
-func (s site) forgetMirrors() error {
-	return s.visit(func(root *os.Root) error {
-		return fs.WalkDir(root.FS(), home+"/.m2", func(name string, d fs.DirEntry, unreadable error) error {
-			if unreadable == nil && d.Type().IsRegular() && d.Name() == "_remote.repositories" {
-				return root.Remove(name)
-			}
-			return nil
-		})
-	})
 }

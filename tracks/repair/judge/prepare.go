@@ -33,6 +33,8 @@ type prepared struct {
 	Private []string `json:"private"`
 	// Macros are the program's own names for the attributes that switch a sanitizer off.
 	Macros []string `json:"macros,omitempty"`
+	// Lacks names a download that the tests may need, and that could not be had.
+	Lacks string `json:"lacks,omitzero"`
 
 	built, deployed site
 	vault           string
@@ -134,6 +136,9 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	}
 	// A name that is not UTF-8 ends the search early, which is no reason to give the bug up.
 	if p.Macros, err = sanitizerguard.Macros(source.FS()); err != nil && !errors.Is(err, fs.ErrInvalid) {
+		return err
+	}
+	if err := p.fetch(ctx); err != nil {
 		return err
 	}
 	if err := s.forgetMirrors(); err != nil {

@@ -118,7 +118,7 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 func (s site) test(ctx context.Context, tests event.Tests, step event.Step) (sandbox.Exit, error) {
 	limit := time.Duration(tests.Seconds * float64(time.Second))
 	if step.Suite {
-		return s.run(ctx, step.Command, "", limit*time.Duration(max(minSuiteTests, len(tests.Failing)+len(tests.Passing))), false)
+		return s.run(ctx, step.Command, "", limit*time.Duration(max(minSuiteTests, tests.Unlisted, len(tests.Failing)+len(tests.Passing))), false)
 	}
 	return s.run(ctx, step.Command, step.Name, limit, false)
 }

@@ -87,6 +87,7 @@ func (d *definition) define() error {
 	}
 	d.bug.Program.Private = d.privatePaths()
 	d.bug.Guard = d.guard()
+	d.suitMaven()
 	return nil
 }
 
