@@ -44,6 +44,8 @@ needs_test() {
 	need 'clang libclang-rt-dev' 'clang compiler-rt' fuzzes
 	need default-jdk-headless java-devel javac -version
 	need maven maven has mvn
+	need junit4 junit test -f /usr/share/java/junit4.jar -o -f /usr/share/java/junit.jar
+	need junit5 junit5 test -f /usr/share/java/junit-platform-console.jar -o -d /usr/share/java/junit5
 	need make make has make
 	need git git has git
 	need diffutils diffutils has diff

@@ -36,6 +36,17 @@ func RequireBuildah(tb testing.TB) {
 	}
 }
 
+// RequireJUnit is Require for JUnit 4 and 5, where Debian puts them.
+func RequireJUnit(tb testing.TB) {
+	tb.Helper()
+	Require(tb, "javac")
+	for _, jar := range []string{"/usr/share/java/junit4.jar", "/usr/share/java/junit-platform-console.jar"} {
+		if _, err := os.Stat(jar); err != nil {
+			stop(tb, "this test needs "+jar)
+		}
+	}
+}
+
 func stop(tb testing.TB, reason string) {
 	tb.Helper()
 	if os.Getenv("CI") != "" {
