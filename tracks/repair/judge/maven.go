@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/scoreline/scoreline/tracks/repair/event"
 )
@@ -46,7 +47,8 @@ func (c *checker) blameDownloads(ctx context.Context, fault *event.Fault) (*even
 	if fault == nil {
 		return &event.Fault{Reason: advice}, nil
 	}
-	fault.Reason = advice + ". As it is, " + fault.Reason
+	symptom, _, _ := strings.Cut(fault.Reason, ": exit status") // Maven's last line tells nothing
+	fault.Reason = advice + ". As it is, " + symptom
 	return fault, nil
 }
 
