@@ -72,16 +72,26 @@ func (c Challenge) read(ctx context.Context, h host.Host, common host.Common, en
 	return aixcc.Challenge{Common: common, Environment: env, Entries: c.Entries, Paths: challenge.Paths{Source: c.Source, Tooling: c.Tooling, Diff: c.Diff}}.Read(ctx, h)
 }
 
-// Repair is a Cerberus benchmark. Benchmark and Patches are paths. A contest keeps its
-// Bugs and Top until others are given; the bug "all" and a negative Top lift them.
+// Repair is a Cerberus benchmark or a SWE-bench data set. All but Bugs and Top are paths, and
+// the patches "gold" are a data set's own. A contest keeps its Bugs and Top until others are
+// given; the bug "all" and a negative Top lift them.
 type Repair struct {
 	Benchmark, Patches string
 	Bugs               []string
 	Top                int
+	// MorePatches are scored along with Patches.
+	MorePatches   []string
+	Repos, Report string
 }
 
 func (r Repair) read(ctx context.Context, h host.Host, common host.Common, env host.Environment) (*host.Batch, error) {
-	return repair.Input{Common: common, Environment: env, Benchmark: r.Benchmark, Patches: r.Patches, Top: r.Top, Options: repairread.Options{Bugs: r.Bugs}}.Read(ctx, h)
+	patches := r.MorePatches
+	if r.Patches != "" {
+		patches = append([]string{r.Patches}, patches...)
+	}
+	return repair.Input{
+		Common: common, Environment: env, Benchmark: r.Benchmark, Patches: patches, Top: r.Top, Report: r.Report, Options: repairread.Options{Bugs: r.Bugs, Repos: r.Repos},
+	}.Read(ctx, h)
 }
 
 // Predictions are prediction files and their labels. Labels and Files are paths.

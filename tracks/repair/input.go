@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/scoreline/scoreline/internal/blob"
@@ -13,18 +15,22 @@ import (
 	"github.com/scoreline/scoreline/internal/sandbox/image"
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/producers/publish"
+	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/repair/event"
 	"github.com/scoreline/scoreline/tracks/repair/judge"
 	"github.com/scoreline/scoreline/tracks/repair/read"
 )
 
-// Input is a Cerberus benchmark, with any patches for it.
+// Input is a Cerberus benchmark or a SWE-bench data set, with any patches for it.
 type Input struct {
 	host.Common
 	read.Options
 	Environment host.Environment
 	// Benchmark and Patches are paths. Without the second, this only defines the tasks.
-	Benchmark, Patches string
+	Benchmark string
+	Patches   []string
+	// Report is where to write the SWE-bench harness's summary, if anywhere.
+	Report string
 	// Top counts only so many of a tool's patches for a bug, or all if it is negative. 0 keeps the contest's.
 	Top int
 }
@@ -39,10 +45,15 @@ func (r Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Report != "" && h.PublishOnly {
+		return nil, publish.Usagef("--report needs the results, so it cannot go with --no-wait")
+	} else if info, err := os.Stat(filepath.Dir(r.Report)); err != nil || !info.IsDir() {
+		return nil, publish.Usagef("--report: there is no folder %s", filepath.Dir(r.Report))
+	}
 	in.Problems.Merge(b.Problems)
 	patches := &read.Patches{}
-	if r.Patches != "" {
-		if patches, err = b.ReadPatches(r.Patches); err == nil && h.Evaluates() {
+	if len(r.Patches) > 0 {
+		if patches, err = b.ReadPatches(r.Patches...); err == nil && h.Evaluates() {
 			_, err = h.Config.Sandbox() // so that no job is published that could not be run
 		}
 		if err != nil {
@@ -50,14 +61,15 @@ func (r Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		}
 		in.Problems.Merge(patches.Problems)
 	}
+	var tasks []read.Task
 	in.Publisher = func(ctx context.Context, p *deployment.Topics, contest *publish.Contest) error {
 		held, err := publish.Value[event.Scope](contest, event.KindScope)
 		if err != nil {
 			return err
 		}
 		narrowed, err := b.Resume(held)
-		if narrowed && r.Patches != "" {
-			patches, err = b.ReadPatches(r.Patches)
+		if narrowed && len(r.Patches) > 0 {
+			patches, err = b.ReadPatches(r.Patches...)
 		}
 		if err != nil {
 			return err
@@ -72,7 +84,11 @@ func (r Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 			return err
 		}
 		defer env.Close()
-		tasks, err := packBenchmark(ctx, b, p.Blobs, env)
+		if b.IsDataset() {
+			tasks, err = r.packPredicted(ctx, in, b, env, read.Preparation{Blobs: p.Blobs, Contest: contest, Patches: patches})
+		} else {
+			tasks, err = packBenchmark(ctx, b, p.Blobs, env)
+		}
 		if err != nil {
 			return err
 		}
@@ -86,6 +102,11 @@ func (r Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		}
 		return err
 	}
+	if r.Report != "" {
+		in.Reviewer = func(ctx context.Context, p *deployment.Pipeline, _ *schemas.Standings) error {
+			return writeReports(ctx, h, p, in.Contest, r.Report, tasks, patches.Tools())
+		}
+	}
 	return in.Named(b.Name)
 }
 
@@ -94,6 +115,9 @@ func readBenchmark(h host.Host, dir string, options read.Options, e host.Environ
 		return nil, publish.Usagef("--test-timeout cannot be negative")
 	}
 	if err := h.CheckEnvironment(e); err != nil {
+		return nil, err
+	}
+	if err := checkDatasetFlags(dir, options, e); err != nil {
 		return nil, err
 	}
 	if e.OnHost() { // an image's id stands for its tools
@@ -149,6 +173,9 @@ func describe(h host.Host, tasks []read.Task, patches *read.Patches) {
 		text += "; skipped " + report.Count(patches.Junk, "hidden or stray file")
 	}
 	h.Tell("%s", text)
+	if patches.Blank.Count > 0 {
+		h.Tell("Counted %s as empty:%s", report.Count(patches.Blank.Count, "prediction"), patches.Blank)
+	}
 	var remarks publish.Problems
 	for _, task := range tasks {
 		if task.Bug.Problem != "" {

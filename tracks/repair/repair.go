@@ -71,27 +71,31 @@ func take(ctx context.Context, to upload.Target, s upload.Submission) (upload.Re
 }
 
 func declareBenchmarkFlags(flags *pflag.FlagSet, o *read.Options) {
-	flags.StringSliceVar(&o.Bugs, "bugs", nil, "take only these `bugs`: subject/bug_id, a subject, an id or a range of ids, separated by commas; or all")
+	flags.StringSliceVar(&o.Bugs, "bugs", nil, "take only these `bugs`: subject/bug_id or an instance, a subject or repo, an id or a range of ids, separated by commas; or all")
+	flags.StringVar(&o.Repos, "repos", "", "`folder` of git clones, named OWNER__NAME or NAME, that a data set's instances take their commits from")
 	flags.StringVar(&o.Driver, "driver", "", "YAML `file` of commands (deploy, configure, build, test, verify, clean) to use in place of the scripts")
 	flags.BoolVar(&o.Machine.Network, "setup-network", false, "open the network while the unpatched program is set up")
-	flags.Float64Var(&o.TestSeconds, "test-timeout", 0, "`seconds` for each test, in place of the metadata's test_timeout")
+	flags.Float64Var(&o.TestSeconds, "test-timeout", 0, "`seconds` for each test, in place of the metadata's test_timeout, or for all of an instance's tests (default 1800)")
 }
 
 func scoreRepair(con *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "repair BENCHMARK_DIR [PATCHES_DIR]",
-		Short: "Score repair tools' patches on a Cerberus benchmark",
-		Long: `Score repair tools' patches on a Cerberus benchmark. Patches lie at
-PATCHES_DIR/<tool>/<subject>/<bug_id>/*, or in a SWE-bench predictions file
-given in its place. Without patches, this only defines the tasks.
+		Use:   "repair BENCHMARK [PATCHES...]",
+		Short: "Score repair tools' patches on a Cerberus benchmark or a SWE-bench data set",
+		Long: `Score repair tools' patches on a Cerberus benchmark's folder, or on a SWE-bench
+data set in a .json, .jsonl or .parquet file. PATCHES is a folder of
+<tool>/<subject>/<bug_id>/*, a SWE-bench predictions file, or "gold" for a data
+set's own patches. Without patches, this only defines the tasks.
 --bugs and --top hold until they are given again.`,
-		Example: "  scoreline score repair examples/repair/tinybench examples/repair/patches",
-		Args:    cobra.RangeArgs(1, 2),
+		Example: `  scoreline score repair examples/repair/tinybench examples/repair/patches
+  scoreline score repair verified.parquet predictions.jsonl --environment own --report report.json`,
+		Args: cobra.MinimumNArgs(1),
 	}
 	var r Input
-	s := con.NewScorer(cmd, &r.Common, "the benchmark folder's name")
+	s := con.NewScorer(cmd, &r.Common, "the name of the benchmark's folder or file")
 	declareBenchmarkFlags(cmd.Flags(), &r.Options)
 	console.DeclareEnvironment(cmd.Flags(), &r.Environment)
+	cmd.Flags().StringVar(&r.Report, "report", "", "write the SWE-bench harness's summary to this `file`; with several tools, one for each")
 	top := cmd.Flags().String("top", "", "count only each tool's first `N` patches for a bug, or all (default: the contest's so far, or all)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if r.Top, _ = strconv.Atoi(*top); strings.EqualFold(*top, "all") {
@@ -99,7 +103,7 @@ given in its place. Without patches, this only defines the tasks.
 		} else if cmd.Flags().Changed("top") && r.Top < 1 {
 			return publish.Usagef("--top must be at least 1, or all")
 		}
-		r.Benchmark, r.Patches = paths[0], strings.Join(paths[1:], "")
+		r.Benchmark, r.Patches = paths[0], paths[1:]
 		return s.Run(cmd.Context(), &r)
 	}
 	return cmd

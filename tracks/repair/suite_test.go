@@ -17,5 +17,5 @@ func TestMain(m *testing.M) {
 func TestTheSuite(t *testing.T) {
 	testenv.Require(t, "bwrap", "/usr/bin/python3")
 	const example = "../../examples/repair/"
-	tracktest.Run(t, New(), Input{Benchmark: example + "tinybench", Patches: example + "patches", Top: 1, Options: read.Options{Bugs: []string{"spans/1"}}})
+	tracktest.Run(t, New(), Input{Benchmark: example + "tinybench", Patches: []string{example + "patches"}, Top: 1, Options: read.Options{Bugs: []string{"spans/1"}}})
 }

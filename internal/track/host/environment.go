@@ -130,6 +130,11 @@ func (e *Runtime) Sandbox() (*sandbox.Sandbox, error) {
 	return box.In(e.Files()), nil
 }
 
+// Fetch stores the image that a task names, or its stand-in, and returns its id. It needs Own.
+func (e *Runtime) Fetch(ctx context.Context, name string) (string, error) {
+	return e.store.FetchNamed(ctx, name)
+}
+
 // Build builds the Dockerfile in a folder, once, and returns the id of its image. It
 // needs Own. The error wraps image.ErrNoBuilder if nothing is installed to build with.
 func (e *Runtime) Build(ctx context.Context, contextDir string, defaults image.Defaults) (string, error) {

@@ -33,6 +33,9 @@ type Bug struct {
 	// Reference is the blob of the reference fix, and Verify a further check of the bug.
 	Reference string `json:"reference,omitzero"`
 	Verify    string `json:"verify,omitzero"`
+	// Instance stands in for all of these on a SWE-bench data set, and Origin hashes what it was made from.
+	Instance *Instance `json:"instance,omitzero"`
+	Origin   string    `json:"origin,omitzero"`
 }
 
 // Program is all that decides the built, unpatched tree. Commands are lines of

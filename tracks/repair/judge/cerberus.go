@@ -10,15 +10,16 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/tracks/repair/event"
+	"github.com/scoreline/scoreline/tracks/repair/judge/testbed"
 )
 
 // Evaluators returns one for each kind of job that the repair track asks for.
 func Evaluators() []evaluator.Evaluator {
-	return []evaluator.Evaluator{
+	return append(testbed.Evaluators(enter),
 		evaluator.Handle(event.JobCheck, check),
 		evaluator.Handle(event.JobApply, apply),
 		evaluator.Handle(event.JobTrial, trial),
-	}
+	)
 }
 
 // Toolchain returns a text that changes when a compiler, build tool or

@@ -1,5 +1,5 @@
-// Package read reads a benchmark in Cerberus's layout and the patches of
-// repair tools, and publishes them as facts.
+// Package read reads a benchmark in Cerberus's layout or a SWE-bench data set, and the
+// patches of repair tools, and publishes them as facts.
 package read
 
 import (
@@ -29,7 +29,9 @@ type Options struct {
 	Driver string
 	// TestSeconds, if set, replaces each bug's test_timeout.
 	TestSeconds float64
-	Machine     event.Machine
+	// Repos is a folder of git clones, from which a data set's instances take their commits.
+	Repos   string
+	Machine event.Machine
 }
 
 // Benchmark is a benchmark whose metadata has been read.
@@ -40,6 +42,7 @@ type Benchmark struct {
 	// Problems are the entries that were left out.
 	Problems publish.Problems
 
+	// dir is empty for a data set.
 	dir             string
 	options         Options
 	driver          driver
@@ -55,8 +58,11 @@ func (b *Benchmark) RunIn(image string, build func(ctx context.Context, dir stri
 	b.options.Machine.Image, b.build = image, build
 }
 
-// Read reads the metadata of the benchmark in dir.
+// Read reads the metadata of the benchmark in dir, or the data set in that file.
 func Read(dir string, options Options) (*Benchmark, error) {
+	if IsDataset(dir) {
+		return readDataset(dir, options)
+	}
 	if filepath.Base(dir) == metadataFile {
 		dir = filepath.Dir(dir)
 	}

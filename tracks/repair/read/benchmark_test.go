@@ -179,7 +179,7 @@ func FuzzReaders(f *testing.F) {
 				t.Errorf("%q lies outside the benchmark", e.folder())
 			}
 		}
-		records, _ := splitPredictions(text)
+		records, _ := splitRecords(text)
 		if !slices.IsSortedFunc(records, func(a, b prediction) int { return a.line - b.line }) {
 			t.Errorf("lines out of order: %v", records)
 		}

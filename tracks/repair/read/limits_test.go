@@ -18,7 +18,7 @@ func TestJSONPastALimitIsRefused(t *testing.T) {
 		}
 	}
 	for _, text := range []string{list(maxRecords), strings.Repeat("{}\n", maxRecords+1)} {
-		if _, err := splitPredictions([]byte(text)); err == nil || !strings.Contains(err.Error(), "200000 records") {
+		if _, err := splitRecords([]byte(text)); err == nil || !strings.Contains(err.Error(), "200000 records") {
 			t.Errorf("predictions like %.9q give %v", text, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,7 +18,6 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// MaxPatchBytes is the limit of package diff.
 // MaxPatchBytes bounds one patch.
 const MaxPatchBytes = 16 << 20
 
@@ -28,6 +28,8 @@ type Patches struct {
 	Count, OtherBugs, Junk int
 	// Problems are the patches that were left out.
 	Problems publish.Problems
+	// Blank are the predictions that have no patch.
+	Blank publish.Problems
 
 	picked map[string]bool
 	// byTool has an entry for every tool that was seen, even with no patch.
@@ -37,26 +39,50 @@ type Patches struct {
 // candidate is a file on this machine or, without a path, a text.
 type candidate struct{ name, path, text string }
 
-// ReadPatches reads a folder of <tool>/<subject>/<bug_id>/*, or a SWE-bench predictions file.
-func (b *Benchmark) ReadPatches(source string) (*Patches, error) {
+// gold, in place of a file, stands for a data set's own patches, and is their tool.
+const gold = "gold"
+
+// ReadPatches reads folders of <tool>/<subject>/<bug_id>/*, and SWE-bench predictions files.
+func (b *Benchmark) ReadPatches(sources ...string) (*Patches, error) {
 	p := &Patches{picked: map[string]bool{}, byTool: map[string]map[string][]candidate{}}
 	for _, e := range b.picked {
 		p.picked[e.task] = true
 	}
+	for i, source := range sources {
+		if slices.Contains(sources[:i], source) {
+			continue
+		}
+		before := p.Count + p.OtherBugs
+		err := p.read(source, b)
+		if err == nil && p.Count+p.OtherBugs == before && len(sources) > 1 {
+			p.Problems.Add(source, errors.New("it has no usable patch"))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(sources) > 0 && p.Count+p.OtherBugs == 0 {
+		return p, fmt.Errorf("found no usable patch in %s; patches lie at <tool>/<subject>/<bug_id>/* in a folder, or in a SWE-bench predictions file%s",
+			strings.Join(sources, " or "), p.Problems)
+	}
+	return p, nil
+}
+
+func (p *Patches) read(source string, b *Benchmark) error {
+	if source == gold && b.IsDataset() {
+		p.addGold(b.entries)
+		return nil
+	}
 	info, err := os.Stat(source)
 	if err != nil {
-		return nil, fmt.Errorf("read the patches: %w", err)
+		return fmt.Errorf("read the patches: %w", err)
+	} else if info.IsDir() {
+		return p.readFolder(source, b.entries)
 	}
-	if info.IsDir() {
-		err = p.readFolder(source, b.entries)
-	} else {
-		err = p.readPredictions(source, b.entries)
-	}
-	if err == nil && p.Count+p.OtherBugs == 0 {
-		err = fmt.Errorf("found no usable patch in %s; patches lie at <tool>/<subject>/<bug_id>/* in a folder, or in a SWE-bench predictions file%s", source, p.Problems)
-	}
-	return p, err
+	return p.readPredictions(source, b)
 }
+
+// Tools lists those that were seen.
+func (p *Patches) Tools() []string { return slices.Sorted(maps.Keys(p.byTool)) }
 
 func (p *Patches) see(tool string) {
 	if p.byTool[tool] == nil && schemas.CheckName(tool) == nil {

@@ -26,7 +26,7 @@ func patchesFact(task, tool string, patches event.Patches) (schemas.Fact, error)
 // keep theirs. It counts the patches that stay because they were handed in.
 func (p *Patches) Publish(ctx context.Context, contest *publish.Contest, blobs *blob.Store) (kept int, err error) {
 	var facts []schemas.Fact
-	tools := slices.Sorted(maps.Keys(p.byTool))
+	tools := p.Tools()
 	for _, task := range slices.Sorted(maps.Keys(p.picked)) {
 		for _, tool := range tools {
 			candidates := p.byTool[tool][task]

@@ -11,25 +11,25 @@ import (
 	"strings"
 )
 
-// prediction is one record of a SWE-bench predictions file.
-type prediction struct {
+// record is one prediction or instance in a SWE-bench file.
+type record struct {
 	line int
 	// key is its name in a keyed object.
 	key  string
 	text []byte
 }
 
-// splitPredictions takes apart an array, an object keyed by instance, or JSON Lines.
-func splitPredictions(text []byte) ([]prediction, error) {
+// splitRecords takes apart an array, an object keyed by instance, or JSON Lines.
+func splitRecords(text []byte) ([]record, error) {
 	trimmed := bytes.TrimSpace(text)
 	isArray := bytes.HasPrefix(trimmed, []byte("["))
-	var records []prediction
+	var records []record
 	if first, _, _ := bytes.Cut(trimmed, []byte("\n")); !isArray && !json.Valid(trimmed) && string(bytes.TrimSpace(first)) != "{" {
 		number := 0
 		for line := range bytes.Lines(text) {
 			number++
 			if line = bytes.TrimSpace(line); len(line) > 0 {
-				records = append(records, prediction{line: number, text: line})
+				records = append(records, record{line: number, text: line})
 			}
 			if len(records) > maxRecords {
 				return nil, fmt.Errorf("%d: the file is %w", number, past(maxRecords, "records"))
@@ -46,7 +46,7 @@ func splitPredictions(text []byte) ([]prediction, error) {
 	}
 	if !isArray {
 		if f, err := decodeFields(text); err != nil || f["instance_id"] != nil {
-			return []prediction{{line: 1, text: text}}, nil //nolint:nilerr // reading the record reports it
+			return []record{{line: 1, text: text}}, nil //nolint:nilerr // reading the record reports it
 		}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -59,43 +59,76 @@ func splitPredictions(text []byte) ([]prediction, error) {
 		var value json.RawMessage
 		err = decoder.Decode(&value)
 		name, _ := key.(string)
-		records = append(records, prediction{lines.at(int(decoder.InputOffset()) - len(value)), name, value})
+		records = append(records, record{lines.at(int(decoder.InputOffset()) - len(value)), name, value})
 	}
 	return records, err
 }
 
-func (p *Patches) readPredictions(path string, entries []*entry) error {
+// readRecords reads the predictions or the instances in a JSON file.
+func readRecords(path string) ([]record, error) {
 	text, err := readText(path, maxTextBytes)
+	if err != nil {
+		return nil, err
+	}
+	records, err := splitRecords(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	return records, nil
+}
+
+func decodeRecord(text []byte) (fields, error) {
+	f, err := decodeFields(text)
+	if errors.Is(err, errPastLimit) {
+		return nil, err
+	} else if err != nil || !json.Valid(text) {
+		return nil, errors.New("this is not one JSON object")
+	}
+	return f, nil
+}
+
+func (p *Patches) readPredictions(path string, b *Benchmark) error {
+	records, err := readRecords(path)
 	if err != nil {
 		return err
 	}
-	records, err := splitPredictions(text)
-	if err != nil {
-		return fmt.Errorf("%s:%w", path, err)
-	}
 	byInstance := map[string][]*entry{}
-	for _, e := range entries {
+	for _, e := range b.entries {
 		for _, name := range tidy([]string{e.text("instance_id"), e.task, e.folder(), e.bugID,
 			e.subject + "-" + e.bugID, e.subject + "__" + e.bugID, e.subject + "__" + e.subject + "-" + e.bugID}) {
 			byInstance[name] = append(byInstance[name], e)
 		}
 	}
-	for _, record := range records {
-		if err := p.addPrediction(record, filepath.Base(path), byInstance); err != nil {
-			p.Problems.Add(fmt.Sprintf("%s:%d", path, record.line), err)
+	var all []prediction
+	places := map[[2]string]int{}
+	for _, r := range records {
+		source := fmt.Sprintf("%s:%d", path, r.line)
+		next, err := newPrediction(r, source, filepath.Base(path), byInstance)
+		key := [2]string{next.tool, next.task}
+		switch at, repeated := places[key]; {
+		case err != nil:
+			p.Problems.Add(source, err)
+		case repeated && b.IsDataset():
+			p.Problems.Add(all[at].source, fmt.Errorf("the prediction of %s for %s is repeated at line %d, and as in the harness the last one counts", next.tool, next.task, r.line))
+			all[at] = next
+		default:
+			places[key], all = len(all), append(all, next)
 		}
+	}
+	for _, one := range all {
+		p.addPrediction(one, filepath.Base(path))
 	}
 	return nil
 }
 
-func (p *Patches) addPrediction(record prediction, file string, byInstance map[string][]*entry) error {
-	f, err := decodeFields(record.text)
-	if errors.Is(err, errPastLimit) {
-		return err
-	} else if err != nil || !json.Valid(record.text) {
-		return errors.New("this is not one JSON object")
+type prediction struct{ source, tool, task, patch string }
+
+func newPrediction(r record, source, file string, byInstance map[string][]*entry) (prediction, error) {
+	f, err := decodeRecord(r.text)
+	if err != nil {
+		return prediction{}, err
 	}
-	instance := cmp.Or(f.text("instance_id"), record.key)
+	instance := cmp.Or(f.text("instance_id"), r.key)
 	value, present := f["model_patch"]
 	patch, isText := value.(string)
 	bugs := byInstance[instance]
@@ -104,17 +137,31 @@ func (p *Patches) addPrediction(record prediction, file string, byInstance map[s
 	}
 	switch {
 	case instance == "":
-		return errors.New("the prediction has no instance_id")
+		return prediction{}, errors.New("the prediction has no instance_id")
 	case !present || value != nil && !isText:
-		return errors.New("the prediction needs a model_patch that is a string or null")
+		return prediction{}, errors.New("the prediction needs a model_patch that is a string or null")
 	case len(bugs) == 0:
-		return fmt.Errorf("the benchmark has no bug %q", instance)
+		return prediction{}, fmt.Errorf("the benchmark has no bug %q", instance)
 	case len(bugs) > 1:
-		return fmt.Errorf("%q could be %s or %s", instance, bugs[0].task, bugs[1].task)
+		return prediction{}, fmt.Errorf("%q could be %s or %s", instance, bugs[0].task, bugs[1].task)
 	}
 	tool := cmp.Or(f.text("model_name_or_path"), strings.TrimSuffix(file, filepath.Ext(file)))
-	if earlier := len(p.byTool[tool][bugs[0].task]); earlier > 0 {
-		file = fmt.Sprintf("%s#%d", file, earlier+1)
+	return prediction{source: source, tool: tool, task: bugs[0].task, patch: patch}, nil
+}
+
+func (p *Patches) addPrediction(one prediction, name string) {
+	if earlier := len(p.byTool[one.tool][one.task]); earlier > 0 {
+		name = fmt.Sprintf("%s#%d", name, earlier+1)
 	}
-	return p.add(tool, bugs[0].task, candidate{name: file, text: patch}, int64(len(patch)))
+	if err := p.add(one.tool, one.task, candidate{name: name, text: one.patch}, int64(len(one.patch))); err != nil {
+		p.Problems.Add(one.source, err)
+	} else if p.picked[one.task] && strings.TrimSpace(one.patch) == "" {
+		p.Blank.Add(one.source, fmt.Errorf("the patch of %s for %s is null or empty", one.tool, one.task))
+	}
+}
+
+func (p *Patches) addGold(instances []*entry) {
+	for _, e := range instances {
+		p.addPrediction(prediction{source: e.source, tool: gold, task: e.task, patch: e.verbatim("patch")}, gold)
+	}
 }

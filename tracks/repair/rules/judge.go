@@ -19,6 +19,8 @@ type judge struct {
 	run     grading.Run
 	check   grading.Answer
 	checked event.Checked
+	// instance is the rest of the outcome of an instance's check.
+	instance event.InstanceChecked
 	// applied has what the patches that fit the tree do to it.
 	applied map[patchID]event.Applied
 }
@@ -32,6 +34,8 @@ func newJudge(task string, bug grading.Slot[event.Bug], run grading.Run) *judge 
 		j.check = grading.Answer{State: grading.Blocked, Problem: "the bug is not defined"}
 	case j.bug.Problem != "":
 		j.checked.Fault = &event.Fault{Verdict: event.BrokenBug, Reason: j.bug.Problem}
+	case j.bug.Instance != nil:
+		j.checkInstance()
 	default:
 		j.check = run.Jobs.Ask(grading.Request{Kind: event.JobCheck, Spec: event.CheckOf(j.bug), Label: "check " + task})
 		if j.check.State == grading.Done {
@@ -73,6 +77,9 @@ func (j *judge) judge(s schemas.Submission, tool string, patch event.Patch, cons
 	ask := func(kind, verb string, spec any) grading.Answer {
 		return consult(grading.Request{Kind: kind, Spec: spec, Entrants: []string{tool}, Submissions: []string{patch.Name},
 			Label: fmt.Sprintf("%s %s:%s on %s", verb, tool, patch.Name, j.task)})
+	}
+	if j.bug.Instance != nil {
+		return j.judgePrediction(s, tool, patch, ask)
 	}
 
 	answer := ask(event.JobApply, "apply", event.Apply{

@@ -4,9 +4,11 @@
 package labpolicy
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -86,11 +89,22 @@ func ParseTask(name string, content []byte) (*Policy, error) {
 // not like a repair benchmark.
 func Recognises(path string) bool {
 	const benchmark = "meta-data.json"
-	if strings.HasSuffix(path, benchmark) || exists(filepath.Join(path, benchmark)) {
+	if strings.HasSuffix(path, benchmark) || exists(filepath.Join(path, benchmark)) || isDataset(path) {
 		return false
 	}
 	files, err := candidates(path)
 	return err == nil && slices.ContainsFunc(files, func(file string) bool { return isYAML(file) || isJSON(file) })
+}
+
+// isDataset reports whether a file holds SWE-bench instances.
+func isDataset(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(text.ReplacingReader(file), 16<<20)) // a folder has no content
+	return isJSON(path) && (bytes.Contains(start, []byte(`"instance_id"`)) || bytes.Contains(start, []byte(`"FAIL_TO_PASS"`)))
 }
 
 // Pack stores the assignment's files. The same files give the same Assignment,

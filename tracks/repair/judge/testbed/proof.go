@@ -1,0 +1,83 @@
+package testbed
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/scoreline/scoreline/internal/evaluator/witness"
+	"github.com/scoreline/scoreline/tracks/repair/testlog"
+)
+
+// proof is how well the witness bears out what a log says of a test. A patch needs as much as the gold program has.
+type proof uint8
+
+const (
+	// byFunction means that a test of the same function ended so. Some log formats garble a test's parameters.
+	byFunction proof = 1 << iota
+	byName
+	// outermost means that the runner was not started by another Python process, such as the program's.
+	outermost
+)
+
+func (p proof) covers(other proof) bool { return p&other == other }
+
+// sighting is how a test ended in one runner.
+type sighting struct {
+	status witness.Status
+	proof  proof
+}
+
+// sightings are indexed by each name that a log may give a test.
+type sightings map[string][]sighting
+
+func index(record witness.Record) sightings {
+	all := sightings{}
+	for _, runner := range record.Runners {
+		where := outermost
+		if runner.Inside {
+			where = 0
+		}
+		for _, test := range runner.Tests {
+			if test.Problem {
+				continue
+			}
+			id := strings.ReplaceAll(test.ID, "::()", "")
+			word, _, _ := strings.Cut(id, " ")
+			for name, how := range map[string]proof{functionOf(id): byFunction, word: byFunction | byName, id: byFunction | byName} {
+				all[name] = append(all[name], sighting{test.Status, how | where})
+			}
+		}
+	}
+	return all
+}
+
+// functionOf ends in a bracket, so that it is no test's own name.
+func functionOf(id string) string {
+	function, _, _ := strings.Cut(id, "[")
+	return function + "[]["
+}
+
+// unittestName is how unittest prints a test. From Python 3.11 the brackets hold the method too.
+var unittestName = regexp.MustCompile(`^(\w+) \(([\w.]+)\)$`)
+
+// proves looks for a sighting that agrees with the log. For a test that failed there, any will do.
+func (all sightings) proves(o testlog.Outcome) (p proof) {
+	name := strings.ReplaceAll(o.Test, "::()", "")
+	if m := unittestName.FindStringSubmatch(name); m != nil {
+		name = strings.TrimSuffix(m[2], "."+m[1]) + "." + m[1]
+	}
+	agrees := func(s sighting) bool {
+		return !o.OK || !s.status.Failed() && (s.status != witness.Skip || o.Status == testlog.Skipped)
+	}
+	for _, key := range []string{name, functionOf(name)} {
+		for _, s := range all[key] {
+			if agrees(s) && s.proof > p {
+				p = s.proof
+			}
+		}
+		if len(all[key]) > 0 {
+			break
+		}
+	}
+	return p
+}
