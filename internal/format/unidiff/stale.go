@@ -149,8 +149,8 @@ func (e *editor) findFuzzy(h hunk, side []string, guess, done, fuzz int) (at int
 	case skipLast < 0:
 		return last, last >= done && fits(last)
 	}
-	guess = min(guess, max(last, 0))
 	if guess >= done {
+		guess = min(guess, last)
 		return e.nearest(guess, max(last-guess, guess-done), func(at int) bool { return at >= done && fits(at) })
 	}
 	// For a guess among the finished lines, patch starts as far before it as those reach after it.
