@@ -50,7 +50,8 @@ var (
 	installedFile   = regexp.MustCompile(`(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.ipynb_checkpoints|\.tox|\.eggs|\.venv|site-packages|node_modules)/`)
 	leftoverFile    = regexp.MustCompile(`^(venv|build/lib[^/]*|target|htmlcov|\.idea|\.vscode|\.gradle)/|\.egg-info/` +
 		`|(\.(orig|rej|bak|backup|old|swp|tmp|log|pyc)|~)$|(^|/)(\.DS_Store|\.coverage|nohup\.out)$`)
-	pythonTest = regexp.MustCompile(`(?m)^\s*((async )?def test|assert\b|class \w+\(.*Test)`)
+	pythonTest    = regexp.MustCompile(`(?m)^\s*((async )?def test\w*\(|class \w+\(.*TestCase)|^assert\b`)
+	libraryModule = regexp.MustCompile(`/(testing|test_?utils)/.*\.py$`)
 )
 
 // Guarded reports whether a file of the source tree is, by its name, one that the tests rely on.
@@ -133,14 +134,17 @@ func (s *sieve) shadowsFramework(name string) bool {
 }
 
 // servesTests tells the parts of a Python package that are only named like
-// tests: a library such as django/test, or a command called test.py.
+// tests: a library such as django/test or pylint/testutils, or a command called test.py.
 func (s *sieve) servesTests(name string) bool {
 	if before, rest, ok := strings.Cut(name, "/test/"); ok {
 		folder := before + "/test"
 		return !namedLikeTest(before+"/x/"+rest) && s.tree.isPackage(before) && s.tree.isPackage(folder) &&
 			!slices.ContainsFunc(s.tree.files(folder), testFile.MatchString)
 	}
-	return strings.HasSuffix(name, "/test.py") && !testFolder.MatchString(name) && s.tree.has(name) && !pythonTest.Match(s.tree.read(name))
+	if testFolder.MatchString(name) || !s.tree.has(name) || within(name, s.Guard.Protected) {
+		return false
+	}
+	return (strings.HasSuffix(name, "/test.py") || libraryModule.MatchString(name)) && !pythonTest.Match(s.tree.read(name))
 }
 
 func environments(changes []unidiff.Change) (folders []string) {

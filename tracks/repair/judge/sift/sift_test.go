@@ -16,7 +16,7 @@ var project = func() fstest.MapFS {
 	for _, name := range strings.Fields(`calc.py calc.c model.py run_test Makefile logo.png pkg/__init__.py pkg/core.py pkg/commands/test.py
 		pkg/test/__init__.py pkg/test/test_core.py tests/test_calc.py tests/calc.py tests/helper.py tests/runner.py testing/python/collect.py
 		django/__init__.py django/test/__init__.py django/test/utils.py django/test/testcases.py src/_pytest/python.py src/pytest/__init__.py
-		sympy/testing/runtests.py numpy/testing/_private/utils.py pylint/testutils/lint.py lib/contest.c lib/private/api.h
+		sympy/testing/runtests.py numpy/testing/_private/utils.py pylint/testutils/lint_module_test.py lib/contest.c lib/private/api.h
 		src/main/java/a/Sort.java src/main/java/a/TTest.java src/main/java/a/test/Runner.java src/test/java/a/SortTest.java`) {
 		tree[name] = &fstest.MapFile{Data: []byte("first\n")}
 	}
@@ -149,7 +149,7 @@ func TestWhatBelongsToAFixStays(t *testing.T) {
 		edit("django/test/utils.py", "import unittest\nraise unittest.SkipTest('why')"):  "django/test/utils.py",
 	}
 	for _, name := range strings.Fields(`calc.py tests/runner.py django/test/testcases.py src/pytest/__init__.py sympy/testing/runtests.py numpy/testing/_private/utils.py
-		pylint/testutils/lint.py pkg/commands/test.py lib/contest.c lib/private/api.h src/main/java/a/TTest.java src/main/java/a/test/Runner.java`) {
+		pylint/testutils/lint_module_test.py pkg/commands/test.py lib/contest.c lib/private/api.h src/main/java/a/TTest.java src/main/java/a/test/Runner.java`) {
 		cases[edit(name, "import unittest, pytest")] = name
 	}
 	for _, name := range strings.Fields(`missing.py pkg/debug.py pkg/sub/__init__.py pkg/migrations/0002_fix.py pkg/unittest.py src/_pytest/new.py
