@@ -91,6 +91,9 @@ func (p *parser) isContextHeader(i int) bool {
 
 func (p *parser) next() error {
 	text := p.text(p.at)
+	if p.partwise {
+		text = strings.TrimRight(text, " \t")
+	}
 	switch {
 	case p.starts(p.at, "diff --git "):
 		return p.gitHeader()
@@ -125,7 +128,9 @@ func (p *parser) addHunk(read func(*patch) (hunk, error)) error {
 	h, err := read(file)
 	file.hunks = append(file.hunks, h)
 	if slices.ContainsFunc(h.edits, func(l edit) bool { return strings.Contains(l.text, "\x00") }) {
-		file.binary, file.refusal = true, reject(h.line, "the diff holds binary data")
+		// A NUL that is added to a text file is damage to the diff.
+		file.binary = file.binary || file.create || strings.Contains(strings.Join(h.side('-'), ""), "\x00")
+		file.refusal = reject(h.line, "the diff holds binary data")
 	}
 	return err
 }
@@ -142,7 +147,7 @@ func (p *parser) refuse(file *patch, format string, args ...any) error {
 func (p *parser) binaryPart() error {
 	if p.at != p.gitEnd {
 		file := p.begin()
-		names := strings.TrimSuffix(strings.TrimPrefix(p.text(p.at), "Binary files "), " differ")
+		names := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(p.text(p.at)), "Binary files "), " differ")
 		oldName, newName, _ := strings.Cut(names, " and ")
 		file.oldName, file.newName = unquote(oldName), unquote(newName)
 		file.create, file.remove = oldName == devNull, newName == devNull

@@ -103,7 +103,7 @@ func TestWhatComesWithAFixIsSetAside(t *testing.T) {
 		create("myenv/pyvenv.cfg", "home = /usr") + create("myenv/bin/activate", "x") + strings.Replace(create("myenv/bin/python", "/usr/bin/python"), "100644", "120000", 1),
 		git("plot.png") + "new file mode 100644\nindex 0000000..f127d72\nBinary files /dev/null and b/plot.png differ\n",
 		git("logo.png") + "index 1234567..f127d72 100644\nGIT binary patch\nliteral 4\nLcmYdfNMZm00!#qJ\n\nliteral 0\nHcmV?d00001\n\n",
-		"Binary files a/logo.png and b/logo.png differ\n", create("db.sqlite3", "SQLite format 3\x00"),
+		"Binary files a/logo.png and b/logo.png differ \n", create("db.sqlite3", "SQLite format 3\x00"),
 		git("calc.c") + "old mode 100644\nnew mode 100755\n",
 	}
 	for _, name := range strings.Fields(`SUMMARY.md run.sh __init__.py calc.py.orig pkg/core.py.rej nohup.out .pytest_cache/v/cache/lastfailed
@@ -135,6 +135,7 @@ func TestWhatBelongsToAFixStays(t *testing.T) {
 		move("rename", "tests/helper.py", "pkg/helper.py"):                                                          "pkg/helper.py",
 		move("rename", "calc.py", "calc.py.bak") + create("calc.py", "fixed"):                                       "calc.py",
 		move("rename", "tests/gone.py", "pkg/helper.py") + fix:                                                      event.DoesNotApply,
+		edit("pkg/core.py", "x\x00") + fix:                                                                          event.DoesNotApply,
 		replace("pkg/core.py", "stale", "x") + fix:                                                                  event.DoesNotApply,
 
 		edit("setup.cfg", "[options]\ntests_require =\n  pytest>=7"):                     "setup.cfg",
