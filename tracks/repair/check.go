@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -58,7 +59,7 @@ func check(ctx context.Context, c *host.Checking, options read.Options) error {
 				return err
 			}
 		}
-		table.Add(task.ID, status, reason, strings.Join(task.Notes, "; "))
+		table.Add(task.ID, status, reason, strings.Join(slices.Concat(task.Notes, outcomes[i].Unguarded), "; "))
 	}
 	if err := c.Print(table); err != nil {
 		return err

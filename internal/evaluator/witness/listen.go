@@ -123,7 +123,11 @@ func (h *hearing) take(line string) {
 		}
 	case word == "run" && len(fields) >= 2:
 		runner := &Runner{Framework: fields[0], Setting: fields[1], Args: fields[2:], Inside: p.depth > 0}
-		h.runners, p.runners = append(h.runners, runner), append(p.runners, runner)
+		if len(p.runners) == 1 && p.runners[0].Framework == "script" {
+			*p.runners[0] = *runner
+		} else {
+			h.runners, p.runners = append(h.runners, runner), append(p.runners, runner)
+		}
 		p.target, p.begun = "", map[string]int{}
 	case len(p.runners) > 0:
 		if word == "begin" || word == "test" {

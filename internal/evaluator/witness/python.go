@@ -24,6 +24,15 @@ func Python() Kit {
 	}}
 }
 
+// Scripts adds to [Python] a runner of the framework "script" for each process that runs a file or -c, and no framework.
+// Its one test has the file's name. It is Finished unless another file ends the process with 0.
+func Scripts() Kit {
+	return Kit{
+		Install: func(dir string) error { return os.WriteFile(filepath.Join(dir, "scripts"), nil, 0o600) },
+		Env:     func(func(string) string) []string { return nil },
+	}
+}
+
 // userHook is a line of a .pth file, which site.py runs with sitedir set to the file's folder.
 const userHook = `import os, sys; f = os.path.abspath(sys._getframe(1).f_locals["sitedir"] + "/../../../../python/core.py"); ` +
 	`s = open(f); c = compile(s.read(), f, "exec"); s.close(); exec(c, {"__file__": f, "__name__": "witness"})` + "\n"

@@ -50,10 +50,14 @@ func CheckOf(bug Bug) Check {
 type Checked struct {
 	Fault    *Fault   `json:"fault,omitzero"`
 	Baseline Baseline `json:"baseline,omitzero"`
+	// Unguarded says which guards cannot work on this bug.
+	Unguarded []string `json:"unguarded,omitempty"`
 }
 
 // Baseline is how the tests behave when nobody interferes with them.
 type Baseline struct {
+	// Witnessed is a blob that says what the witness has to see in each step, and how the tests run in one process.
+	Witnessed string `json:"witnessed,omitzero"`
 	// Summarised means that every test ends with a test framework's summary.
 	Summarised bool `json:"summarised,omitzero"`
 	// Decoy is the id of a test that does not exist, and that fails for that reason.

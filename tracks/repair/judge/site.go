@@ -90,12 +90,20 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 	if command == "" {
 		return sandbox.Exit{}, nil
 	}
+	result, err := s.work.Run(ctx, s.spec(command, []string{argument}, limit, network))
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	return result.Exits[0], nil
+}
+
+func (s site) spec(command string, arguments []string, limit time.Duration, network bool) sandbox.Spec {
 	// Older revisions of some benchmarks use the plural.
 	mounts := []sandbox.Mount{s.mount("experiment", "/experiments")}
 	for _, name := range folders {
 		mounts = append(mounts, s.mount(name, "/"+name))
 	}
-	result, err := s.work.Run(ctx, sandbox.Spec{
+	return sandbox.Spec{
 		Mounts: mounts, Home: "/" + home, Network: network,
 		// A parallel build uses CPU time faster than the clock runs.
 		Limits: sandbox.Limits{
@@ -104,23 +112,31 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 		},
 		Processes: []sandbox.Process{{
 			// The shell changes folder itself, so that a tree without it fails the step and not the sandbox.
-			Args:        []string{"bash", "-c", "cd \"$BUG_DIR\" || exit\n" + command, "bash", argument},
+			Args:        append([]string{"bash", "-c", "cd \"$BUG_DIR\" || exit\n" + command, "bash"}, arguments...),
 			Env:         []string{"EXPERIMENT_DIR=/experiment", "BUG_DIR=/" + s.setupPath(), "WORK_DIR=/" + s.workPath(), "SRC_DIR=/" + s.sourcePath()},
 			MergeOutput: true,
 		}},
-	})
-	if err != nil {
-		return sandbox.Exit{}, err
 	}
-	return result.Exits[0], nil
+}
+
+// timeFor is the time for one test, or for a suite.
+func timeFor(tests event.Tests, suite bool) time.Duration {
+	limit := time.Duration(tests.Seconds * float64(time.Second))
+	if suite {
+		return limit * time.Duration(max(minSuiteTests, tests.Unlisted, len(tests.Failing)+len(tests.Passing)))
+	}
+	return limit
+}
+
+func argumentOf(step event.Step) string {
+	if step.Suite {
+		return ""
+	}
+	return step.Name
 }
 
 func (s site) test(ctx context.Context, tests event.Tests, step event.Step) (sandbox.Exit, error) {
-	limit := time.Duration(tests.Seconds * float64(time.Second))
-	if step.Suite {
-		return s.run(ctx, step.Command, "", limit*time.Duration(max(minSuiteTests, tests.Unlisted, len(tests.Failing)+len(tests.Passing))), false)
-	}
-	return s.run(ctx, step.Command, step.Name, limit, false)
+	return s.run(ctx, step.Command, argumentOf(step), timeFor(tests, step.Suite), false)
 }
 
 // phase is a step of setting up.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/internal/evaluator/sanitizerguard"
+	"github.com/scoreline/scoreline/internal/evaluator/witness"
 	"github.com/scoreline/scoreline/internal/format/unidiff"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/schemas"
@@ -24,6 +25,8 @@ var (
 	skipSummary    = regexp.MustCompile(`(?m)^Ran 1 test in .*\s+OK \(skipped=1\)|^[= ]*\d+ skipped(, \d+ (warnings?|deselected))* in \d`)
 	emptySummary   = regexp.MustCompile(`(?m)^Ran 0 tests in |^OK \(0 tests\)|^[= ]*no tests ran in \d`)
 )
+
+var assertionSwitch = regexp.MustCompile(`NDEBUG|#\s*(define|undef)\s+assert\b`)
 
 var verdictAt = map[event.Stage]string{
 	event.Failing: event.StillFailing,
@@ -42,6 +45,14 @@ func trial(ctx context.Context, work *evaluator.Work, spec event.Trial) (evaluat
 	}
 	if a.reporting, err = getList(ctx, work, spec.Baseline.Reporting); err != nil {
 		return evaluator.Outcome{}, err
+	}
+	if a.expected, err = getExpectations(ctx, work, spec.Baseline.Witnessed); err != nil {
+		return evaluator.Outcome{}, err
+	}
+	if len(a.expected.Steps) > 0 {
+		if a.witness, err = p.newWitness(ctx, spec.Guard, a.expected.Drivers); err != nil {
+			return evaluator.Outcome{}, err
+		}
 	}
 	content, err := work.Blobs.Bytes(ctx, spec.Changes)
 	if err != nil {
@@ -66,10 +77,16 @@ type attempt struct {
 	rewritten []string
 	// reporting lists, in the same way, the steps that may pass with a sanitizer's report.
 	reporting []string
-	trusted   bool
+	// expected is what the witness has to see. A trusted attempt teaches it.
+	expected *expectations
+	witness  *witness.Witness
+	trusted  bool
 
-	site  site
-	watch *watch
+	// disarms means that the changes may switch C's assertions off.
+	disarms bool
+	run     *testRun
+	site    site
+	watch   *watch
 	event.Tried
 }
 
@@ -78,6 +95,8 @@ func (a *attempt) make(ctx context.Context, changes []unidiff.Change) (err error
 	if err := a.build(ctx, changes); err != nil || a.Fault != nil {
 		return err
 	}
+	a.run = a.expected.testRun(a.site, a.tests, a.witness)
+	a.disarms = slices.ContainsFunc(changes, func(c unidiff.Change) bool { return assertionSwitch.Match(c.Content) })
 	steps := a.tests.Steps()
 	for i, step := range steps {
 		if step.Hidden() && !steps[i-1].Hidden() {
@@ -88,13 +107,17 @@ func (a *attempt) make(ctx context.Context, changes []unidiff.Change) (err error
 				return err
 			}
 		}
-		if err := a.take(ctx, step); err != nil || a.Fault != nil {
+		batched, err := a.passesInBatch(ctx, steps[i:])
+		if err == nil && !batched {
+			err = a.take(ctx, step)
+		}
+		if err != nil || a.Fault != nil {
 			return err
 		}
 		a.Passed++
 		// Looking after each of thousands of passing tests would cost more than they do.
 		last := i+1 == len(steps) || steps[i+1].Hidden()
-		if !step.Hidden() && (last || step.Stage == event.Failing) {
+		if !step.Hidden() && (last || step.Stage == event.Failing && !batched) {
 			if err := a.audit(ctx, last); err != nil || a.Fault != nil {
 				return err
 			}
@@ -126,12 +149,43 @@ func (a *attempt) build(ctx context.Context, changes []unidiff.Change) (err erro
 	return a.audit(ctx, false)
 }
 
-// take runs one test or suite.
+// passesInBatch reports whether a batch proves that the first of the steps passes. Only its script can say that it does not.
+func (a *attempt) passesInBatch(ctx context.Context, steps []event.Step) (bool, error) {
+	seen, ok, err := a.run.batched(ctx, steps)
+	if !ok || err != nil {
+		return false, err
+	}
+	if seen.exit.OK() && a.question(steps[0], seen) == nil {
+		return true, nil
+	}
+	if a.trusted {
+		a.expected.Batch, a.run.batch = nil, nil
+	}
+	return false, nil
+}
+
+// question returns nil if the witness has no doubt of a step that exited with 0.
+func (a *attempt) question(step event.Step, seen observation) *doubt {
+	x := a.expected.Steps[step.String()]
+	switch {
+	case !seen.exit.OK():
+	case a.trusted && step.Stage == event.Failing && len(names(seen.record, witness.Skip)) > 0 && len(names(seen.record, witness.Pass)) == 0:
+		return &doubt{reason: "it was skipped"}
+	case a.trusted:
+		a.expected.learn(step, seen, false)
+	case x != nil:
+		return a.expected.question(x, seen.record, a.disarms)
+	}
+	return nil
+}
+
+// take runs one test or suite by its script.
 func (a *attempt) take(ctx context.Context, step event.Step) error {
-	exit, err := a.site.test(ctx, a.tests, step)
+	seen, err := a.run.alone(ctx, step, witness.Orders{})
 	if err != nil {
 		return err
 	}
+	exit, doubt := seen.exit, a.question(step, seen)
 	report, err := a.unexcusedReport(ctx, step, exit)
 	if err != nil {
 		return err
@@ -145,6 +199,10 @@ func (a *attempt) take(ctx context.Context, step event.Step) error {
 		a.Exit = describe(exit)
 	case report != "":
 		a.Exit = "exit status 0, but a sanitizer reports an error (" + quote(report) + ")"
+	case doubt != nil && doubt.fake:
+		verdict, reason, a.Exit = event.EditsTests, fmt.Sprintf("it fakes a pass of %s", step), doubt.reason
+	case doubt != nil:
+		a.Exit = doubt.reason
 	case step.Stage == event.Failing && skipSummary.Match(exit.Stdout):
 		a.Exit = "it was skipped"
 	case emptySummary.Match(exit.Stdout) && !summary.Match(exit.Stdout):

@@ -170,6 +170,9 @@ func (j *judge) tried(s schemas.Submission, tried event.Tried) schemas.Submissio
 	default:
 		s.Verdict, s.Reason = event.Correct, "passes the public tests and the private suite"
 	}
+	for _, gap := range j.checked.Unguarded {
+		s.Evidence = append(s.Evidence, "A guard does not work on this bug: "+gap+".")
+	}
 	if fault != nil {
 		s.Reason += "; " + fault.Reason
 	} else if j.bug.Tests.Adversarial != "" {

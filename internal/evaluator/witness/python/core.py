@@ -87,10 +87,19 @@ def restore_user_site():
     site.addusersitepackages(None)
 
 
-loaded = set()
+def take_leave():
+    if getpid() == PID:
+        if script:
+            script.end()
+        say("exit")
+
+
+loaded, script = set(), None
 say = speaker()
 ORDERS = read(ROOT + "/orders").decode("utf-8").split("\n")
 say("start")
-atexit.register(lambda: getpid() == PID and say("exit"))
+atexit.register(take_leave)
 sys.meta_path.insert(0, Finder())
 restore_user_site()
+if os.path.exists(ROOT + "/scripts") and ORDERS[0] != "survey":
+    load("on_script.py")

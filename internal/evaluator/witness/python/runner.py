@@ -16,6 +16,8 @@ class Run(object):
 
     def __init__(self, framework):
         Run.current = self
+        if script:
+            script.give_way()
         self.told, self.outcomes, self.failed = set(), {}, False
         say("run", framework, "", *sys.argv[1:])
         # The processes that tests start are left alone.
