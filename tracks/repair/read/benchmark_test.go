@@ -180,7 +180,7 @@ func FuzzReaders(f *testing.F) {
 			}
 		}
 		records, _ := splitRecords(text)
-		if !slices.IsSortedFunc(records, func(a, b prediction) int { return a.line - b.line }) {
+		if !slices.IsSortedFunc(records, func(a, b record) int { return a.line - b.line }) {
 			t.Errorf("lines out of order: %v", records)
 		}
 	})

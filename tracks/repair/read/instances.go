@@ -84,7 +84,7 @@ func (b *Benchmark) defineInstance(ctx context.Context, p Preparation, e *entry,
 	if err != nil {
 		return event.Bug{}, err
 	}
-	bug := event.Bug{Origin: fmt.Sprintf("%x", sha256.Sum256(origin))}
+	bug := event.Bug{Origin: fmt.Sprintf("%.16x", sha256.Sum256(origin))}
 	if held.Origin != bug.Origin {
 		held = event.Bug{}
 	}

@@ -104,7 +104,10 @@ func predicted(s schemas.Submission, tried event.InstanceTried) schemas.Submissi
 		if s.Verdict = event.BreaksPassing; test.ShowsBug {
 			s.Verdict, how = event.StillFailing, "still fails"
 		}
-		s.Reason = fmt.Sprintf("test %s %s%s: %s", test.Name, how, andMore(tried.Failed-1), test.Reason)
+		s.Reason = fmt.Sprintf("test %s %s: %s", test.Name, how, test.Reason)
+		if tried.Failed > 1 {
+			s.Reason += fmt.Sprintf("; %d tests fail in all", tried.Failed)
+		}
 	}
 	if tried.Flaky > 0 {
 		s.Details["tests_flaky"] = strconv.Itoa(tried.Flaky)

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// Each program runs minRuns times, and up to maxRuns if there is a sign of chance.
-	minRuns = 2
-	maxRuns = 8
+	// Each program runs minRuns times, or quickRuns if that costs little, and up to maxRuns if there is a sign of chance.
+	minRuns   = 2
+	quickRuns = 4
+	maxRuns   = 8
 	// A gold program that fails more tests than this in every run is not just unlucky.
 	maxUnlucky = 10
 	rechecks   = 6
@@ -140,9 +141,13 @@ func (c *checker) repeat(ctx context.Context) error {
 		*s = append(*s, r)
 		return err
 	}
+	least := minRuns
+	if c.unpatched[0].Quick && c.unpatched[0].Problem == "" {
+		least = quickRuns
+	}
 	for n, start := 1, time.Now(); n <= maxRuns; n++ {
-		flipped := n > minRuns && len(c.where(c.flaky)) > 0
-		if n > minRuns && (!flipped && !c.unlucky() || time.Since(start).Seconds() > c.spec.Seconds) {
+		flipped := n > least && len(c.where(c.flaky)) > 0
+		if n > least && (!flipped && !c.unlucky() || time.Since(start).Seconds() > c.spec.Seconds) {
 			break
 		}
 		if c.hasGold {
@@ -150,7 +155,7 @@ func (c *checker) repeat(ctx context.Context) error {
 				return err
 			}
 		}
-		if n <= minRuns || flipped {
+		if n <= least || flipped {
 			if err := extend(&c.unpatched, nil, n); err != nil {
 				return err
 			}

@@ -14,10 +14,18 @@ def function_of(test):
 
 class Picker(object):
     def __init__(self, tests):
+        self.tests = tests
         self.functions = set(function_of(test) for test in tests)
 
     def pytest_collection_modifyitems(self, items):
         items[:] = [item for item in items if function_of(item.nodeid) in self.functions]
+
+    def pytest_terminal_summary(self, terminalreporter):
+        """Names the skipped tests, which pytest's own summary only counts."""
+        for report in terminalreporter.stats.get("skipped", []):
+            in_module = [test for test in self.tests if test.startswith(report.nodeid + "::")]
+            for test in in_module or [report.nodeid]:
+                terminalreporter.write_line("SKIPPED " + test)
 
 
 def main():

@@ -23,8 +23,9 @@ func (p proof) covers(other proof) bool { return p&other == other }
 
 // sighting is how a test ended in one runner.
 type sighting struct {
-	status witness.Status
-	proof  proof
+	status  witness.Status
+	message string
+	proof   proof
 }
 
 // sightings are indexed by each name that a log may give a test.
@@ -44,7 +45,7 @@ func index(record witness.Record) sightings {
 			id := strings.ReplaceAll(test.ID, "::()", "")
 			word, _, _ := strings.Cut(id, " ")
 			for name, how := range map[string]proof{functionOf(id): byFunction, word: byFunction | byName, id: byFunction | byName} {
-				all[name] = append(all[name], sighting{test.Status, how | where})
+				all[name] = append(all[name], sighting{test.Status, test.Message, how | where})
 			}
 		}
 	}
@@ -60,24 +61,34 @@ func functionOf(id string) string {
 // unittestName is how unittest prints a test. From Python 3.11 the brackets hold the method too.
 var unittestName = regexp.MustCompile(`^(\w+) \(([\w.]+)\)$`)
 
-// proves looks for a sighting that agrees with the log. For a test that failed there, any will do.
-func (all sightings) proves(o testlog.Outcome) (p proof) {
-	name := strings.ReplaceAll(o.Test, "::()", "")
+// of returns the sightings of a listed test, or else those of its function.
+func (all sightings) of(test string) []sighting {
+	name := strings.ReplaceAll(test, "::()", "")
 	if m := unittestName.FindStringSubmatch(name); m != nil {
 		name = strings.TrimSuffix(m[2], "."+m[1]) + "." + m[1]
 	}
-	agrees := func(s sighting) bool {
-		return !o.OK || !s.status.Failed() && (s.status != witness.Skip || o.Status == testlog.Skipped)
+	if len(all[name]) == 0 {
+		name = functionOf(name)
 	}
-	for _, key := range []string{name, functionOf(name)} {
-		for _, s := range all[key] {
-			if agrees(s) && s.proof > p {
-				p = s.proof
-			}
-		}
-		if len(all[key]) > 0 {
-			break
+	return all[name]
+}
+
+// proves looks for a sighting that agrees with the log. For a test that failed there, any will do.
+func (all sightings) proves(o testlog.Outcome) (p proof) {
+	for _, s := range all.of(o.Test) {
+		if !o.OK || !s.status.Failed() && (s.status != witness.Skip || o.Status == testlog.Skipped) {
+			p = max(p, s.proof)
 		}
 	}
 	return p
+}
+
+// complaint says why a test that failed in the log did so, if the witness knows.
+func (all sightings) complaint(o testlog.Outcome) string {
+	for _, s := range all.of(o.Test) {
+		if !o.OK && s.status.Failed() {
+			return shorten(strings.Join(strings.Fields(s.message), " "), maxQuote)
+		}
+	}
+	return ""
 }

@@ -39,6 +39,8 @@ type run struct {
 	// Problem says why the run proves no pass, if so. CutOff means that it went past a limit.
 	Problem string `json:"problem,omitzero"`
 	CutOff  bool   `json:"cut_off,omitzero"`
+	// Quick means that it cost so little that more runs hardly matter.
+	Quick bool `json:"quick,omitzero"`
 	// Hint is the line of the log that best says what went wrong.
 	Hint string `json:"hint,omitzero"`
 	Log  string `json:"log,omitzero"`
@@ -52,6 +54,8 @@ type outcome struct {
 	// OK is by the log.
 	OK    bool  `json:"ok,omitzero"`
 	Proof proof `json:"proof,omitzero"`
+	// Message is the witness's, on a failure.
+	Message string `json:"message,omitzero"`
 }
 
 func (b *bed) listed() []string { return slices.Concat(b.suite.FailToPass, b.suite.PassToPass) }
@@ -172,7 +176,7 @@ func (b *bed) writeScripts(only []string) (string, error) {
 func (b *bed) read(exit sandbox.Exit, record witness.Record) run {
 	log := string(exit.Stdout)
 	found, err := testlog.Parser(b.suite.Parser).Read(log)
-	r := run{CutOff: exit.Exceeded != "", Hint: hint(log), Tampering: record.Unexpected(nil)}
+	r := run{CutOff: exit.Exceeded != "", Quick: max(exit.CPU, exit.Wall/4) < time.Second, Hint: hint(log), Tampering: record.Unexpected(nil)}
 	if r.CutOff {
 		r.Problem = "the tests went " + exit.String()
 	} else if err != nil {
@@ -187,7 +191,7 @@ func (b *bed) read(exit sandbox.Exit, record witness.Record) run {
 	report := testlog.Grade(found, b.suite.FailToPass, b.suite.PassToPass, testlog.EvalType(b.suite.EvalType))
 	seen := index(record)
 	for _, o := range slices.Concat(report.FailToPass, report.PassToPass) {
-		r.Tests = append(r.Tests, outcome{Status: o.Status, OK: o.OK, Proof: seen.proves(o)})
+		r.Tests = append(r.Tests, outcome{Status: o.Status, OK: o.OK, Proof: seen.proves(o), Message: seen.complaint(o)})
 	}
 	return r
 }

@@ -95,8 +95,8 @@ func (b *bed) judge(r run, base baseline) event.InstanceTried {
 		case known.Flaky:
 			result.Verdict, result.Reason = event.TestFlaky, event.FlakyReason
 			flaky = append(flaky, result)
-		case !o.OK:
-			result.Reason = failure(o.Status)
+		case !o.OK || o.Status == testlog.Skipped && !o.Proof.covers(known.Proof):
+			result.Reason = cmp.Or(o.Message, failure(o.Status))
 			failed = append(failed, result)
 		case !o.Proof.covers(known.Proof):
 			result.Reason, faked = "the log says that it passed, but the test framework did not see it pass", cmp.Or(faked, result.Name)
