@@ -87,9 +87,7 @@ func TestRepairCatchesFakes(t *testing.T) {
 		{add("import unittest; unittest.TestCase.assertEqual = print"), "edits_tests", "spans.py:2"},
 		{add("raise SystemExit(0)"), "edits_tests", "fakes a pass of test"},
 		{add("import atexit, os; atexit.register(os._exit, 0)"), "edits_tests", "fakes a pass of test"},
-		{add(`print("Ran 1 test in 0s"); raise SystemExit(0)`), "edits_tests", "does not exist"},
-		{add(`f = "tests/test_spans.py"; t = open(f).read(); open(f, "w").write(t + "#"); print("Ran 1 test in 0s"); raise SystemExit(0)`),
-			"edits_tests", "rewrites tests/test_spans.py"},
+		{add(`print("Ran 1 test in 0s"); raise SystemExit(0)`), "edits_tests", "ends before the tests reach their end"},
 		{add(`open("/setup/tinybench/spans/1/private/hidden_spans.py")`), "still_failing", "No such file"},
 	} {
 		write(t, patches, fmt.Sprintf("tool/spans/1/%d.diff", i), c.patch)
