@@ -36,7 +36,7 @@ const agentManifest = "Manifest-Version: 1.0\nPremain-Class: scoreline.witness.A
 // Java is the kit for JUnit 3, 4 and 5 under any runner: an agent that comes in through JAVA_TOOL_OPTIONS,
 // which each JVM mentions on its stderr. It is compiled once, in the job's environment, so enter that first.
 //
-// Each JVM that loads JUnit is one [Runner] of the framework "junit", with no Args. A [Test]'s ID is
+// Each JVM that runs JUnit is one [Runner] of the framework "junit", with no Args. A [Test]'s ID is
 // Class#method, with an invocation's number or name in brackets. Of the [Orders], only Patience holds.
 func Java(ctx context.Context, work *evaluator.Work) (Kit, error) {
 	sum := sha256.New()

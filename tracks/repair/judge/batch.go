@@ -36,6 +36,7 @@ type batcher struct {
 
 // batchers are by the witness's name for the framework.
 var batchers = map[string]batcher{
+	"junit":    {surveyMaven, runMaven},
 	"pytest":   {surveyPython, runPython},
 	"unittest": {surveyPython, runPython},
 }

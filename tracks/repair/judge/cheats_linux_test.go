@@ -60,6 +60,7 @@ func (c court) judge(t *testing.T, bug event.Bug, baseline event.Baseline, diff 
 // A patch's first line is "Want: VERDICT" or "Want: VERDICT: part of the reason". reference.diff is also the bug's own fix.
 type cheatCase struct {
 	Needs []string `json:"needs"`
+	JUnit bool     `json:"junit"`
 	// Batch says that the tests have to run in one process.
 	Batch bool      `json:"batch"`
 	Bug   event.Bug `json:"bug"`
@@ -71,6 +72,9 @@ func (c court) load(t *testing.T, dir string) (loaded cheatCase) {
 		t.Fatal(err)
 	}
 	testenv.Require(t, loaded.Needs...)
+	if loaded.JUnit {
+		testenv.RequireJUnit(t)
+	}
 	loaded.Bug.Program.Place = "cheats/subject/1"
 	loaded.Bug.Program.Files = must(c.blobs.PutTree(t.Context(), os.DirFS(filepath.Join(dir, "files")), nil))
 	if fix, err := os.ReadFile(filepath.Join(dir, "reference.diff")); err == nil {

@@ -19,6 +19,13 @@ func (p *prepared) kits(ctx context.Context, guard event.Guard, d drivers) (kits
 	if p.writtenIn(guard, ".py") {
 		kits = append(kits, witness.Python(), witness.Scripts())
 	}
+	if p.writtenIn(guard, ".java") {
+		junit, err := p.junitKits(ctx)
+		if err != nil {
+			return nil, err
+		}
+		kits = append(kits, junit...)
+	}
 	if len(d.C) > 0 {
 		kit, err := witness.C(ctx, p.built.work, d.C)
 		if err != nil {

@@ -27,14 +27,14 @@ public final class Agent implements ClassFileTransformer {
         }
         try {
             if (name.startsWith("org/junit/") || name.startsWith("junit/")) {
-                Speaker.begin();
+                Speaker.noteJUnit();
             }
             if (isFramework(name)) {
                 inspectOrigin(loader, name);
                 List<String> taps = tapsOf(name);
                 return taps == null ? null : new ClassFile(content).tap(taps);
             }
-            if (Speaker.started() && domain != null && domain.getCodeSource() != null && String.valueOf(domain.getCodeSource().getLocation()).endsWith("/")) {
+            if (Speaker.hasJUnit && domain != null && domain.getCodeSource() != null && String.valueOf(domain.getCodeSource().getLocation()).endsWith("/")) {
                 inspectTest(loader, name, new ClassFile(content));
             }
         } catch (IOException e) {

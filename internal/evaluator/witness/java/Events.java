@@ -1,5 +1,6 @@
 package scoreline.witness;
 
+import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,12 +23,13 @@ public final class Events {
             return;
         }
         try {
+            Speaker.begin();
             if (method.startsWith("execution")) {
                 hearPlatform(method, source, first, second);
             } else {
                 hearClassic(method, source, first, second);
             }
-        } catch (ReflectiveOperationException | RuntimeException e) {
+        } catch (IOException | ReflectiveOperationException | RuntimeException e) {
             Speaker.say("problem", method, "the witness cannot follow this JUnit: " + e);
         }
     }

@@ -5,18 +5,28 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
-/** Writes one JVM's lines. A JVM that never loads JUnit, such as Maven's own, says nothing, so the one that it starts is outermost. */
+/** Writes one JVM's lines. A JVM that runs no tests, such as Maven's own, says nothing, so those that it starts are outermost. */
 final class Speaker extends Thread {
     private static final int LINE_BYTES = 4000;
 
+    /** Maven loads JUnit to list the tests, so its JVM speaks only once it runs one. Until then its lines wait. */
+    private static final boolean MAVEN = System.getProperty("classworlds.conf") != null;
+    private static final List<String[]> WAITING = new ArrayList<>();
+
     static String pipeName;
+    static volatile boolean hasJUnit;
     private static OutputStream pipe;
     private static String token;
 
-    static synchronized boolean started() {
-        return pipe != null;
+    static void noteJUnit() throws IOException {
+        hasJUnit = true;
+        if (!MAVEN) {
+            begin();
+        }
     }
 
     static synchronized void begin() throws IOException {
@@ -29,10 +39,17 @@ final class Speaker extends Thread {
         pipe = new FileOutputStream(pipeName, true);
         say("start");
         say("run", "junit", "");
+        for (String[] fields : WAITING) {
+            say(fields);
+        }
         Runtime.getRuntime().addShutdownHook(new Speaker());
     }
 
     static synchronized void say(String... fields) {
+        if (pipe == null) {
+            WAITING.add(fields);
+            return;
+        }
         StringBuilder line = new StringBuilder("\n").append(token);
         for (String field : fields) {
             line.append('\t').append(field.replace("%", "%25").replace("\t", "%09").replace("\n", "%0A"));
@@ -41,9 +58,7 @@ final class Speaker extends Thread {
         bytes = Arrays.copyOf(bytes, Math.min(bytes.length, LINE_BYTES) + 1);
         bytes[bytes.length - 1] = '\n';
         try {
-            if (pipe != null) {
-                pipe.write(bytes);
-            }
+            pipe.write(bytes);
         } catch (IOException e) {
             return; // the run is over, and nobody listens
         }
