@@ -2,8 +2,10 @@ package judge
 
 import (
 	"testing"
+	"time"
 
 	"github.com/scoreline/scoreline/internal/evaluator/witness"
+	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
 func TestForksCountOnlyIfEachRanOneClassToItsEnd(t *testing.T) {
@@ -30,5 +32,14 @@ func TestForksCountOnlyIfEachRanOneClassToItsEnd(t *testing.T) {
 		if parts := split(observation{record: mergeForks(witness.Record{Runners: c.forks}, []string{"p.A", "B"})}); len(parts) != c.parts {
 			t.Errorf("%s: %v", name, parts)
 		}
+	}
+}
+
+func TestOnlyAStarvedMavenIsExcused(t *testing.T) {
+	starved := sandbox.Exit{Code: 124, CPU: 3 * time.Second, Wall: 20 * time.Second}
+	busy := sandbox.Exit{Code: 124, CPU: 20 * time.Second, Wall: 20 * time.Second}
+	hung := witness.Record{Runners: []witness.Runner{{}}}
+	if !starvedMaven(observation{exit: starved}) || starvedMaven(observation{exit: busy}) || starvedMaven(observation{starved, hung}) {
+		t.Error("the wrong runs are excused")
 	}
 }

@@ -2,11 +2,15 @@ package judge
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/witness"
 	"github.com/scoreline/scoreline/tracks/repair/event"
 )
 
@@ -50,6 +54,16 @@ func (c *checker) blameDownloads(ctx context.Context, fault *event.Fault) (*even
 	symptom, _, _ := strings.Cut(fault.Reason, ": exit status") // Maven's last line tells nothing
 	fault.Reason = advice + ". As it is, " + symptom
 	return fault, nil
+}
+
+var errStarvedMaven = fmt.Errorf("%w: the script's own timeout ended Maven while it waited for a CPU; use fewer workers", evaluator.ErrDisturbed)
+
+// starvedMaven reports whether a script's timeout command ended Maven outside any test, with less than one core to itself.
+func starvedMaven(seen observation) bool {
+	const timedOut = 124
+	inTest := slices.ContainsFunc(seen.record.Runners, func(r witness.Runner) bool { return !r.Finished })
+	failed := slices.ContainsFunc(seen.record.Tests(), func(t witness.Test) bool { return t.Status.Failed() })
+	return seen.exit.Code == timedOut && seen.exit.CPU < seen.exit.Wall*9/10 && !inTest && !failed
 }
 
 // forgetMirrors removes Maven's notes of where each download came from. Steps without the

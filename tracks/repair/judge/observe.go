@@ -50,7 +50,11 @@ func (r *testRun) alone(ctx context.Context, step event.Step, orders witness.Ord
 		exit, err := r.site.test(ctx, r.tests, step)
 		return observation{exit: exit}, err
 	}
-	return r.observe(ctx, step.Command, []string{argumentOf(step)}, timeFor(r.tests, step.Suite), orders)
+	seen, err := r.observe(ctx, step.Command, []string{argumentOf(step)}, timeFor(r.tests, step.Suite), orders)
+	if err == nil && r.site.program.Fetch != "" && starvedMaven(seen) {
+		err = errStarvedMaven
+	}
+	return seen, err
 }
 
 func (r *testRun) observe(ctx context.Context, command string, arguments []string, limit time.Duration, orders witness.Orders) (observation, error) {
