@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -75,7 +76,7 @@ func (p *prepared) findDrivers(guard event.Guard) (d drivers) {
 		}
 		source, inSource := strings.CutPrefix(name, p.built.sourcePath()+"/")
 		named := slices.ContainsFunc(guard.Sources, func(s string) bool { return path.Base(s) == base })
-		if named || inSource && !sift.Guarded(guard, source) && !driverName.MatchString(base) && !slices.Contains(p.Private, name) {
+		if named || inSource && !sift.Guarded(guard, source) && !slices.Contains(p.Private, name) && !p.looksLikeDriver(name) {
 			own[base] = true
 		}
 		theirs[base] = append(theirs[base], name)
@@ -95,6 +96,11 @@ func (p *prepared) findDrivers(guard event.Guard) (d drivers) {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
 	return d
+}
+
+// looksLikeDriver tells a check.c that asserts from a program's own checker.c.
+func (p *prepared) looksLikeDriver(name string) bool {
+	return driverName.MatchString(path.Base(name)) && bytes.Contains(p.readDeployed(name), []byte("assert"))
 }
 
 // readDeployed gives nothing for a file that the build has removed.
