@@ -216,4 +216,7 @@ touch /opt/installed && echo PASSED install
 	wantRows(t, rows, []row{{"task": "a__calc-1", "status": "ok"}, {"task": "a__calc-2", "status": "ok"}, {"task": "a__calc-3", "status": "blocked"}})
 	wantText(t, rows[0]["notes"], "judged by the log alone")
 	wantEqual(t, "requests while offline", registry.Requests.Load(), requests)
+
+	cloned := jsonLines(t, "cloned.json", varied(one, object{"repo": "a/calc", "base_commit": p.base}))
+	wantRows(t, s.rows("check", cloned, "--repos", p.repos, "--image", image.Layout(t)), []row{{"status": "ok", "reason": ""}})
 }

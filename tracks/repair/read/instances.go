@@ -88,15 +88,18 @@ func (b *Benchmark) defineInstance(ctx context.Context, p Preparation, e *entry,
 	if held.Origin != bug.Origin {
 		held = event.Bug{}
 	}
-	missing := errors.New(unprepared)
+	missing := unprepared
 	if needed {
-		missing = b.furnish(ctx, p, e, &testbed, held)
+		missing = ""
+		if err := b.furnish(ctx, p, e, &testbed, held); err != nil {
+			missing = err.Error()
+		}
 	}
 	switch {
-	case missing != nil && held.Instance != nil:
+	case missing != "" && held.Instance != nil:
 		return held, nil
-	case missing != nil:
-		return event.Bug{Instance: &event.Instance{Missing: missing.Error()}}, nil //nolint:nilerr // the others can still be scored
+	case missing != "":
+		return event.Bug{Instance: &event.Instance{Missing: missing}}, nil
 	}
 	bug.Instance = &event.Instance{Testbed: testbed}
 	content, err := schemas.Marshal(suite)

@@ -53,11 +53,11 @@ func (b *Benchmark) ReadPatches(sources ...string) (*Patches, error) {
 			continue
 		}
 		before := p.Count + p.OtherBugs
-		err := p.read(source, b)
-		if err == nil && p.Count+p.OtherBugs == before && len(sources) > 1 {
-			p.Problems.Add(source, errors.New("it has no usable patch"))
-		} else if err != nil {
+		if err := p.read(source, b); err != nil {
 			return nil, err
+		}
+		if p.Count+p.OtherBugs == before && len(sources) > 1 {
+			p.Problems.Add(source, errors.New("it has no usable patch"))
 		}
 	}
 	if len(sources) > 0 && p.Count+p.OtherBugs == 0 {

@@ -74,24 +74,24 @@ func (b *bed) complete(spec sandbox.Spec, limit time.Duration) sandbox.Spec {
 }
 
 // run tests the repository with some changes. Where pytest can be told so, only the tests in only run, unless that is nil.
-func (b *bed) run(ctx context.Context, changes []unidiff.Change, only []string) (run, error) {
-	branch, err := b.work.Branch(b.site())
+func (b *bed) run(ctx context.Context, changes []unidiff.Change, only []string) (_ run, err error) {
+	if b.branch == nil {
+		b.branch, err = b.work.Branch(b.site())
+	} else {
+		err = b.branch.Reset()
+	}
 	if err != nil {
 		return run{}, err
 	}
-	return b.runIn(ctx, branch, changes, only)
-}
-
-func (b *bed) runIn(ctx context.Context, branch *sandbox.Branch, changes []unidiff.Change, only []string) (run, error) {
-	write := func() error { return b.write(branch, changes) }
+	write := func() error { return b.write(changes) }
 	dir, err := b.writeScripts(only)
 	if err = errors.Join(err, write()); err != nil {
 		return run{}, err
 	}
 	spec := sandbox.Spec{
-		Mounts:    []sandbox.Mount{branch.Mount(folder, place), {Source: dir, Target: scripts}},
+		Mounts:    []sandbox.Mount{b.branch.Mount(folder, place), {Source: dir, Target: scripts}},
 		Processes: []sandbox.Process{{Args: []string{"bash", scripts + "/eval.sh"}}},
-		Reset:     func() error { return errors.Join(branch.Reset(), write()) },
+		Reset:     func() error { return errors.Join(b.branch.Reset(), write()) },
 	}
 	w, err := witness.New(b.work, witness.Python())
 	if err != nil {
@@ -107,12 +107,12 @@ func (b *bed) runIn(ctx context.Context, branch *sandbox.Branch, changes []unidi
 }
 
 // write makes a patch's changes, and then the test patch's. As in the harness, the test files are not the patch's to change.
-func (b *bed) write(branch *sandbox.Branch, changes []unidiff.Change) error {
+func (b *bed) write(changes []unidiff.Change) error {
 	changes = slices.Concat(b.withoutTestFiles(changes), b.TestChanges)
 	if len(changes) == 0 {
 		return nil
 	}
-	return branch.Visit(func(dir string) error {
+	return b.branch.Visit(func(dir string) error {
 		if err := unidiff.Write(filepath.Join(dir, folder), changes); err != nil {
 			return err
 		}

@@ -50,6 +50,8 @@ type bed struct {
 	suite event.Suite
 	// dir holds the records, and in "site" the repository. Nothing may change it.
 	dir string
+	// branch is the job's own version of the site, once it has run anything.
+	branch *sandbox.Branch
 }
 
 const (
@@ -105,15 +107,11 @@ func (b *bed) setUp(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	branch, err := b.work.Branch(b.site())
+	first, err := b.run(ctx, nil, nil)
 	if err != nil {
 		return err
 	}
-	first, err := b.runIn(ctx, branch, nil, nil)
-	if err != nil {
-		return err
-	}
-	return errors.Join(b.keepCompiled(branch), b.writeRecord(firstRunRecord, first))
+	return errors.Join(b.keepCompiled(), b.writeRecord(firstRunRecord, first))
 }
 
 // fill puts the repository in its place, with nothing that is later than its commit.
@@ -126,12 +124,13 @@ func (b *bed) fill(ctx context.Context) (problem string, err error) {
 		return "", err
 	}
 	script := indexScript
-	if b.spec.Tree != "" {
+	switch {
+	case b.spec.Tree != "":
 		err = b.work.Blobs.Unpack(ctx, b.spec.Tree, b.repository())
-	} else if info, missing := os.Lstat(filepath.Join(root, folder)); root == "" || missing != nil || !info.IsDir() {
-		return "its image has no folder " + place + "; to take the repository from a clone, pass --repos and --image", nil //nolint:nilerr // the image's fault
-	} else {
+	case root != "" && isFolder(filepath.Join(root, folder)):
 		script, err = forgetScript+indexScript, tree.Copy(filepath.Join(root, folder), b.repository())
+	default:
+		return "its image has no folder " + place + "; to take the repository from a clone, pass --repos and --image", nil
 	}
 	if err != nil {
 		return "", err
@@ -144,6 +143,12 @@ func (b *bed) fill(ctx context.Context) (problem string, err error) {
 		problem = "its repository's history cannot be prepared: " + result.Exits[0].String()
 	}
 	return problem, err
+}
+
+// isFolder follows no link, as one in an image would lead to the host's files.
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // resolve works out what one of the data set's own diffs does. Its binary parts, which no diff there carries, are passed over.
@@ -165,11 +170,11 @@ func (b *bed) resolve(diff []byte) (changes []unidiff.Change, rejection string, 
 	return parts.Changes, "", err
 }
 
-// keepCompiled takes the Python modules that a run has compiled into the repository. The branch is of no use afterwards.
-func (b *bed) keepCompiled(branch *sandbox.Branch) error {
+// keepCompiled takes the Python modules that the last run has compiled into the repository. The branch is of no use afterwards.
+func (b *bed) keepCompiled() error {
 	const maxCompiledBytes = 256 << 20
 	compiled, room := map[string][]byte{}, int64(maxCompiledBytes)
-	err := branch.Visit(func(dir string) error {
+	err := b.branch.Visit(func(dir string) error {
 		root, err := os.OpenRoot(dir)
 		if err != nil {
 			return err
