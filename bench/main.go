@@ -24,6 +24,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   workers    measure evaluation by two processes and by one
   history    measure queries and scoring in a data folder with a long past
   patches    measure the local evaluator on patches and PoVs
+  swebench   measure what a patch for a SWE-bench instance costs
   lab        measure the grading of a class against valgrind
   live       measure the time from an audit line to a viewer of the leaderboard
   similar    measure the search for copied lab submissions
@@ -39,6 +40,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"workers":     workersCommand,
 	"history":     historyCommand,
 	"patches":     patchesCommand,
+	"swebench":    swebenchCommand,
 	"lab":         labCommand,
 	"live":        liveCommand,
 	"similar":     similarCommand,
