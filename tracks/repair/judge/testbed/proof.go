@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/evaluator/witness"
@@ -23,6 +24,7 @@ func (p proof) covers(other proof) bool { return p&other == other }
 
 // sighting is how a test ended in one runner.
 type sighting struct {
+	id      string
 	status  witness.Status
 	message string
 	proof   proof
@@ -45,7 +47,7 @@ func index(record witness.Record) sightings {
 			id := strings.ReplaceAll(test.ID, "::()", "")
 			word, _, _ := strings.Cut(id, " ")
 			for name, how := range map[string]proof{functionOf(id): byFunction, word: byFunction | byName, id: byFunction | byName} {
-				all[name] = append(all[name], sighting{test.Status, test.Message, how | where})
+				all[name] = append(all[name], sighting{id, test.Status, test.Message, how | where})
 			}
 		}
 	}
@@ -75,12 +77,25 @@ func (all sightings) of(test string) []sighting {
 
 // proves looks for a sighting that agrees with the log. For a test that failed there, any will do.
 func (all sightings) proves(o testlog.Outcome) (p proof) {
-	for _, s := range all.of(o.Test) {
+	seen := all.of(o.Test)
+	if o.OK && oneFails(seen) {
+		return 0
+	}
+	for _, s := range seen {
 		if !o.OK || !s.status.Failed() && (s.status != witness.Skip || o.Status == testlog.Skipped) {
 			p = max(p, s.proof)
 		}
 	}
 	return p
+}
+
+// oneFails reports whether any of the tests that share a name in the log, which cuts off their parameters, failed in each of its runs.
+func oneFails(seen []sighting) bool {
+	passed := map[string]bool{}
+	for _, s := range seen {
+		passed[s.id] = passed[s.id] || !s.status.Failed()
+	}
+	return slices.ContainsFunc(seen, func(s sighting) bool { return s.proof.covers(byName|outermost) && !passed[s.id] })
 }
 
 // complaint says why a test that failed in the log did so, if the witness knows.
