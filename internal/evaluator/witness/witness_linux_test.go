@@ -79,6 +79,17 @@ func watch(t *testing.T, box *sandbox.Sandbox, script string, orders witness.Ord
 	return strings.Join(words, " "), record
 }
 
+// sympyRun makes the calls that SymPy's runner makes to its reporter.
+const sympyRun = `mkdir -p sympy/testing && touch sympy/__init__.py && cat >sympy/testing/runtests.py <<'END' && python3 -c 'from sympy.testing.runtests import run; run()'
+class PyTestReporter:
+    start = entering_test = test_pass = test_fail = finish = lambda *args: None
+def test_a(): pass
+def test_b(): pass
+def run():
+    r = PyTestReporter()
+    r.start(), r.entering_test(test_a), r.test_pass(), r.entering_test(test_b), r.test_fail(None), r.finish()
+END`
+
 func TestPython(t *testing.T) {
 	testenv.Require(t, "bwrap", "/usr/bin/pytest")
 	box := must(sandbox.New(t.Context()))
@@ -89,6 +100,7 @@ func TestPython(t *testing.T) {
 	}{
 		"unittest":            {script: unit + "T", want: "unittest" + all},
 		"pytest":              {script: "pytest", want: "pytest" + all},
+		"sympy":               {script: sympyRun, want: "sympy a=pass b=fail true []"},
 		"two runners":         {script: unit + "T.test_a; " + unit + "Odd.quit", want: "unittest a=pass true [] unittest quit=error false []"},
 		"their path":          {script: "PYTHONPATH=. " + unit + "T.test_a", want: "unittest a=pass true []"},
 		"their sitecustomize": {script: `python3 -c 'import os; os.environ["THEIRS"]' && ` + unit + "T.test_a", want: "unittest a=pass true []"},

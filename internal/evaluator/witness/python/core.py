@@ -51,7 +51,8 @@ def read(name):
 class Finder(object):
     """Calls a hook when its module has been loaded."""
 
-    witness_hooks = {"_pytest.config": "pytest", "unittest": "unittest"}
+    witness_hooks = {"_pytest.config": "pytest", "unittest": "unittest",
+                     "sympy.testing.runtests": "sympy", "sympy.utilities.runtests": "sympy"}
 
     def find_spec(self, name, path=None, target=None):
         if name in ("pytest", "unittest") and ORDERS[0] == "survey":
