@@ -27,7 +27,7 @@ func swebenchCommand(ctx context.Context, args []string) (err error) {
 	flags := flag.NewFlagSet("swebench", flag.ContinueOnError)
 	bin := flags.String("bin", "bin/scoreline", "the binary to measure")
 	patches := flags.Int("patches", 8, "distinct correct patches")
-	walks := flags.Int("walks", 5000, "walks in each test, which sets how long the tests take")
+	walks := flags.Int("walks", 6000, "walks in each test, which sets how long the tests take")
 	if err := parseArgs(flags, args); err != nil {
 		return err
 	}
