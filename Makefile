@@ -60,8 +60,9 @@ fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS go to go test
 		go test "$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS) || status=1; \
 	done; exit $$status; }
 
+# The linter's cache holds absolute paths, so each clone has its own.
 lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
-	$(LINT) run
+	GOLANGCI_LINT_CACHE=$(abspath bin/lint-cache) $(LINT) run
 	$(TSC) --project internal/server/dashboard
 	$(call xterm,cmp)
 

@@ -77,7 +77,7 @@ func (e *editor) placeLikeGit(hunks []hunk) (places []placement) {
 		}
 		if len(before) == 0 { // git takes the lack of context for the end of the file
 			places = append(places, placement{hunk: h, at: len(e.lines)})
-			image = append(image, slices.Repeat([]int{covered}, len(h.edits))...)
+			image = slices.Concat(image, slices.Repeat([]int{covered}, len(h.edits)))
 			continue
 		}
 		at, found := e.nearest(min(max(h.newStart-1, 0), len(image)), len(image), fits)

@@ -95,7 +95,7 @@ func seaborn(log string, found Statuses) {
 	}
 }
 
-var unittestEndings = map[string]Status{"ok": Passed, "OK": Passed, " OK": Passed, "FAIL": Failed, "ERROR": Errored}
+var unittestEndings = map[string]Status{"ok": Passed, "OK": Passed, " OK": Passed, "FAIL": Failed, "ERROR": Errored} //nolint:gocritic // a runner does print that space
 
 // django reads unittest's verbose lines, "name ... ok". What a test prints may push its "ok" to a later line.
 func django(log string, found Statuses) {
