@@ -9,7 +9,7 @@ const (
 )
 
 // CacheVersion must be raised when an evaluator would judge a job differently.
-const CacheVersion = 1
+const CacheVersion = 2
 
 // BuildJob builds a student's work as handed in, and looks for banned functions.
 type BuildJob struct {
