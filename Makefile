@@ -6,7 +6,7 @@ BIN := bin
 DEMO := $(BIN)/scoreline --data $(BIN)/demo
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist demo demo-live test test-quick test-race fuzz lint xterm chaos kafka bench help
+.PHONY: build install dist demo demo-live test test-quick test-race fuzz lint lint-sandboxed xterm chaos kafka bench help
 
 build: ## Write bin/scoreline
 	go build -o $(BIN)/scoreline ./cmd/scoreline
@@ -61,10 +61,14 @@ fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS go to go test
 	done; exit $$status; }
 
 # The linter's cache holds absolute paths, so each clone has its own.
-lint: $(LINT) $(TSC) ## Vet, lint and type-check all code
+lint: lint-sandboxed $(LINT) $(TSC) ## Vet, lint and type-check all code
 	GOLANGCI_LINT_CACHE=$(abspath bin/lint-cache) $(LINT) run
 	$(TSC) --project internal/server/dashboard
 	$(call xterm,cmp)
+
+lint-sandboxed: ## Lint and type-check the Python, Java and C that run in sandboxes
+	@tools/needs.sh lint
+	tools/lint/run.sh
 
 # Runs a command on each file of the xterm.js packages that we embed, and on our copy of it.
 xterm = cd internal/server/dashboard && for pair in xterm/lib/xterm.mjs:xterm.mjs xterm/css/xterm.css:xterm.css xterm/LICENSE:LICENSE \

@@ -66,7 +66,14 @@ needs_test() {
 	need unzip unzip has unzip
 }
 
-needs_lint() { need npm npm has npm; }
+needs_lint() {
+	need npm npm has npm
+	need git git has git
+	need python3-venv python3 python3 -c 'import ensurepip, venv'
+	need default-jdk-headless java-devel javac -version
+	need 'gcc libc6-dev' 'gcc glibc-devel' links stdlib.h "$main" gcc
+	need 'clang libclang-rt-dev' 'clang compiler-rt' links sanitizer/msan_interface.h "$main" clang
+}
 
 survey() {
 	missing=

@@ -69,7 +69,7 @@ func TestNeedsInstallsWhatIsLackingOrSaysWhat(t *testing.T) {
 		"told not to":     {has: programs{"dnf": manager, "sudo": sudo}, goal: "demo", env: "NO_INSTALL=1", status: 1, says: "dnf install bubblewrap"},
 		"tests go on":     {has: programs{"clang": fails}, goal: "test", says: "will be skipped"},
 		"but not in CI":   {has: programs{"clang": fails}, goal: "test", env: "CI=true", status: 1, says: "clang libclang-rt-dev"},
-		"only lint's npm": {goal: "lint", status: 1, says: "Debian calls: npm\n"},
+		"lint's packages": {goal: "lint", status: 1, says: "Debian calls: npm git python3-venv default-jdk-headless gcc libc6-dev clang libclang-rt-dev\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := machine(t, tc.has)

@@ -2,6 +2,9 @@
 
 Every Python process runs this, so it is small. It is in no module that could be imported,
 and holds on to the functions that it needs, as tests replace those of os.
+
+These files run on Python 3.5 and up, so types are quoted or in comments. Only the checkers
+follow the imports under MYPY, which also name what a file takes from the shared namespace.
 """
 import atexit
 import os
@@ -9,18 +12,27 @@ import site
 import sys
 from posix import O_NONBLOCK, O_WRONLY, close, getpid, open as open_file, set_blocking, write
 
-HERE = os.path.dirname(__file__)
+MYPY = False
+if MYPY:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any, Callable, Sequence  # noqa: F401
+
+    from on_script import Script  # noqa: F401
+    from runner import survey
+
+HERE = os.path.dirname(__file__)  # type: str
 ROOT = os.path.dirname(HERE)
-PID = getpid()
+PID = getpid()  # type: int
 LINE_BYTES = 4000
 
 
-def speaker():
+def speaker() -> "Callable[..., None]":
     token, pipe = "%032x" % int.from_bytes(os.urandom(16), "big"), ROOT + "/pipe"
 
-    def say(word, *fields):
-        fields = [field.replace("%", "%25").replace("\t", "%09").replace("\n", "%0A") for field in fields]
-        line = "\t".join([token, word] + fields).encode("utf-8", "replace")
+    def say(word: str, *fields: str) -> None:
+        escaped = [field.replace("%", "%25").replace("\t", "%09").replace("\n", "%0A") for field in fields]
+        line = "\t".join([token, word] + escaped).encode("utf-8", "replace")
         if word in ("test", "problem"):
             line = line[:max(LINE_BYTES, line.rindex(b"\t") + 200)]
         try:
@@ -36,14 +48,14 @@ def speaker():
     return say
 
 
-def load(name):
+def load(name: str) -> None:
     """Adds one of our files to this namespace, once."""
     if name not in loaded:
         loaded.add(name)
         exec(compile(read(HERE + "/" + name), HERE + "/" + name, "exec"), globals())
 
 
-def read(name):
+def read(name: str) -> bytes:
     with open(name, "rb") as file:
         return file.read()
 
@@ -54,7 +66,7 @@ class Finder(object):
     witness_hooks = {"_pytest.config": "pytest", "unittest": "unittest",
                      "sympy.testing.runtests": "sympy", "sympy.utilities.runtests": "sympy"}
 
-    def find_spec(self, name, path=None, target=None):
+    def find_spec(self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None) -> "ModuleSpec | None":
         if name in ("pytest", "unittest") and ORDERS[0] == "survey":
             load("runner.py")
             survey(name)
@@ -64,9 +76,9 @@ class Finder(object):
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec is None or not hasattr(spec.loader, "exec_module") or isinstance(spec.loader, type):
             return spec
-        loader = spec.loader
+        loader = spec.loader  # type: Any
 
-        def exec_module(module):
+        def exec_module(module: "ModuleType") -> None:
             del loader.exec_module
             loader.exec_module(module)
             framework = self.witness_hooks.pop(module.__name__, None)
@@ -79,25 +91,26 @@ class Finder(object):
         return spec
 
 
-def restore_user_site():
+def restore_user_site() -> None:
     if os.environ.get("PYTHONUSERBASE") != ROOT + "/user":
         return
     del os.environ["PYTHONUSERBASE"]
     sys.path[:] = [entry for entry in sys.path if not entry.startswith(ROOT + "/user/")]
     site.USER_BASE = site.USER_SITE = None
-    site.addusersitepackages(None)
+    site.addusersitepackages(None)  # type: ignore[arg-type]
 
 
-def take_leave():
+def take_leave() -> None:
     if getpid() == PID:
         if script:
             script.end()
         say("exit")
 
 
-loaded, script = set(), None
-say = speaker()
-ORDERS = read(ROOT + "/orders").decode("utf-8").split("\n")
+loaded = set()  # type: set[str]
+script = None  # type: Script | None
+say = speaker()  # type: Callable[..., None]
+ORDERS = read(ROOT + "/orders").decode("utf-8").split("\n")  # type: list[str]
 say("start")
 atexit.register(take_leave)
 sys.meta_path.insert(0, Finder())

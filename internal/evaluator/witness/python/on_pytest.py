@@ -1,22 +1,36 @@
 """Watches pytest, from version 3 on. It runs in the namespace of core.py."""
 from functools import partial, wraps
 
+MYPY = False
+if MYPY:
+    import os
+    import sys
+    from types import FrameType
+    from typing import Any, Callable, Generator  # noqa: F401
+    from unittest import TestCase
+
+    from core import HERE, loaded, say
+    from on_unittest import Body
+    from pluggy import Result  # noqa: F401
+    from pytest import CollectReport, Config, Item, Session, TestReport  # noqa: F401
+    from runner import TARGETS, Run, check_origin, code_of, file_of, seal
+
 # These hooks decide what runs, and what is reported of it.
 DECISIVE = ["pytest_" + name for name in (
     "collection_modifyitems", "pycollect_makeitem", "runtestloop", "runtest_protocol", "runtest_setup", "runtest_call",
     "pyfunc_call", "runtest_makereport", "runtest_logreport", "report_teststatus", "sessionfinish")]
 
 
-def hook_pytest(module):
+def hook_pytest(module: "Any") -> None:
     get_config = module.get_config
 
     @wraps(get_config)
-    def get_watched_config(*args, **kwargs):
+    def get_watched_config(*args: object, **kwargs: object) -> object:
         if not Run.may_begin():
             return get_config(*args, **kwargs)
         run = Run("pytest")
         config = get_config(*args, **kwargs)
-        config.pluginmanager.register(pytest_plugin(run, config, os.path.dirname(sys.modules["_pytest"].__file__)), "witness")
+        config.pluginmanager.register(pytest_plugin(run, config, os.path.dirname(sys.modules["_pytest"].__file__ or "")), "witness")
         seal("pytest")
         seal("_pytest.runner", "CallInfo")
         seal("_pytest.reports", "BaseReport", "TestReport")
@@ -30,17 +44,25 @@ def hook_pytest(module):
     module.get_config = get_watched_config
 
 
-def pytest_plugin(run, config, pytest_folder):
+def pytest_plugin(run: "Run", config: "Config", pytest_folder: str) -> object:
     from pluggy import HookimplMarker
     hook = HookimplMarker("pytest")
-    planned, reported, ending = set(), set(), {}
+    # From version 9.2 on, pytest wants an id parsed.
+    ids = sys.modules.get("_pytest.nodeid")
+    parse_id = ids.NodeId.parse if ids else str  # type: Callable[[str], Any]
+    planned = set()  # type: set[str]
+    called = set()  # type: set[str]
+    reported = set()  # type: set[str]
+    ending = {}  # type: dict[str, bool]
+    names = {}  # type: dict[str, str]
+    calls = {}  # type: dict[str, Call]
 
-    def name_of(node):
+    def name_of(node: str) -> str:
         if node not in names:
-            names[node] = config.cwd_relative_nodeid(node).replace("::()::", "::")
+            names[node] = str(config.cwd_relative_nodeid(parse_id(node))).replace("::()::", "::")
         return names[node]
 
-    def inspect():
+    def inspect() -> None:
         run.inspect()
         for name in DECISIVE:
             caller = getattr(config.hook, name)
@@ -49,18 +71,19 @@ def pytest_plugin(run, config, pytest_folder):
                 if not source.startswith((pytest_folder + "/", HERE + "/")) and "-packages/" not in source:
                     run.tamper(name + " is hooked", impl.function)
 
-    def end():
+    def end() -> None:
         asked = getattr(config.option, "version", False) or getattr(config.option, "help", False)
         complete = run.failed or planned <= reported or getattr(config.option, "collectonly", False)
-        run.end(asked or ending.get("finished") and complete and not ending.get("stopped"))
+        run.end(bool(asked or ending.get("finished") and complete and not ending.get("stopped")))
 
-    def run_items(items):
+    def run_items(items: "list[Item]") -> None:
         for item, following in zip(items, items[1:] + [None]):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         inspect()
 
     class Witness(object):
         def pytest_collectreport(self, report):
+            # type: (CollectReport) -> None
             if report.failed:
                 run.problem(name_of(report.nodeid), message_of(report))
             elif report.skipped:
@@ -68,6 +91,7 @@ def pytest_plugin(run, config, pytest_folder):
 
         @hook(tryfirst=True)
         def pytest_runtestloop(self, session):
+            # type: (Session) -> bool | None
             inspect()
             parts = parts_of(session.items, name_of)
             if session.testsfailed or not parts:
@@ -78,16 +102,19 @@ def pytest_plugin(run, config, pytest_folder):
             return True
 
         def pytest_runtest_logstart(self, nodeid):
+            # type: (str) -> None
             run.begin(name_of(nodeid))
 
         @hook(hookwrapper=True, trylast=True)
         def pytest_runtest_call(self, item):
+            # type: (Item) -> Generator[None, Result[None], None]
             call = calls[item.nodeid] = Call(run, item)
             outcome = yield
             call.finish(outcome.excinfo is not None)
             inspect()
 
         def pytest_runtest_logreport(self, report):
+            # type: (TestReport) -> None
             name = name_of(report.nodeid)
             if report.failed:
                 run.note(name, "fail" if report.when == "call" else "error", message_of(report))
@@ -106,16 +133,18 @@ def pytest_plugin(run, config, pytest_folder):
                 run.conclude(name)
 
         def pytest_keyboard_interrupt(self):
+            # type: () -> None
             ending["stopped"] = not run.failed
 
         def pytest_internalerror(self):
+            # type: () -> None
             ending["stopped"] = True
 
         def pytest_sessionfinish(self):
+            # type: () -> None
             inspect()
             ending["finished"] = True
 
-    names, calls, called = {}, {}, set()
     config.add_cleanup(end)
     return Witness()
 
@@ -123,8 +152,9 @@ def pytest_plugin(run, config, pytest_folder):
 class Call(object):
     """Sees whether a test's function is entered, and whether it raises. It adds no frame to a plain test's stack."""
 
-    def __init__(self, run, item):
-        self.run, self.item, self.entered, self.raised, self.body = run, item, True, False, None
+    def __init__(self, run: "Run", item: "Any") -> None:
+        self.run, self.item, self.entered, self.raised = run, item, True, False
+        self.body = None  # type: Body | None
         self.profile = self.see
         if hasattr(item, "startTest") and "on_unittest.py" in loaded:
             item.startTest = self.start_case
@@ -136,32 +166,32 @@ class Call(object):
                 self.entered = False
                 sys.setprofile(self.profile)
 
-    def start_case(self, case):
+    def start_case(self, case: "TestCase") -> None:
         del self.item.startTest
         self.body = Body(self.run, case)
         self.item.startTest(case)
 
-    def see(self, frame, event, argument):
+    def see(self, frame: "FrameType", event: str, argument: object) -> None:
         if frame.f_code is self.code:
             self.entered = True
             sys.setprofile(None)
 
-    def finish(self, raised):
+    def finish(self, raised: bool) -> None:
         self.raised = raised
         if sys.getprofile() is self.profile:
             sys.setprofile(None)
 
-    def inspect(self, passed):
+    def inspect(self, passed: bool) -> None:
         if self.body is not None:
             self.body.inspect(passed)
         if passed and (self.raised or not self.entered):
             self.run.tamper("a test passes although its body did not run to its end")
 
 
-def parts_of(items, name_of):
+def parts_of(items: "list[Item]", name_of: "Callable[[str], str]") -> "list[list[Item]]":
     """Lists each target's items, unless a target has none or an item has no target."""
     keys = [os.path.relpath(file) + colons + rest for file, colons, rest in (target.partition("::") for target in TARGETS)]
-    parts = {key: [] for key in keys}
+    parts = {key: [] for key in keys}  # type: dict[str, list[Item]]
     for item in items if TARGETS else []:
         name = name_of(item.nodeid)
         owners = [name[:at] for at in range(len(name) + 1) if name[at:at + 1] in ":[/" and name[:at] in parts]
@@ -172,7 +202,7 @@ def parts_of(items, name_of):
     return [parts[key] for key in keys] if all(parts.values()) else []
 
 
-def message_of(report):
+def message_of(report: "CollectReport | TestReport") -> str:
     if isinstance(report.longrepr, tuple):
         return str(report.longrepr[-1])
     crash = getattr(report.longrepr, "reprcrash", None)

@@ -1,14 +1,24 @@
 """Sees whether the main script reaches its end, for tests that use no framework. It runs in the namespace of core.py."""
 
+MYPY = False
+if MYPY:
+    import os
+    import sys
+    from types import FrameType
+    from typing import NoReturn
+
+    from core import say
+
 
 class Script(object):
-    frame = status = None
+    frame = None  # type: FrameType | None
+    status = None  # type: str | None
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.their_exit = sys.exit
         sys.setprofile(self.see)
 
-    def see(self, frame, event, argument):
+    def see(self, frame: "FrameType", event: str, argument: object) -> None:
         if frame.f_code.co_name == "_run_module_as_main":
             sys.setprofile(None)
         elif frame.f_globals.get("__name__") == "__main__":
@@ -18,7 +28,7 @@ class Script(object):
             say("run", "script", "")
             say("begin", self.name)
 
-    def exit(self, status=None):
+    def exit(self, status: object = None) -> "NoReturn":
         if self.frame is None:
             pass
         elif status not in (None, 0):
@@ -27,12 +37,12 @@ class Script(object):
             self.status = "pass" if sys._getframe(1).f_globals is self.frame.f_globals else None
         raise SystemExit(status)
 
-    def give_way(self):
+    def give_way(self) -> None:
         if self.frame is not None and sys.exit is self.our_exit:
             sys.exit = self.their_exit
         self.frame = None
 
-    def end(self):
+    def end(self) -> None:
         if self.frame is None:
             return
         from opcode import opname

@@ -4,6 +4,7 @@ import sys
 
 
 def start():
+    # type: () -> None
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != folder]
     if sys.version_info >= (3, 5) and not any(hasattr(finder, "witness_hooks") for finder in sys.meta_path):
@@ -15,7 +16,7 @@ def start():
 start()
 this = sys.modules.pop("sitecustomize")
 try:
-    import sitecustomize
+    import sitecustomize  # noqa: F401
 except ImportError as error:
     sys.modules["sitecustomize"] = this
     if "sitecustomize" not in str(error):

@@ -7,20 +7,28 @@ import json
 import os
 import sys
 
+MYPY = False
+if MYPY:
+    from pytest import Item, TerminalReporter  # noqa: F401
+
 
 def function_of(test):
+    # type: (str) -> str
     return test.split("[")[0].replace("::()", "")
 
 
 class Picker(object):
     def __init__(self, tests):
+        # type: (list[str]) -> None
         self.tests = tests
         self.functions = set(function_of(test) for test in tests)
 
     def pytest_collection_modifyitems(self, items):
+        # type: (list[Item]) -> None
         items[:] = [item for item in items if function_of(item.nodeid) in self.functions]
 
     def pytest_terminal_summary(self, terminalreporter):
+        # type: (TerminalReporter) -> None
         """Names the skipped tests, which pytest's own summary only counts."""
         for report in terminalreporter.stats.get("skipped", []):
             in_module = [test for test in self.tests if test.startswith(report.nodeid + "::")]
@@ -29,6 +37,7 @@ class Picker(object):
 
 
 def main():
+    # type: () -> None
     import pytest
 
     with open(os.path.join(os.path.dirname(__file__), "listed.json"), "rb") as listed:
