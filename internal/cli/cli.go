@@ -53,7 +53,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.PersistentPreRunE = a.globalFlags(root)
-	score := parent("score", "Publish inputs, wait for the pipeline and print the standings")
+	score := console.Parent("score", "Publish inputs, wait for the pipeline and print the standings")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -83,13 +83,4 @@ func (a *app) root() *cobra.Command {
 	a.complete(root)
 	shortenHelp(root)
 	return root
-}
-
-// parent is a command that does nothing but hold others.
-func parent(name, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return publish.Usagef("`%s` needs a subcommand", cmd.CommandPath())
-	}}
-	cmd.AddCommand(children...)
-	return cmd
 }

@@ -21,7 +21,7 @@ import (
 )
 
 func (a *app) tokens() *cobra.Command {
-	return parent("tokens", "Make, list and revoke the API's tokens", a.tokensAdd(), a.tokensList(), a.tokensRevoke())
+	return console.Parent("tokens", "Make, list and revoke the API's tokens", a.tokensAdd(), a.tokensList(), a.tokensRevoke())
 }
 
 func (a *app) tokensAdd() *cobra.Command {

@@ -30,7 +30,7 @@ func New() track.Track {
 		Spec:       rules.Spec(),
 		Evaluators: judge.Evaluators(),
 		Commands: func(con *console.Console) []*cobra.Command {
-			return []*cobra.Command{scoreLab(con), similarCommand(con), gradebookCommand(con), feedbackCommand(con)}
+			return []*cobra.Command{scoreLab(con), initCommand(con), similarCommand(con), gradebookCommand(con), feedbackCommand(con)}
 		},
 		Uploads:   upload.Taker{Take: take},
 		Presenter: live.Presenter{Charts: charts},
@@ -48,9 +48,17 @@ func New() track.Track {
 func checker(flags *pflag.FlagSet) track.Checker {
 	var mode string
 	declareMemcheck(flags, &mode)
+	record := flags.Bool("record", false, "write a lab's missing expected outputs, from its reference solution")
 	return track.Checker{
-		Recognises: labpolicy.Recognises,
-		Run:        func(ctx context.Context, c *host.Checking) error { return setup.Check(ctx, c, mode) },
+		Recognises: func(path string) bool { return *record || labpolicy.Recognises(path) },
+		Run: func(ctx context.Context, c *host.Checking) error {
+			if *record {
+				if err := setup.Record(ctx, c); err != nil {
+					return err
+				}
+			}
+			return setup.Check(ctx, c, mode)
+		},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/scoreline/scoreline/internal/format/meter"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/track/host"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -132,4 +133,13 @@ func (c *Console) WarnOfBacklog(ctx context.Context, p *deployment.Pipeline) err
 		c.Warn("some published events are not in these results yet; `scoreline catch-up` processes them")
 	}
 	return err
+}
+
+// Parent is a command that does nothing but hold others.
+func Parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return publish.Usagef("`%s` needs a subcommand", cmd.CommandPath())
+	}}
+	cmd.AddCommand(children...)
+	return cmd
 }

@@ -91,6 +91,8 @@ const (
 type Case struct {
 	// Processes run together, in one sandbox and one fresh working folder.
 	Processes []Process `json:"processes"`
+	// Files is a folder that is copied into the working folder, over the student's files.
+	Files string `json:"files,omitzero"`
 	// Data is a folder that is shown, read-only, at DataDir.
 	Data     string    `json:"data,omitzero"`
 	Limits   Limits    `json:"limits"`
@@ -135,6 +137,8 @@ type Limits struct {
 type Match struct {
 	// Style is the format whose rules apply.
 	Style string `json:"style"`
+	// Compare, if set, replaces those rules.
+	Compare Comparison `json:"compare,omitzero"`
 
 	// These are for Buildservice.
 	IgnoreWhitespace bool `json:"ignore_whitespace,omitzero"`
@@ -145,6 +149,21 @@ type Match struct {
 	Flags     []string   `json:"flags,omitempty"`
 	Validator *Validator `json:"validator,omitzero"`
 }
+
+// Comparison is the way to compare that a policy names.
+type Comparison struct {
+	// By is Exactly, ByLines or ByTokens.
+	By string `json:"by"`
+	// Tolerance is the absolute or relative error that a number among the tokens may have.
+	Tolerance *float64 `json:"tolerance,omitzero"`
+}
+
+// The ways to compare.
+const (
+	Exactly  = "exact"
+	ByLines  = "lines"
+	ByTokens = "tokens"
+)
 
 // Validator is an ICPC package's own judge of output.
 type Validator struct {

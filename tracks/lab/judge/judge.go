@@ -39,6 +39,17 @@ func (h *hearing) rule(verdict, format string, args ...any) {
 	h.Verdict, h.reason = verdict, fmt.Sprintf(format, args...)
 }
 
+// mentionExit tells of an exit status that is not judged, since it often shows what went wrong.
+func (h *hearing) mentionExit() {
+	switch {
+	case !h.finished || h.ExitCode == 0:
+	case h.reason == "":
+		h.reason = fmt.Sprintf("the exit status was %d, which this test does not judge", h.ExitCode)
+	default:
+		h.reason += fmt.Sprintf(" (the exit status was %d)", h.ExitCode)
+	}
+}
+
 func (t *trial) judge(ctx context.Context) (outcome event.Outcome, err error) {
 	played, err := t.play(ctx, t.box, t.plainly())
 	if err != nil {
@@ -65,15 +76,20 @@ func (t *trial) judge(ctx context.Context) (outcome event.Outcome, err error) {
 		if h.Verdict == event.Crash && h.CrashAt.File != "" {
 			h.reason = fmt.Sprintf("%s: %s", h.CrashAt, h.reason)
 		}
+		h.mentionExit()
 		outcome.Runs = append(outcome.Runs, h.Run)
 	}
 	worst := slices.MinFunc(hearings, func(a, b *hearing) int {
+		if a.Verdict == event.Pass && b.Verdict == event.Pass {
+			return len(b.reason) - len(a.reason) // one with something to say
+		}
 		return slices.Index(precedence, a.Verdict) - slices.Index(precedence, b.Verdict)
 	})
 	outcome.Verdict, outcome.Reason = worst.Verdict, worst.reason
 	if worst.Verdict == event.Pass {
 		outcome.Score = worst.score
-	} else if len(hearings) > 1 {
+	}
+	if len(hearings) > 1 && worst.reason != "" {
 		outcome.Reason = stem(worst.part.Program) + ": " + worst.reason
 	}
 	return outcome, nil
@@ -203,9 +219,6 @@ func (t *trial) compare(ctx context.Context, h *hearing) (err error) {
 		return evaluator.Lasting(err)
 	}
 	if h.Matched = &matched; !matched {
-		if h.ExitCode != 0 {
-			reason += fmt.Sprintf(" (the exit status was %d)", h.ExitCode)
-		}
 		h.rule(event.WrongOutput, "%s", reason)
 	}
 	return nil

@@ -36,8 +36,8 @@ type trial struct {
 	checker event.Checker
 	how     plan
 	// box is the plain build's.
-	box  string
-	data folder
+	box         string
+	data, files folder
 }
 
 // playing is what one run of a Case left.
@@ -82,6 +82,9 @@ func runTest(ctx context.Context, work *evaluator.Work, job event.TestJob) (even
 	}
 	t.box = b.box
 	if t.data, err = openFolder(ctx, work, t.Data); err != nil {
+		return event.Outcome{}, err
+	}
+	if t.files, err = openFolder(ctx, work, t.Files); err != nil {
 		return event.Outcome{}, err
 	}
 	return t.judge(ctx)
@@ -242,6 +245,7 @@ func (t *trial) furnish(dir, box string) error {
 			_ = os.RemoveAll(filepath.Join(dir, part.Produces)) // it fails only if a folder above it is a file
 		}
 	}
+	err = errors.Join(err, t.files.copyOver(dir))
 	if len(t.programs) > 1 && t.native() {
 		err = errors.Join(err, t.linkPrograms(dir, box))
 	}

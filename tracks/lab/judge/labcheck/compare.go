@@ -74,20 +74,52 @@ func compileMatch(m event.Match, expected [][]byte) (matchers []matcher, err err
 	for _, raw := range expected {
 		// An editor's byte-order mark is no part of what the instructor expects.
 		want := text.TrimMark(string(raw))
+		mark := string(raw[:len(raw)-len(want)])
 		match := func(got string) (string, error) { return rules.compare(want, got), nil }
-		switch m.Style {
-		case event.AutOScan:
+		switch {
+		case m.Compare.By != "":
+			if m.Style == event.Buildservice {
+				want = strings.ReplaceAll(want, `\n`, "\n")
+			}
+			match = func(got string) (string, error) { return compareBy(m.Compare, want, got) }
+		case m.Style == event.AutOScan:
 			match = func(got string) (string, error) { return compareExactly(want, got), nil }
-		case event.Buildservice:
+		case m.Style == event.Buildservice:
 			if match, err = buildserviceMatcher(m, want); err != nil {
 				return nil, err
 			}
 		}
 		matchers = append(matchers, func(got string) (string, error) {
-			return match(strings.TrimPrefix(got, string(raw[:len(raw)-len(want)])))
+			return match(strings.TrimPrefix(got, mark))
 		})
 	}
 	return matchers, nil
+}
+
+func compareBy(c event.Comparison, want, got string) (string, error) {
+	switch c.By {
+	case event.Exactly:
+		return compareExactly(want, got), nil
+	case event.ByLines:
+		return compareExactly(trimLines(want), trimLines(got)), nil
+	case event.ByTokens:
+		rules := tokenRules{caseSensitive: true}
+		if c.Tolerance != nil {
+			rules.tolerant, rules.absolute, rules.relative = true, *c.Tolerance, *c.Tolerance
+		}
+		return rules.compare(want, got), nil
+	}
+	return "", fmt.Errorf("unknown way to compare %q", c.By)
+}
+
+// trimLines drops the blanks that end a line, and the empty lines that end the text.
+func trimLines(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(strings.TrimRight(line, blanks))
+		out.WriteByte('\n')
+	}
+	return strings.TrimRight(out.String(), "\n")
 }
 
 func compareExactly(want, got string) string {

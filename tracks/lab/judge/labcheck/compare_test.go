@@ -87,3 +87,27 @@ func TestAnyTextMatchesItselfAndAReasonIsOneShortLine(t *testing.T) {
 		}
 	})
 }
+
+func TestAPolicysOwnWayToCompare(t *testing.T) {
+	ways := []event.Comparison{{By: event.Exactly}, {By: event.ByLines}, {By: event.ByTokens}, {By: event.ByTokens, Tolerance: new(1e-6)}}
+	for got, accepting := range map[string]int{ // how many of the last ways accept it
+		"Mean 2.5\r\n1e9":          4,
+		"Mean 2.5 \t\n1e9\n\n \n":  3,
+		"Mean 2.5\n\n1e9\n":        2,
+		" Mean  2.5 1e9":           2,
+		"Mean 2.5000001 999999999": 1,
+		"Mean 2.50001 1e9":         0,
+		"Mean nan 1e9":             0,
+		"mean 2.5\n1e9\n":          0,
+		"Mean 2.5\n":               0,
+	} {
+		for i, way := range ways {
+			for _, style := range []string{event.AutOScan, event.Buildservice, event.ICPC} {
+				ok, reason, err := labcheck.Compare(event.Match{Style: style, Compare: way}, [][]byte{[]byte("Mean 2.5\n1e9\n")}, []byte(got))
+				if err != nil || ok != (i >= len(ways)-accepting) {
+					t.Errorf("%q by way %d in %s: %t, %s, %v", got, i, style, ok, reason, err)
+				}
+			}
+		}
+	}
+}

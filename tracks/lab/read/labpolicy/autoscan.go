@@ -3,13 +3,11 @@ package labpolicy
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
@@ -19,14 +17,13 @@ var autOScanEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r")
 type scanPolicy struct {
 	*loader
 	root value
-	// data has, for each name in test_files, the files that it stands for.
-	data map[string]map[string]string
+	data *dataFiles
 }
 
 func (l *loader) autOScan(root value) {
 	l.Name, l.Memcheck = root.get("name").trimmed(), autoChecker
 	l.assignment = event.Assignment{Format: event.AutOScan, Weight: 1}
-	p := scanPolicy{loader: l, root: root, data: map[string]map[string]string{}}
+	p := scanPolicy{loader: l, root: root, data: &dataFiles{listed: map[string]map[string]string{}, named: map[string]bool{}}}
 	p.testFiles(root.get("test_files"))
 
 	compile, cases, multi := root.get("compile"), root.get("run").get("test_cases"), root.get("run").get("multi_process")
@@ -53,29 +50,14 @@ func (l *loader) autOScan(root value) {
 			p.testCase(v)
 		}
 	}
+	p.furnishTests(root.get("test_files"))
 	if banned := p.shared("banned"); banned.given() {
 		l.ban(banned.get("banned"))
 	}
 	p.dictionary(p.shared("ai_dictionary"))
 	l.options(root)
 	l.checkTests(cases)
-	p.refuseBlindTests()
-}
-
-// refuseBlindTests refuses those that a program passes whatever it prints.
-func (p scanPolicy) refuseBlindTests() {
-	for _, test := range p.assignment.Tests {
-		compares := slices.ContainsFunc(test.Case.Processes, func(process event.Process) bool { return len(process.Expected) > 0 })
-		if compares || test.Case.JudgeExit || p.runOnly[test.Name] {
-			continue
-		}
-		place, key := p.testPlaces[test.Name], "expected_output_file"
-		if test.Case.Processes[0].Program != "" {
-			key = "expected_outputs"
-		}
-		place.path = strings.TrimSuffix(strings.TrimSuffix(place.path, "name"), ".")
-		place.fail("the test %q checks nothing; give it %s or judge_exit, or say run_only: true if it only has to run cleanly", test.Name, key)
-	}
+	p.mendBlindTests()
 }
 
 // shared reads a file beside the policy or, in the service's layout, at the top of the bucket.
@@ -170,50 +152,23 @@ func (p scanPolicy) libraries(list value) string {
 	return p.keepFolder(list, files)
 }
 
-func (p scanPolicy) testFiles(list value) {
-	for _, item := range list.items() {
-		name, files := item.inside(), map[string]string{}
-		switch file := filepath.Join(p.dir, "test_files", name); {
-		case name == "":
-			continue
-		case isDir(file):
-			for inner, innerFile := range filesUnder(item, file) {
-				files[path.Join(name, inner)] = innerFile
-			}
-		case exists(file):
-			files[name] = file
-		default: // a test may be about a file that is not there
-			item.warn("%s does not exist%s", file, suggest(path.Base(name), visible(filepath.Dir(file))))
-		}
-		p.data[item.text()] = files
-	}
-}
-
-// process reads one program's part, and adds the files that it names to data.
-func (p scanPolicy) process(args, input, expected value, produces string, data map[string]string) event.Process {
+// process reads the nth program's part, and adds the files that it names to data.
+func (p scanPolicy) process(n int, args, input, expected value, produces string, data map[string]string) event.Process {
 	process := event.Process{
 		Args: args.words(), Stdin: p.keepInput(autOScanEscapes.Replace(input.text())),
 		Produces: produces, Match: event.Match{Style: event.AutOScan},
 	}
 	for i, arg := range process.Args {
-		if files, ok := p.data[arg]; ok {
+		if files, ok := p.data.listed[arg]; ok {
 			process.Args[i] = path.Join(event.DataDir, strings.ReplaceAll(arg, `\`, "/"))
-			maps.Copy(data, files)
+			p.data.take(data, files)
 		}
 	}
 	if expected.blank() {
 		return process
 	}
 	if name := expected.inside(); name != "" {
-		file := filepath.Join(p.dir, "expected_outputs", name)
-		content, err := readFile(file, maxFileBytes)
-		if err == nil && produces == "" { // a produced file may be binary
-			content, err = text.Decode(content)
-		}
-		if err != nil {
-			expected.fail("%s %v", file, err)
-		}
-		process.Expected = []string{p.keepBytes(content)}
+		p.expect(expected, name, len(p.assignment.Tests), n, &process)
 	}
 	return process
 }
@@ -223,7 +178,7 @@ func (p scanPolicy) testCase(v value) {
 	if file := v.get("produced_file"); !file.blank() {
 		produces = file.inside()
 	}
-	process := p.process(v.get("args"), v.get("input"), v.get("expected_output_file"), produces, data)
+	process := p.process(0, v.get("args"), v.get("input"), v.get("expected_output_file"), produces, data)
 	p.test(v, []event.Process{process}, data)
 }
 
@@ -244,7 +199,7 @@ func (p scanPolicy) scenarios(list value, sources []value) {
 		delays, outputs := byProcess(v.get("process_delays"), names), byProcess(v.get("expected_outputs"), names)
 		processes, data := make([]event.Process, len(names)), map[string]string{}
 		for i := range names {
-			processes[i] = p.process(args[i], inputs[i], outputs[i], "", data)
+			processes[i] = p.process(i, args[i], inputs[i], outputs[i], "", data)
 			processes[i].Program = p.assignment.Recipe.Programs[i]
 			processes[i].DelayMillis = int(delays[i].numberIn(delays[i].trimmed(), 0, 600_000))
 		}
@@ -270,6 +225,7 @@ func (p scanPolicy) test(v value, processes []event.Process, data map[string]str
 		Name: cmp.Or(v.get("name").trimmed(), fmt.Sprintf("test %d", len(p.assignment.Tests)+1)), Points: 1,
 		Case: event.Case{Processes: processes, Data: p.keepFolder(v, data), Limits: usualLimits, Strict: true},
 	}
+	p.noteWorkingFiles(v)
 	p.adjust(&test, p.root)
 	p.adjust(&test, v)
 	p.add(v.get("name"), test)

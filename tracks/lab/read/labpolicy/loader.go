@@ -33,6 +33,8 @@ type loader struct {
 	timed map[string]bool
 	// runOnly holds the tests that are meant to check no result.
 	runOnly map[string]bool
+	// blanks, unless nil, takes the expected outputs that are missing, which are then no fault.
+	blanks *[]Blank
 }
 
 // remark is a fault or a warning.

@@ -41,6 +41,7 @@ func (l *loader) adjust(test *event.Test, v value) {
 	test.Case.JudgeExit = v.get("judge_exit").flag(test.Case.JudgeExit)
 	l.runOnly[test.Name] = v.get("run_only").flag(l.runOnly[test.Name])
 	test.Case.Strict = v.get("strict_memory").flag(test.Case.Strict)
+	compare(test, v.get("compare"))
 	given, limits := v.get("limits"), &test.Case.Limits
 	if cpu := timeLimit(given); !cpu.blank() {
 		limits.CPUSeconds = cpu.seconds(0)

@@ -52,12 +52,15 @@ type Reference struct {
 const Accepted = "accepted"
 
 // Read loads the assignment in a file or folder, in any of the three formats.
-func Read(path string) (*Policy, error) {
+func Read(path string) (*Policy, error) { return read(path, nil) }
+
+func read(path string, blanks *[]Blank) (*Policy, error) {
 	file, err := locate(path)
 	if err != nil {
 		return nil, err
 	}
 	l := newLoader(filepath.Dir(file))
+	l.blanks = blanks
 	if root := l.document(file); len(l.faults) == 0 {
 		switch {
 		case isJSON(file):
