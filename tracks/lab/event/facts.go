@@ -153,6 +153,22 @@ type Student struct {
 	Email string `json:"email,omitzero"`
 	// Folders are other names under which the student hands in.
 	Folders []string `json:"folders,omitempty"`
+
+	// The rest are what an LMS's export says of the student.
+
+	// SortableName has the family name first, as in "Varga, Ines". Name is then "Ines Varga".
+	SortableName string `json:"sortable_name,omitzero"`
+	// SISID is the school's number: Moodle's "ID number", Canvas's "SIS User ID", Blackboard's
+	// "Student ID", Gradescope's "SID" or GitHub Classroom's "identifier".
+	SISID string `json:"sis_id,omitzero"`
+	// Login is the user name in the LMS.
+	Login string `json:"login,omitzero"`
+	// LMSID is the LMS's own number for the user, such as Canvas's "ID".
+	LMSID string `json:"lms_id,omitzero"`
+	// Participant is the 12 of "Participant 12" in Moodle's grading worksheet. It holds for one assignment only.
+	Participant string `json:"participant,omitzero"`
+	// GitHub is the login there.
+	GitHub string `json:"github,omitzero"`
 }
 
 // Times are what the instructor knows of hand-ins, in Unix milliseconds.

@@ -19,18 +19,29 @@ type register struct {
 }
 
 func newRegister(roster event.Roster) register {
-	r := register{roster: roster, aliases: map[string]string{}}
+	// An LMS's own numbers are no aliases: they are small, and could be anything else's.
+	aliases := aliasesOf(roster, func(_ string, s event.Student) []string {
+		return []string{s.SISID, s.Login, s.GitHub, s.SortableName}
+	})
+	maps.Copy(aliases, aliasesOf(roster, func(id string, s event.Student) []string {
+		return append([]string{id, s.Name, s.Email}, s.Folders...)
+	}))
+	return register{roster: roster, aliases: aliases}
+}
+
+func aliasesOf(roster event.Roster, names func(id string, student event.Student) []string) map[string]string {
+	aliases := map[string]string{}
 	for id, student := range roster.Students {
-		for _, alias := range append([]string{id, student.Name, student.Email}, student.Folders...) {
+		for _, alias := range names(id, student) {
 			alias = strings.ToLower(alias)
-			if other, taken := r.aliases[alias]; taken && other != id {
-				r.aliases[alias] = ""
+			if other, taken := aliases[alias]; taken && other != id {
+				aliases[alias] = ""
 			} else {
-				r.aliases[alias] = id
+				aliases[alias] = id
 			}
 		}
 	}
-	return r
+	return aliases
 }
 
 // Finder returns a function that gives the entrant for a name that work was handed in under.
