@@ -130,6 +130,8 @@ type HandIn struct {
 	Files []File `json:"files,omitempty"`
 	// Notes say what was skipped or mended on reading.
 	Notes []string `json:"notes,omitempty"`
+	// Doubts say where one of several files had to be chosen for the build.
+	Doubts []string `json:"doubts,omitempty"`
 	// Received means that a server took it from the student, so the fact's time
 	// is that of handing in.
 	Received bool `json:"received,omitzero"`

@@ -32,9 +32,11 @@ type TestJob struct {
 type Recipe struct {
 	// Languages are those allowed. The first with a source file in the folder is used.
 	Languages []Language `json:"languages"`
-	// Programs each name the one source file that a program is built from.
-	// Without any, all of the language's files, at any depth, make one program.
+	// Programs each name the source file at which a program starts; it is built with the files that it needs.
+	// Without any, the language's files, at any depth, make one program.
 	Programs []string `json:"programs,omitempty"`
+	// Build, if set, replaces the language's own command.
+	Build *BuildCommand `json:"build,omitzero"`
 	// Flags are for the build as handed in, and TestFlags, if set, replace them for tests.
 	Flags     []string `json:"flags,omitempty"`
 	TestFlags []string `json:"test_flags,omitempty"`
@@ -53,6 +55,15 @@ type Recipe struct {
 	Unconfined bool `json:"unconfined,omitzero"`
 }
 
+// BuildCommand builds a program by build files, such as a Makefile.
+type BuildCommand struct {
+	Command []string `json:"command"`
+	// Program is the file that it makes, from the folder that it runs in.
+	Program string `json:"program"`
+	// Files is a folder of the instructor's, which is copied over that one.
+	Files string `json:"files,omitzero"`
+}
+
 // Language is how programs in one language are built and run.
 type Language struct {
 	Name string `json:"name"`
@@ -68,6 +79,8 @@ type Language struct {
 	// the file to write and {out} for its folder.
 	Compile []string `json:"compile,omitempty"`
 	Run     []string `json:"run"`
+	// Crash is a regular expression for what the runtime writes to standard error about an uncaught exception.
+	Crash string `json:"crash,omitzero"`
 	// Toolchain is the version that the publishing machine had, or "" if it had none.
 	Toolchain string `json:"toolchain,omitzero"`
 }

@@ -83,13 +83,11 @@ func hostPath(box, inside string) string {
 // layOut fills a build's folder with all but what the compiler writes.
 func (p *project) layOut(box string, patched *labcheck.Patched) error {
 	src := hostPath(box, sourceDir)
-	err := errors.Join(p.handedIn.copyOver(src), p.overlay.copyOver(src), p.libraries.copyOver(hostPath(box, libraryDir)))
-	texts := maps.Clone(p.texts)
+	err := errors.Join(p.layOutWork(src), p.libraries.copyOver(hostPath(box, libraryDir)))
 	if patched != nil {
-		maps.Copy(texts, patched.Files)
-	}
-	for name, text := range texts {
-		err = errors.Join(err, put(src, name, text, 0o644))
+		for name, text := range patched.Files {
+			err = errors.Join(err, put(src, name, text, 0o644))
+		}
 	}
 	for n := range p.programs {
 		err = errors.Join(err, os.MkdirAll(hostPath(box, outPath(n)), 0o755))
@@ -221,7 +219,7 @@ func lastLine(text []byte) string {
 func (p *project) unrunnable(b built, patched *labcheck.Patched) string {
 	for n := range p.programs {
 		file, reason := p.programPath(n), "the sources make no program: "+p.programs[n].file+" may be only a module"
-		if main := p.target(n, patched).main; p.language.Family == java {
+		if main := p.target(n, patched).main; p.language.Family == java && slices.Contains(p.language.Run, "{main}") {
 			file = outPath(n) + "/" + strings.ReplaceAll(main, ".", "/") + ".class"
 			reason = "there is no class " + strings.TrimSpace(main+" with a main method")
 		} else if !slices.Contains(p.language.Run, "{program}") {

@@ -45,7 +45,7 @@ func TestTheMainFileIsFoundHoweverItWasSaved(t *testing.T) {
 	for _, name := range []string{"Lab 1/src/hello.c", "HELLO.C", "-o.c", "@é.c"} {
 		job := prints(files{name: "\uFEFF" + strings.ReplaceAll(hello, "\n", "\r\n"), "._hello.c": "junk", "aid.c": "/* main() */"}, recipe("c", "hello.c"), "", "hi")
 		build := wantBuild(t, event.BuildJob{Source: job.Source, Recipe: job.Recipe}, event.Pass, "")
-		if len(build.Notes) != 1 || !strings.Contains(build.Notes[0], name) {
+		if len(build.Notes) != 2 || !strings.Contains(build.Notes[0], name) {
 			t.Errorf("%s: notes %q", name, build.Notes)
 		}
 		wantTest(t, job, event.Pass, "")

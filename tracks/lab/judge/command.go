@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)`)
+var includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)`)
 
 // linked lists the instructor's files that are built with sources. If there are
 // headers among them, as in autOScan, a source must include one.
@@ -29,7 +29,7 @@ func (p *project) linked(sources []string) (files []string) {
 	}
 	for _, source := range sources {
 		for _, match := range includeLine.FindAllSubmatch(p.texts[source], -1) {
-			if slices.Contains(headers, path.Base(string(match[1]))) {
+			if slices.Contains(headers, path.Base(string(match[2]))) {
 				return files
 			}
 		}
@@ -65,13 +65,7 @@ func (p *project) splitFlags(flags []string) (before, after []string) {
 	if len(p.libraries.files) > 0 {
 		before = append(before, "-I", libraryDir)
 	}
-	if len(p.recipe.Programs) == 0 {
-		for _, name := range slices.Sorted(maps.Keys(p.texts)) {
-			if dir := operand(path.Dir(name)); hasExtension(name, p.language.Headers) && !slices.Contains(before, dir) {
-				before = append(before, "-iquote", dir)
-			}
-		}
-	}
+	before = append(before, p.includeFlags()...)
 	for i, flag := range flags {
 		if strings.HasPrefix(flag, "-l") || i > 0 && flags[i-1] == "-l" {
 			after = append(after, flag)
@@ -84,6 +78,34 @@ func (p *project) splitFlags(flags []string) (before, after []string) {
 		before = append(before, "-g")
 	}
 	return before, after
+}
+
+// includeFlags let the compiler find the student's headers in other folders. The system's come first for <name>.
+func (p *project) includeFlags() (flags []string) {
+	names, seen := slices.Sorted(maps.Keys(p.texts)), map[[2]string]bool{}
+	add := func(option, dir string) {
+		if pair := [2]string{option, operand(path.Clean(dir))}; !seen[pair] {
+			seen[pair], flags = true, append(flags, pair[:]...)
+		}
+	}
+	for _, name := range names {
+		if len(p.recipe.Programs) == 0 && hasExtension(name, p.language.Headers) { // an Autotest may include any
+			add("-iquote", path.Dir(name))
+		}
+		for _, match := range includeLine.FindAllSubmatch(p.texts[name], -1) {
+			option, wanted := "-idirafter", path.Clean(string(match[2]))
+			if match[1][0] == '"' {
+				option = "-iquote"
+			}
+			if _, beside := p.texts[path.Join(path.Dir(name), wanted)]; beside && option == "-iquote" || p.libraries.has(wanted) {
+				continue
+			}
+			if at := slices.IndexFunc(names, func(file string) bool { return strings.HasSuffix("/"+file, "/"+wanted) }); at >= 0 {
+				add(option, strings.TrimSuffix(names[at], wanted))
+			}
+		}
+	}
+	return flags
 }
 
 // outPath is the folder that the project's nth program is built into.
@@ -126,9 +148,14 @@ func (p *project) runCommand(n int, target program) []string {
 }
 
 // runEnv lets Python find the instructor's modules, and order sets alike in every run.
+// A main file inside a package may import from the folders above it.
 func (p *project) runEnv() []string {
-	if p.language.Family == python {
-		return []string{"PYTHONPATH=" + sourceDir + ":" + libraryDir, "PYTHONHASHSEED=0"}
+	if p.language.Family != python {
+		return nil
 	}
-	return nil
+	folders := []string{sourceDir, libraryDir}
+	for dir := path.Dir(path.Dir(p.programs[0].file)); dir != "."; dir = path.Dir(dir) {
+		folders = append(folders, path.Join(sourceDir, dir))
+	}
+	return []string{"PYTHONPATH=" + strings.Join(folders, ":"), "PYTHONHASHSEED=0"}
 }

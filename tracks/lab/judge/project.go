@@ -1,18 +1,20 @@
 package judge
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/judge/labcheck"
+	"github.com/scoreline/scoreline/tracks/lab/read/sources"
 )
 
 // project is a student's folder, read by a Recipe.
@@ -23,10 +25,10 @@ type project struct {
 	language event.Language
 
 	handedIn, overlay, libraries folder
-	// texts are all sources and headers, the overlay's included, and own the student's alone.
+	// texts are the sources and headers that count, the overlay's included, and own the student's alone.
 	texts, own labcheck.Files
-	// sources are the texts that are not headers, the shallowest first.
-	sources  []string
+	// aside are the sources that do not.
+	aside    labcheck.Files
 	programs []program
 	notes    []string
 	// absent says why there is nothing to build.
@@ -61,11 +63,11 @@ func openProject(ctx context.Context, work *evaluator.Work, source string, recip
 	if err := work.Enter(ctx, recipe.Image); err != nil {
 		return nil, err
 	}
-	p := &project{work: work, source: source, recipe: recipe, texts: labcheck.Files{}, own: labcheck.Files{}}
+	p := &project{work: work, source: source, recipe: recipe}
 	if p.handedIn, err = openFolder(ctx, work, source); err != nil {
 		return nil, err
 	}
-	if !p.chooseLanguage() {
+	if p.language, p.absent = sources.LanguageOf(recipe, p.handedIn.files); p.absent != "" {
 		return p, nil
 	}
 	if p.overlay, err = openFolder(ctx, work, recipe.Include[p.language.Name]); err != nil {
@@ -74,13 +76,7 @@ func openProject(ctx context.Context, work *evaluator.Work, source string, recip
 	if p.libraries, err = openFolder(ctx, work, recipe.Libraries); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(p.readTexts(p.handedIn), p.readTexts(p.overlay)); err != nil {
-		return nil, err
-	}
-	maps.Copy(p.own, p.texts)
-	maps.DeleteFunc(p.own, func(name string, _ []byte) bool { return p.overlay.has(name) })
-	p.findPrograms()
-	return p, nil
+	return p, p.choose()
 }
 
 func (p *project) noSources() event.Build {
@@ -89,92 +85,89 @@ func (p *project) noSources() event.Build {
 
 func (p *project) native() bool { return p.language.Family == plainC || p.language.Family == cpp }
 
-// hasExtension ignores letter case, and hidden files and folders.
 func hasExtension(name string, extensions []string) bool {
-	return !strings.Contains("/"+name, "/.") &&
-		slices.ContainsFunc(extensions, func(e string) bool { return strings.EqualFold(e, path.Ext(name)) })
+	return sources.HasExtension(name, extensions)
 }
 
-// chooseLanguage tries exact extensions first, as .C and .c may be different languages.
-func (p *project) chooseLanguage() bool {
-	var wanted []string
-	for _, exact := range []bool{true, false} {
-		wanted = nil
-		for _, language := range p.recipe.Languages {
-			wanted = append(wanted, language.Extensions...)
-			if slices.ContainsFunc(p.handedIn.files, func(name string) bool {
-				return hasExtension(name, language.Extensions) && (!exact || slices.Contains(language.Extensions, path.Ext(name)))
-			}) {
-				p.language = language
-				return true
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+// choose fills in the texts and the programs.
+func (p *project) choose() error {
+	files, err := p.readTexts(p.handedIn)
+	if err != nil {
+		return err
+	}
+	overlay, err := p.readTexts(p.overlay)
+	if err != nil {
+		return err
+	}
+	choice := sources.Choose(p.recipe, files, overlay)
+	p.texts, p.aside, p.absent = choice.Texts, choice.Aside, choice.Absent
+	p.own = maps.Clone(p.texts)
+	maps.DeleteFunc(p.own, func(name string, _ []byte) bool { return p.overlay.has(name) })
+	for _, note := range choice.Notes {
+		p.note("%s", note)
+	}
+	for _, chosen := range choice.Programs {
+		p.addProgram(chosen.Name, chosen.File, p.withoutLibraryCopies(chosen))
+	}
+	return nil
+}
+
+// readTexts names every file, and reads the sources and headers.
+func (p *project) readTexts(f folder) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, name := range f.files {
+		if files[name] = nil; sources.IsText(p.language, name) {
+			if files[name], err = f.read(name); err != nil {
+				return nil, err
 			}
 		}
 	}
-	p.absent = fmt.Sprintf("no source file (%s) was handed in", strings.Join(wanted, ", "))
-	if len(p.handedIn.files) > 0 {
-		p.absent += ", only " + strings.Join(p.handedIn.files, ", ")
-	}
-	return false
-}
-
-// readTexts drops byte-order marks, which javac refuses and PHP prints.
-func (p *project) readTexts(f folder) error {
-	for _, name := range f.files {
-		isSource := hasExtension(name, p.language.Extensions)
-		if !isSource && !hasExtension(name, p.language.Headers) {
-			continue
-		}
-		text, err := f.read(name)
-		if err != nil {
-			return err
-		}
-		if _, seen := p.texts[name]; isSource && !seen {
-			p.sources = append(p.sources, name)
-		}
-		p.texts[name] = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	}
-	return nil
+	return files, nil
 }
 
 func (p *project) note(format string, args ...any) {
 	p.notes = append(p.notes, oneLine(fmt.Sprintf(format, args...)))
 }
 
-func (p *project) findPrograms() {
-	if len(p.recipe.Programs) == 0 {
-		p.addProgram("", p.guessMain(), p.withoutLibraryCopies())
-	}
-	for _, name := range p.recipe.Programs {
-		file := p.findFile(name)
-		if file == "" {
-			p.absent = fmt.Sprintf("%s was not handed in, only %s", name, strings.Join(p.sources, ", "))
-			return
-		}
-		if file != name {
-			p.note("%s was built in place of %s", file, name)
-		}
-		p.addProgram(name, file, []string{file})
-	}
-}
-
-func (p *project) addProgram(name, file string, sources []string) {
+func (p *project) addProgram(name, file string, from []string) {
 	main := file
 	if p.language.Family == java {
 		if main = p.recipe.MainClass; main == "" {
-			main = mainClass(p.texts[file])
+			main = sources.MainClass(p.texts[file])
 		}
 	}
-	p.programs = append(p.programs, program{name: name, file: file, main: main, sources: sources})
+	p.programs = append(p.programs, program{name: name, file: file, main: main, sources: from})
 }
 
 // withoutLibraryCopies leaves out the instructor's sources if they were handed back, as they would be defined twice.
-func (p *project) withoutLibraryCopies() []string {
-	linked := p.linked(p.sources)
-	return slices.DeleteFunc(slices.Clone(p.sources), func(name string) bool {
-		copied := slices.ContainsFunc(linked, func(library string) bool { return path.Base(library) == path.Base(name) })
-		if copied {
-			p.note("the instructor's %s was built in place of %s", path.Base(name), name)
+func (p *project) withoutLibraryCopies(chosen sources.Program) []string {
+	linked := p.linked(chosen.Sources)
+	return slices.DeleteFunc(slices.Clone(chosen.Sources), func(name string) bool {
+		at := slices.IndexFunc(linked, func(library string) bool { return stem(library) == stem(name) })
+		if at < 0 || chosen.Name != "" && name == chosen.File {
+			return false
 		}
-		return copied
+		p.note("the instructor's %s was built in place of %s", path.Base(linked[at]), name)
+		delete(p.own, name)
+		return true
 	})
+}
+
+// layOutWork writes the student's files into dir, with the instructor's over them and all sources as UTF-8.
+// Java and Python would find by themselves a source that was set aside, and so not checked, so they get none.
+func (p *project) layOutWork(dir string) error {
+	err := errors.Join(os.MkdirAll(dir, 0o755), p.handedIn.copyOver(dir), p.overlay.copyOver(dir))
+	for name, text := range p.aside {
+		if p.recipe.Build == nil && (p.language.Family == java || p.language.Family == python) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
+		} else {
+			err = errors.Join(err, put(dir, name, text, 0o644))
+		}
+	}
+	for name, text := range p.texts {
+		err = errors.Join(err, put(dir, name, text, 0o644))
+	}
+	return err
 }

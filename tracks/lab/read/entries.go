@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/scoreline/scoreline/tracks/lab/read/sources"
 )
 
 // entry is a file or folder, on disk or in a zip.
@@ -64,6 +66,7 @@ func fileEntry(name, file string, mode fs.FileMode) entry {
 // What cannot be read becomes an entry that cannot be opened.
 func folderEntries(dir, prefix string) []entry {
 	var entries []entry
+	spare := 0
 	_ = filepath.WalkDir(dir+string(filepath.Separator), func(file string, d fs.DirEntry, err error) error {
 		relative, _ := filepath.Rel(dir, file)
 		name := tidy(path.Join(prefix, filepath.ToSlash(relative)))
@@ -71,10 +74,12 @@ func folderEntries(dir, prefix string) []entry {
 		case err != nil:
 			entries = append(entries, entry{name: path.Join(name, "unreadable"), open: func() (io.ReadCloser, error) { return nil, err }})
 		case relative == ".":
-		case len(entries) > maxFiles+maxFolders: // enough to be refused
+		case len(entries)-spare > maxFiles+maxFolders || spare > maxClassEntries: // enough to be refused
 			return fs.SkipAll
 		case !isJunk(d.Name()):
-			entries = append(entries, fileEntry(name, file, d.Type()))
+			if entries = append(entries, fileEntry(name, file, d.Type())); sources.Installed(name) || sources.Incidental(name) {
+				spare++
+			}
 		case d.IsDir():
 			return fs.SkipDir
 		}

@@ -20,7 +20,9 @@ import (
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/blob/scratch"
 	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/format/text"
 	"github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/read/sources"
 )
 
 // The limits of one student's work, once unpacked.
@@ -30,6 +32,9 @@ const (
 	maxBytes     = 128 << 20
 	maxPathBytes = 1024
 	maxNameBytes = 255
+	// maxPackedBytes bounds the archives themselves, which may hold much that is not kept.
+	maxPackedBytes = 512 << 20
+	tarHeaderBytes = 512
 	// maxNesting is how deep archives may lie inside each other.
 	maxNesting = 3
 	// maxShownBytes bounds a source file that is also stored by itself.
@@ -44,9 +49,14 @@ type unreadableError struct{ error }
 
 // folder is a student's work, in memory.
 type folder struct {
+	recipe      event.Recipe
 	files       map[string][]byte
 	seen, bytes int
-	notes       []string
+	// packedBytes counts archives, and what was passed over in them.
+	packedBytes            int
+	spareFiles, spareBytes int
+	spareFull              bool
+	notes                  []string
 	// damage is the first reason why something could not be read.
 	damage string
 }
@@ -66,10 +76,15 @@ func (f *folder) add(dir string, entries []entry, nesting int) error {
 			continue
 		case !fs.ValidPath(e.name):
 			f.note("Skipped %s, which lies outside its archive's folder.", e.name)
+		case !e.mode.IsRegular() && sources.Installed(name):
+			continue
 		case !e.mode.IsRegular():
 			f.note("Skipped %s, which is a link or a special file.", name)
 		case len(name) > maxPathBytes || strings.ContainsRune(name, 0) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > maxNameBytes }):
 			f.note("Skipped %.80s, whose name no file can have.", name)
+		case isSpare(f.recipe, name):
+			f.addSpare(name, e)
+			continue
 		default:
 			err := f.addFile(name, e, nesting)
 			if _, unreadable := errors.AsType[unreadableError](err); unreadable || errors.Is(err, errTooLarge) {
@@ -98,16 +113,20 @@ func (e entry) read(most int) ([]byte, error) {
 }
 
 func (f *folder) addFile(name string, e entry, nesting int) error {
-	content, err := e.read(maxBytes - f.bytes + 1)
-	switch f.bytes += len(content); {
-	case f.bytes > maxBytes:
+	stem, archive := splitArchive(name)
+	count, most := &f.bytes, maxBytes
+	if archive {
+		count, most = &f.packedBytes, maxPackedBytes
+	}
+	content, err := e.read(most - *count + 1)
+	switch *count += len(content); {
+	case *count > most:
 		return errTooLarge
 	case err != nil && nesting == 0: // it is not inside an archive of the student's
 		return unreadableError{err}
 	case err != nil:
 		return err
 	}
-	stem, archive := splitArchive(name)
 	switch {
 	case !archive:
 		f.files[name] = content
@@ -129,14 +148,15 @@ func (f *folder) addArchive(dir, name string, content []byte, nesting int) error
 		return f.add(dir, zipEntries(archive), nesting)
 	}
 	return tree.Walk(bytes.NewReader(content), func(name string, size int64, r io.Reader) error {
-		if !isJunk(name) {
-			return f.add(dir, []entry{{name: tidy(name), open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}}, nesting)
+		if isJunk(name) || isSpare(f.recipe, path.Join(dir, name)) { // passing over it still takes time
+			if f.packedBytes += int(min(size, maxPackedBytes)) + tarHeaderBytes; f.packedBytes > maxPackedBytes {
+				return errTooLarge
+			}
 		}
-		if size > maxBytes-int64(f.bytes) { // passing over it still takes time
-			return errTooLarge
+		if isJunk(name) {
+			return nil
 		}
-		f.bytes += int(size)
-		return nil
+		return f.add(dir, []entry{{name: tidy(name), open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}}, nesting)
 	})
 }
 
@@ -159,7 +179,7 @@ func (f *folder) rename(name string, recipe event.Recipe) {
 
 // pack stores a submission. What is wrong with it is in the HandIn; an error is ours.
 func (s submission) pack(ctx context.Context, blobs *blob.Store, recipe event.Recipe) (event.HandIn, error) {
-	f := &folder{files: map[string][]byte{}}
+	f := &folder{recipe: recipe, files: map[string][]byte{}}
 	if len(s.entries) == 1 {
 		s.entries[0].only = true
 	}
@@ -182,6 +202,9 @@ func (s submission) pack(ctx context.Context, blobs *blob.Store, recipe event.Re
 	}
 	handIn, err := f.store(ctx, blobs, temp.Path, recipe)
 	handIn.Digest = digest
+	if choice := sources.Choose(recipe, f.files, nil); recipe.Include[choice.Language.Name] == "" { // or else the instructor's files decide
+		handIn.Doubts = choice.Doubts
+	}
 	return handIn, errors.Join(err, temp.Remove())
 }
 
@@ -231,8 +254,9 @@ func (f *folder) store(ctx context.Context, blobs *blob.Store, dir string, recip
 		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, content, 0o600)); err != nil {
 			return handIn, err
 		}
-		if isSource(recipe, name, true) && len(content) <= maxShownBytes {
-			if file.Blob, err = blobs.PutBytes(ctx, content); err != nil {
+		if isSource(recipe, name, true) && len(content) <= maxShownBytes && !sources.Installed(name) {
+			shown, _ := text.Decode(content) // it refuses no bytes
+			if file.Blob, err = blobs.PutBytes(ctx, shown); err != nil {
 				return handIn, err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,6 +76,11 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		if tables.roster != nil {
 			if err := contest.Set(ctx, event.KindRoster, tables.roster); err != nil {
 				return err
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(delivery.Works)) {
+			for _, doubt := range delivery.Works[name].Doubts {
+				h.Warn("%s: %s", name, doubt)
 			}
 		}
 		in.Problems = delivery.Problems()

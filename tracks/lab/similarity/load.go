@@ -16,6 +16,7 @@ import (
 	"github.com/scoreline/scoreline/internal/format/lexer"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/tracks/lab/event"
+	"github.com/scoreline/scoreline/tracks/lab/read/sources"
 	"github.com/scoreline/scoreline/tracks/lab/rules"
 )
 
@@ -147,22 +148,37 @@ func (c *Contest) add(ctx context.Context, task *Task, l *lab, cohort string) er
 		s := &submissions[i]
 		s.Entrant, s.Cohort = cohort+entrant, cohort
 		reads.Go(func() error {
+			texts := map[string][]byte{}
 			for _, file := range l.handIns[entrant].Files {
-				if _, known := lexer.LanguageOf(file.Path); !known || file.Blob == "" {
+				if file.Blob == "" {
 					continue
 				}
 				text, err := c.blobs.Bytes(ctx, file.Blob)
 				if err != nil {
 					return fmt.Errorf("read %s of %s: %w", file.Path, s.Entrant, err)
 				}
-				s.Files = append(s.Files, File{file.Path, string(text)})
+				texts[file.Path] = text
 			}
+			s.Files = built(l.assignment.Recipe, texts)
 			return ctx.Err()
 		})
 	}
 	err = reads.Wait()
 	task.Starter, task.Submissions = append(task.Starter, starter...), append(task.Submissions, submissions...)
 	return err
+}
+
+// built gives those of a student's texts that make the program, or all of them if there is no program.
+func built(recipe event.Recipe, texts map[string][]byte) (files []File) {
+	if choice := sources.Choose(recipe, texts, nil); choice.Absent == "" {
+		texts = choice.Texts
+	}
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if _, known := lexer.LanguageOf(name); known {
+			files = append(files, File{name, string(texts[name])})
+		}
+	}
+	return files
 }
 
 func (c *Contest) starter(ctx context.Context, hash string) (files []File, err error) {
