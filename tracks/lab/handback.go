@@ -1,8 +1,11 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,9 +14,12 @@ import (
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/deployment/lookup"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/feedback"
+	"github.com/scoreline/scoreline/tracks/lab/read"
+	"github.com/scoreline/scoreline/tracks/lab/read/classlist"
 )
 
 // loadLab loads grades that are about to be handed back.
@@ -41,21 +47,76 @@ func loadLab(ctx context.Context, con *console.Console, p *deployment.Pipeline, 
 
 func gradebookCommand(con *console.Console) *cobra.Command {
 	var s lookup.Selection
+	var sheet string
+	var filling feedback.Filling
 	var cmd *cobra.Command
 	cmd = con.Asking("gradebook CONTEST", "Print a lab's grades as CSV for an LMS", func(ctx context.Context, p *deployment.Pipeline, args []string) error {
 		s.Contest = args[0]
+		flags := cmd.Flags()
+		switch {
+		case flags.Changed("out-of") && (!(filling.OutOf > 0) || math.IsInf(filling.OutOf, 0)):
+			return publish.Usagef("--out-of must be a number above 0")
+		case flags.Changed("into") && flags.Changed("format") && con.Format != report.CSV:
+			return publish.Usagef("--into keeps the sheet's own format, so it takes no --format")
+		case flags.Changed("into"):
+			return fillSheet(ctx, con, p, &s, sheet, filling)
+		case flags.Changed("column") || flags.Changed("out-of"):
+			return publish.Usagef("--column and --out-of need --into")
+		}
 		standings, _, err := loadLab(ctx, con, p, &s)
 		if err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("format") {
+		if !flags.Changed("format") {
 			con.Format = report.CSV
 		}
 		return con.Print(feedback.Gradebook(standings))
 	})
 	console.DeclareSelection(cmd, &s, "task", "run")
+	cmd.Flags().StringVar(&sheet, "into", "", "print this `sheet` from an LMS with its grade column filled in")
+	cmd.Flags().StringVar(&filling.Column, "column", "", "the `name` of that column (default: the only one, or the one named after the lab)")
+	cmd.Flags().Float64Var(&filling.OutOf, "out-of", 0, "the column's maximum `points`, if the sheet does not say")
 	cmd.GroupID = console.GroupAsk
 	return cmd
+}
+
+func fillSheet(ctx context.Context, con *console.Console, p *deployment.Pipeline, s *lookup.Selection, file string, f feedback.Filling) error {
+	sheet, err := classlist.Open(file)
+	if err != nil {
+		return err
+	}
+	standings, tasks, err := loadLab(ctx, con, p, s)
+	if err != nil {
+		return err
+	}
+	contest, err := p.Contest(ctx, s.Contest, event.Track)
+	if err != nil {
+		return err
+	}
+	members, err := read.MembersOf(contest, nil)
+	if err != nil {
+		return err
+	}
+	f.Students, f.Entries, f.Tasks = members.Students(), standings.Entries, tasks
+	f.Labs = slices.Sorted(maps.Keys(standings.Weights))
+	switch len(tasks) {
+	case 0:
+		return fmt.Errorf("%s has no lab that counts", cmp.Or(s.Task, s.Contest))
+	case 1:
+		f.Name = tasks[0].ID
+	default:
+		f.Name, f.Term = s.Contest, true
+	}
+	filled, err := f.Into(sheet)
+	if err != nil {
+		return err
+	}
+	for _, warning := range filled.Warnings {
+		con.Warn("%s", warning)
+	}
+	con.Tell("Put %s of %s in the column %q", report.Count(filled.Grades, "grade"), f.Name, filled.Heading)
+	_, err = con.Stdout.Write(filled.Content)
+	return err
 }
 
 func feedbackCommand(con *console.Console) *cobra.Command {

@@ -90,7 +90,7 @@ or zip per student; without it, this only defines the lab.`,
 	s := con.NewScorer(cmd, &l.Common, "the policy's name")
 	declareMemcheck(cmd.Flags(), &l.Memcheck)
 	console.DeclareEnvironment(cmd.Flags(), &l.Environment)
-	cmd.Flags().StringVar(&l.Roster, "roster", "", "`CSV` of the class, which maps folders to students")
+	cmd.Flags().StringVar(&l.Roster, "roster", "", "`table` of the class: a CSV, or an LMS's roster, worksheet or gradebook")
 	cmd.Flags().StringVar(&l.Times, "times", "", "`CSV` of extensions, and of the times at which this work was handed in")
 	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times, such as Europe/Madrid (default: the policy's, or UTC)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

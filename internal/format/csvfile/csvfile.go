@@ -20,23 +20,34 @@ type Row struct {
 	// nor Line. The cells of such a row cannot be trusted.
 	Err error
 
-	header *header
-	cells  []string
+	header    *header
+	cells     []string
+	separator rune
 }
 
-// Get returns the row's cell in the named column without surrounding space, or
-// "" if the table has no such column or the row no such cell. Of two optional
-// columns with one name, the first counts. Line breaks in a cell read as "\n".
-func (r Row) Get(column string) string {
+// Columns are the names in the row's header, as they are written.
+func (r Row) Columns() []string {
 	if r.header == nil {
-		return ""
+		return nil
 	}
-	i := indexOf(r.header.names, column)
+	return r.header.names
+}
+
+// Has reports whether the row's header has the named column.
+func (r Row) Has(column string) bool { return indexOf(r.Columns(), column) >= 0 }
+
+// At is Get, by a place in Columns.
+func (r Row) At(i int) string {
 	if i < 0 || i >= len(r.cells) {
 		return ""
 	}
 	return strings.TrimSpace(r.cells[i])
 }
+
+// Get returns the row's cell in the named column without surrounding space, or
+// "" if the table has no such column or the row no such cell. Of two optional
+// columns with one name, the first counts. Line breaks in a cell read as "\n".
+func (r Row) Get(column string) string { return r.At(indexOf(r.Columns(), column)) }
 
 // Read calls visit for each record of the table in r, in order, holding one
 // record in memory at a time. Errors refer to the table as name.
@@ -86,7 +97,7 @@ func Read(name string, r io.Reader, required []string, visit func(Row) error) er
 		default:
 			row.Err = current.check(row.cells)
 		}
-		row.header = current
+		row.header, row.separator = current, start.separator
 		if err := visit(row); err != nil {
 			return err
 		}

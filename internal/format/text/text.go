@@ -3,6 +3,7 @@
 package text
 
 import (
+	"bytes"
 	"io"
 
 	"golang.org/x/text/encoding"
@@ -41,4 +42,16 @@ func TrimMark[T string | []byte](content T) T {
 		return content[len(Mark):]
 	}
 	return content
+}
+
+// EncodeLike undoes Decode: it gives text the mark and the encoding that original has.
+func EncodeLike(original, text []byte) ([]byte, error) {
+	for _, e := range []encoding.Encoding{
+		unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if mark, _ := e.NewEncoder().Bytes([]byte(Mark)); bytes.HasPrefix(original, mark[:len(mark)/2]) { // its own mark, then ours
+			return e.NewEncoder().Bytes(text)
+		}
+	}
+	return text, nil
 }

@@ -30,17 +30,21 @@ var (
 // that day. Numbers with dots are day first; with slashes or dashes, whichever
 // order is possible.
 func Parse(text string, zone *time.Location) (time.Time, error) {
+	return parseIn(text, zone, unsettled)
+}
+
+func parseIn(text string, zone *time.Location, first order) (time.Time, error) {
 	if zone == nil {
 		zone = time.UTC
 	}
-	moment, err := parse(strings.ToLower(strings.Join(strings.Fields(text), " ")), zone)
+	moment, err := parse(strings.ToLower(strings.Join(strings.Fields(text), " ")), zone, first)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%q %w", text, err)
 	}
 	return moment, nil
 }
 
-func parse(text string, zone *time.Location) (time.Time, error) {
+func parse(text string, zone *time.Location, first order) (time.Time, error) {
 	if m := unixPattern.FindStringSubmatch(text); m != nil {
 		if m[1] == "" {
 			return time.UnixMilli(int64(number(text))).In(zone), nil
@@ -52,14 +56,14 @@ func parse(text string, zone *time.Location) (time.Time, error) {
 		text = strings.TrimSuffix(packedPattern.ReplaceAllString(text, "$1-$2-$3 $4:$5:$6$7"), " ::")
 	}
 	if datePattern.MatchString(text) {
-		day, err := date(text)
+		day, err := date(text, first)
 		return time.Date(day.Year(), day.Month(), day.Day(), 23, 59, 59, 999e6, zone), err
 	}
 	m := clockPattern.FindStringSubmatch(text)
 	if m == nil || m[3]+m[6] == "" {
 		return time.Time{}, errForm
 	}
-	day, err := date(m[1])
+	day, err := date(m[1], first)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -93,7 +97,7 @@ func offset(text string) (*time.Location, error) {
 }
 
 // date gives the start of the day, in UTC.
-func date(text string) (time.Time, error) {
+func date(text string, first order) (time.Time, error) {
 	m := datePattern.FindStringSubmatch(text)
 	if m == nil {
 		return time.Time{}, errForm
@@ -104,12 +108,16 @@ func date(text string) (time.Time, error) {
 		year, month, day = a, b, c
 	case len(c) != 4:
 		return time.Time{}, errors.New("is ambiguous: write the year with four digits, like 2026-03-15")
-	case number(a) == 0, number(b) > 12 && !dottedPattern.MatchString(text):
+	case number(a) == 0:
 		year, month, day = c, a, b
-	case number(b) == 0, number(a) > 12, number(a) == number(b), dottedPattern.MatchString(text):
+	case number(b) == 0, dottedPattern.MatchString(text), first == dayFirst:
+		year, month, day = c, b, a
+	case first == monthFirst, number(b) > 12:
+		year, month, day = c, a, b
+	case number(a) > 12, number(a) == number(b):
 		year, month, day = c, b, a
 	default:
-		return time.Time{}, fmt.Errorf("is ambiguous: write %[1]s-%02[2]d-%02[3]d or %[1]s-%02[3]d-%02[2]d", c, number(b), number(a))
+		return time.Time{}, fmt.Errorf("%[4]w: write %[1]s-%02[2]d-%02[3]d or %[1]s-%02[3]d-%02[2]d", c, number(b), number(a), errAmbiguous)
 	}
 	start := time.Date(number(year), monthOf(month), number(day), 0, 0, 0, 0, time.UTC)
 	if start.Month() != monthOf(month) || start.Day() != number(day) {

@@ -106,16 +106,16 @@ func TestAClassOfOneIsNotUnwrappedAndLinksAreNotFollowed(t *testing.T) {
 func TestRosterAndTimesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
 	roster := must(LoadRoster(write(dir, "r.csv", "\ufeffClass list\r\nStudent ID;First Name;Last name;Folder\r\n\r\n7;Zoë;Ng;zng.zip\r\n8;;;\r\n```\r\n")))
-	if want := map[string]event.Student{"7": {Name: "Zoë Ng", Folders: []string{"zng"}}, "8": {}}; !reflect.DeepEqual(roster.Students, want) {
+	if want := map[string]event.Student{"7": {Name: "Zoë Ng", SortableName: "Ng, Zoë", Folders: []string{"zng"}}, "8": {}}; !reflect.DeepEqual(roster.Students, want) {
 		t.Errorf("roster = %v", roster)
 	}
 	zone := time.FixedZone("", 3600)
-	times := must(LoadTimes(write(dir, "t.csv", "student\tSubmitted At\textension\na\t1970-01-02 01:00\t\na\t1970-01-01T05:00Z\t\nb\t\t1 Jan 1970\n"), zone))
+	times := must(LoadTimes(write(dir, "t.csv", "student\tSubmitted At\textension\na\t1970-01-02 01:00\t\na\t1970-01-01T05:00Z\t\nb\t\t1 Jan 1970\n"), "lab", zone))
 	if !slices.Equal(times.HandedIn["a"], []int64{24 * 3600_000, 5 * 3600_000}) || times.Extensions["b"] != 23*3600_000-1 {
 		t.Errorf("times = %v", times)
 	}
 	for content, want := range map[string]string{"id,time\na,03/04/2026\n": "bad.csv:2", "id,what\na,b\n": "no times", "x,y\n1,2\n": "needs a header"} {
-		if _, err := LoadTimes(write(dir, "bad.csv", content), zone); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := LoadTimes(write(dir, "bad.csv", content), "lab", zone); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", content, err, want)
 		}
 	}

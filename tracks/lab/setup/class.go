@@ -18,15 +18,21 @@ import (
 
 // labTables are those that came with a lab.
 type labTables struct {
+	rosterFile *read.RosterFile
+	// roster is that file's, once it has been set against the contest's.
 	roster *event.Roster
 	times  read.Timetable
 }
 
-func (l Input) readTables(policy *labpolicy.Policy) (tables labTables, err error) {
+func (l Input) readTables(h host.Host, policy *labpolicy.Policy) (tables labTables, err error) {
 	if l.Roster != "" {
 		roster, err := read.LoadRoster(l.Roster)
-		if tables.roster = &roster; err != nil {
+		if err != nil {
 			return tables, err
+		}
+		tables.rosterFile = &roster
+		for _, note := range roster.Notes {
+			h.Tell("%s", note)
 		}
 	}
 	if l.Times == "" {
@@ -38,12 +44,24 @@ func (l Input) readTables(policy *labpolicy.Policy) (tables labTables, err error
 			return tables, publish.Usagef("--time-zone: %w", err)
 		}
 	}
-	tables.times, err = read.LoadTimes(l.Times, zone)
+	tables.times, err = read.LoadTimes(l.Times, policy.Name, zone)
+	for _, note := range tables.times.Notes {
+		h.Warn("%s", note)
+	}
 	return tables, err
 }
 
-// checkNames refuses a time or an extension for someone who is not in the class.
-func (t labTables) checkNames(contest *publish.Contest, assignment event.Assignment, delivery read.Delivery) error {
+// in gives the tables' students the ids that they have in a contest.
+func (t labTables) in(contest *publish.Contest) (labTables, error) {
+	held, err := publish.Value[event.Roster](contest, event.KindRoster)
+	if t.rosterFile != nil {
+		t.roster = new(t.rosterFile.After(held))
+	}
+	return t, err
+}
+
+// addTimes refuses a time or an extension for someone who is not in the class.
+func (t labTables) addTimes(contest *publish.Contest, assignment event.Assignment, delivery *read.Delivery) error {
 	members, err := read.MembersOf(contest, t.roster, slices.Collect(maps.Keys(delivery.Works))...)
 	if err != nil {
 		return err
@@ -55,7 +73,8 @@ func (t labTables) checkNames(contest *publish.Contest, assignment event.Assignm
 			}
 		}
 	}
-	return t.times.Check(members)
+	delivery.Times = t.times.For(members)
+	return delivery.Times.Check(members)
 }
 
 // readClass stores the submissions at a path, which may be empty, and publishes nothing.

@@ -46,7 +46,7 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	tables, err := l.readTables(policy)
+	tables, err := l.readTables(h, policy)
 	if err != nil {
 		return nil, err
 	}
@@ -63,11 +63,15 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		if err != nil {
 			return err
 		}
-		delivery, err := readClass(ctx, h, l.Submissions, assignment, p.Blobs)
-		if delivery.Times = tables.times; err != nil {
+		tables, err := tables.in(contest)
+		if err != nil {
 			return err
 		}
-		if err := tables.checkNames(contest, assignment, delivery); err != nil {
+		delivery, err := readClass(ctx, h, l.Submissions, assignment, p.Blobs)
+		if err != nil {
+			return err
+		}
+		if err := tables.addTimes(contest, assignment, &delivery); err != nil {
 			return err
 		}
 		if err := defineLab(ctx, h, contest, policy, assignment, env); err != nil {
