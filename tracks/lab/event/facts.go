@@ -51,6 +51,8 @@ type Assignment struct {
 	Tests  []Test   `json:"tests"`
 	// Groups are named by Tests.
 	Groups map[string]Group `json:"groups,omitempty"`
+	// Subtasks, in a scoring problem, say what the tests earn together.
+	Subtasks *Subtask `json:"subtasks,omitzero"`
 	// Weight is the lab's share of a term grade, against the other labs'.
 	Weight   float64   `json:"weight"`
 	Deadline *Deadline `json:"deadline,omitzero"`
@@ -82,6 +84,8 @@ type Test struct {
 	Points float64 `json:"points"`
 	Hidden bool    `json:"hidden,omitzero"`
 	Group  string  `json:"group,omitzero"`
+	// Scale is for a validator's score. Without one, the score is in points.
+	Scale *Scale `json:"scale,omitzero"`
 	// Unjudged marks a run that is only shown, and changes no verdict.
 	Unjudged bool `json:"unjudged,omitzero"`
 	Case     Case `json:"case"`

@@ -184,8 +184,11 @@ type Validator struct {
 	Source      string     `json:"source"`
 	Languages   []Language `json:"languages"`
 	Interactive bool       `json:"interactive,omitzero"`
-	// Scores means that it writes score.txt.
-	Scores  bool    `json:"scores,omitzero"`
+	// Scores means that it must write score.txt, and MayScore that it writes that, score_multiplier.txt or neither.
+	Scores   bool `json:"scores,omitzero"`
+	MayScore bool `json:"may_score,omitzero"`
+	// Passes is the most times that it may have the program run. With 0, it is not asked.
+	Passes  int     `json:"passes,omitzero"`
 	Seconds float64 `json:"seconds"`
 }
 
@@ -251,6 +254,8 @@ type Outcome struct {
 	Runs []Run `json:"runs,omitempty"`
 	// Score is what a scoring Validator gave.
 	Score *float64 `json:"score,omitzero"`
+	// Multiplier is the part of the test's points that it gave in place of a Score.
+	Multiplier *float64 `json:"multiplier,omitzero"`
 }
 
 // Run is what one process did. Texts are blobs, and are left out when empty.

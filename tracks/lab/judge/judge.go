@@ -28,9 +28,9 @@ type hearing struct {
 	part event.Process
 	exit sandbox.Exit
 	// output is what is compared.
-	output []byte
-	reason string
-	score  *float64
+	output            []byte
+	reason            string
+	score, multiplier *float64
 	// finished means that the program ended by itself, as the test meant it to.
 	finished bool
 }
@@ -87,7 +87,7 @@ func (t *trial) judge(ctx context.Context) (outcome event.Outcome, err error) {
 	})
 	outcome.Verdict, outcome.Reason = worst.Verdict, worst.reason
 	if worst.Verdict == event.Pass {
-		outcome.Score = worst.score
+		outcome.Score, outcome.Multiplier = worst.score, worst.multiplier
 	}
 	if len(hearings) > 1 && worst.reason != "" {
 		outcome.Reason = stem(worst.part.Program) + ": " + worst.reason

@@ -34,7 +34,10 @@ type trial struct {
 	*project
 	event.Case
 	checker event.Checker
-	how     plan
+	// ruled is the validator's ruling on this pass, and feedback the folder that it left in the one before.
+	ruled    *ruling
+	feedback string
+	how      plan
 	// box is the plain build's.
 	box         string
 	data, files folder
@@ -87,7 +90,7 @@ func runTest(ctx context.Context, work *evaluator.Work, job event.TestJob) (even
 	if t.files, err = openFolder(ctx, work, t.Files); err != nil {
 		return event.Outcome{}, err
 	}
-	return t.judge(ctx)
+	return t.judgePasses(ctx)
 }
 
 func notBuilt(report event.Build) event.Outcome {

@@ -24,6 +24,7 @@ const (
 	defaultValidatorSeconds = 60
 	validatorBuildSeconds   = 300
 	judgeDir                = "/run/judge"
+	nextPass                = "nextpass.in"
 )
 
 // ruling is what a custom validator said.
@@ -34,14 +35,18 @@ type ruling struct {
 	// fault is set if the validator broke its protocol.
 	fault                     error
 	teamMessage, judgeMessage []byte
-	score                     *float64
+	score, multiplier         *float64
+	// feedback is the folder that it wrote in. With again, it wants another pass, on nextInput.
+	feedback  string
+	again     bool
+	nextInput []byte
 }
 
 func (t *trial) takeRuling(ctx context.Context, h *hearing, r *ruling) (err error) {
 	if r.fault != nil {
 		return evaluator.Lasting(r.fault)
 	}
-	h.Verdict, h.Matched, h.score = event.Pass, &r.accepted, r.score
+	t.ruled, h.Verdict, h.Matched, h.score, h.multiplier = r, event.Pass, &r.accepted, r.score, r.multiplier
 	if h.reason = string(bytes.TrimSpace(r.teamMessage)); !r.accepted {
 		h.rule(event.WrongOutput, "the validator rejects the output%s", after(": ", h.reason))
 	}
@@ -113,9 +118,9 @@ func runBuildScript(ctx context.Context, work *evaluator.Work, source folder, bo
 
 // sitting is one run of a validator, in a sandbox of its own so that the program never sees the answer.
 type sitting struct {
-	spec   sandbox.Spec
-	dir    string
-	scores bool
+	spec      sandbox.Spec
+	dir       string
+	validator *event.Validator
 }
 
 func (t *trial) convene(ctx context.Context, part event.Process, answer string) (s sitting, err error) {
@@ -137,12 +142,17 @@ func (t *trial) convene(ctx context.Context, part event.Process, answer string) 
 		}
 	}
 	start.Args = slices.Concat(start.Args, []string{judgeDir + "/in", judgeDir + "/ans", judgeDir + "/feedback/"}, part.Match.Flags)
-	s.scores, s.spec = v.Scores, sandbox.Spec{
+	s.validator, s.spec = v, sandbox.Spec{
 		Mounts:    []sandbox.Mount{{Source: box, Target: boxDir}, {Source: s.dir, Target: judgeDir, Writable: true}},
 		Limits:    sandbox.Limits{CPU: seconds(cmp.Or(v.Seconds, defaultValidatorSeconds)), OutputBytes: logBytes, TrimOutput: true},
 		Processes: []sandbox.Process{start},
 	}
-	return s, os.Mkdir(filepath.Join(s.dir, "feedback"), 0o755)
+	feedback := filepath.Join(s.dir, "feedback")
+	if t.feedback == "" {
+		return s, os.Mkdir(feedback, 0o755)
+	}
+	// It is copied, since a pass is played again to trace a crash or to check memory.
+	return s, errors.Join(os.CopyFS(feedback, os.DirFS(t.feedback)), os.Remove(filepath.Join(feedback, nextPass)))
 }
 
 func (s sitting) run(ctx context.Context, work *evaluator.Work) (*ruling, error) {
@@ -150,27 +160,52 @@ func (s sitting) run(ctx context.Context, work *evaluator.Work) (*ruling, error)
 	if err != nil {
 		return nil, fmt.Errorf("run the validator: %w", err)
 	}
-	feedback := func(name string) []byte {
-		content, _, failed := readLeft(s.dir, "feedback/"+name, logBytes)
+	feedback := func(name string, limit int64) ([]byte, bool) {
+		content, found, failed := readLeft(s.dir, "feedback/"+name, limit)
 		err = errors.Join(err, failed)
-		return content
+		return content, found
 	}
 	exit := result.Exits[0]
-	r := &ruling{teamMessage: feedback("teammessage.txt"), judgeMessage: feedback("judgemessage.txt")}
-	switch {
-	case exit.Exceeded != "" || exit.Code != acceptStatus && exit.Code != rejectStatus:
+	r := &ruling{feedback: filepath.Join(s.dir, "feedback")}
+	r.teamMessage, _ = feedback("teammessage.txt", logBytes)
+	r.judgeMessage, _ = feedback("judgemessage.txt", logBytes)
+	if exit.Exceeded != "" || exit.Code != acceptStatus && exit.Code != rejectStatus {
 		r.fault = fmt.Errorf("the validator must exit with status 42 or 43, but ended: %s%s", exit, after(": ", oneLine(lastLine(exit.Stderr))))
-	case exit.Code == acceptStatus && s.scores:
-		text := strings.TrimSpace(string(feedback("score.txt")))
-		if score, bad := strconv.ParseFloat(text, 64); bad != nil || math.IsNaN(score) || math.IsInf(score, 0) {
-			r.fault = fmt.Errorf("the validator accepted, but its score.txt holds no number: %q", oneLine(text))
-		} else {
-			r.accepted, r.score = true, &score
-		}
-	default:
-		r.accepted = exit.Code == acceptStatus
+		return r, err
+	}
+	if r.accepted = exit.Code == acceptStatus; r.accepted && s.validator.Passes > 0 {
+		r.nextInput, r.again = feedback(nextPass, fileBytes)
+	}
+	if len(r.nextInput) > fileBytes {
+		r.fault = fmt.Errorf("the validator's %s is larger than %s", nextPass, size(fileBytes))
+	}
+	if r.accepted && !r.again && (s.validator.Scores || s.validator.MayScore) {
+		r.fault = r.readScore(s.validator, feedback)
 	}
 	return r, err
+}
+
+func (r *ruling) readScore(v *event.Validator, feedback func(name string, limit int64) ([]byte, bool)) (fault error) {
+	number := func(name string, needed bool, least, most float64) *float64 {
+		content, found := feedback(name, logBytes)
+		if !found && !needed {
+			return nil
+		}
+		n, err := strconv.ParseFloat(strings.TrimSpace(string(content)), 64)
+		if err != nil || math.IsNaN(n) || n < least || n > most {
+			fault = fmt.Errorf("the validator accepted, but its %s holds no number that is allowed there: %q", name, oneLine(string(content)))
+		}
+		return &n
+	}
+	if v.Scores {
+		r.score = number("score.txt", true, -math.MaxFloat64, math.MaxFloat64)
+		return fault
+	}
+	r.score, r.multiplier = number("score.txt", false, 0, math.MaxFloat64), number("score_multiplier.txt", false, 0, 1)
+	if r.score != nil && r.multiplier != nil {
+		return errors.New("the validator wrote both score.txt and score_multiplier.txt")
+	}
+	return fault
 }
 
 // answers has one empty answer for a test that has none.

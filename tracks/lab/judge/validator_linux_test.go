@@ -82,3 +82,47 @@ func TestInInteractionWhoeverFailsFirstDecides(t *testing.T) {
 		t.Run(script, func(t *testing.T) { wantTest(t, job, verdict, "") })
 	}
 }
+
+func TestAValidatorMayScoreEitherWayOrNotAtAll(t *testing.T) {
+	needs(t, "gcc")
+	scoring := func(script string) event.TestJob {
+		job := validated("", files{"run": "#!/bin/sh\ncd \"$3\"\n" + script + "\nexit 42\n"})
+		job.Case.Processes[0].Match.Validator.MayScore = true
+		return job
+	}
+	if o := wantTest(t, scoring(""), event.Pass, ""); o.Score != nil || o.Multiplier != nil {
+		t.Errorf("%+v", o)
+	}
+	if o := wantTest(t, scoring("echo .25 >score_multiplier.txt"), event.Pass, ""); o.Multiplier == nil || *o.Multiplier != 0.25 {
+		t.Errorf("%+v", o)
+	}
+	wantOurFault(t, event.JobTest, scoring("echo 2 >score_multiplier.txt"), "score_multiplier.txt")
+	wantOurFault(t, event.JobTest, scoring("echo 1 | tee score.txt score_multiplier.txt"), "both")
+}
+
+func TestEachPassStartsAfreshAndOnlyTheValidatorRemembers(t *testing.T) {
+	needs(t, "gcc")
+	// It wants the square of 7, then of 8, then of 9.
+	const validator = `#!/bin/sh
+n=$(cat "$1"); [ "$4" = talk ] && echo $n
+read got; [ "$got" = $((n * n)) ] && [ ! -e "$3/nextpass.in" ] || exit 43
+echo $n >>"$3/judgemessage.txt"
+[ $n = 9 ] || echo $((n + 1)) >"$3/nextpass.in"
+exit 42
+`
+	for _, mode := range []string{"file", "talk"} {
+		job := func(script string, passes int) event.TestJob {
+			job := validated(script, files{"run": validator})
+			match := &job.Case.Processes[0].Match
+			match.Flags, match.Validator.Interactive, match.Validator.Passes = []string{mode}, mode == "talk", passes
+			return job
+		}
+		const square = "[ -e note ] && exit 1; touch note; read x; echo $((x * x))"
+		if said := read(wantTest(t, job(square, 3), event.Pass, "").Runs[0].JudgeMessage); said != "7\n8\n9\n" {
+			t.Errorf("%s: the validator said %q", mode, said)
+		}
+		wantTest(t, job("read x; echo 49", 3), event.WrongOutput, "pass 2")
+		wantTest(t, job("read x; echo $((x * x)); [ $x = 7 ] || kill -SEGV $$", 3), event.Crash, "pass 2")
+		wantOurFault(t, event.JobTest, job(square, 2), "validation_passes")
+	}
+}

@@ -118,10 +118,10 @@ func (m *mark) addTest(test event.Test, answer grading.Answer) {
 	if answer.State == grading.Done {
 		outcome := grading.Decode[event.Outcome](answer)
 		result.Verdict, result.Reason, result.Exhibits = outcome.Verdict, outcome.Reason, testExhibits(test, outcome)
-		if outcome.Verdict == event.Pass {
-			if result.Points = test.Points; outcome.Score != nil {
-				result.Points = max(0, min(*outcome.Score, test.Points))
-			}
+		var err error
+		if result.Points, err = earned(test, outcome); err != nil {
+			result.Verdict, result.Reason = schemas.VerdictErrored, err.Error()
+			m.wait(schemas.VerdictErrored, "the validator's score for "+mention(result)+" is not one that the package allows")
 		}
 	} else {
 		result.Verdict, result.Reason = answer.Unfinished("it")
@@ -156,6 +156,9 @@ func (m *mark) total(assignment event.Assignment) {
 			}
 			failures = append(failures, m.Tests[i])
 		}
+	}
+	if _, err := aggregate(assignment.Subtasks, m.Tests); err != nil {
+		m.wait(schemas.VerdictErrored, err.Error())
 	}
 	var earned, possible float64
 	for i, test := range assignment.Tests {

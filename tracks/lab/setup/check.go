@@ -1,12 +1,14 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,7 +16,6 @@ import (
 	"github.com/scoreline/scoreline/internal/track/host"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/lab/event"
-	"github.com/scoreline/scoreline/tracks/lab/read"
 	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
 )
 
@@ -22,11 +23,12 @@ import (
 type trial struct {
 	// verdict is that of the build if it failed, and else of the first test that did.
 	verdict, reason string
-	slowestMillis   int64
+	// outcomes are those of the tests, if it was built.
+	outcomes []event.Outcome
 }
 
 func try(ctx context.Context, c *host.Checking, reference labpolicy.Reference, a event.Assignment) (trial, error) {
-	handIn, err := read.Pack(ctx, c.Blobs, reference.Path, a.Recipe)
+	handIn, err := packReference(ctx, c.Blobs, reference, a.Recipe)
 	if err != nil || handIn.Problem != "" {
 		return trial{verdict: event.NoSources, reason: handIn.Problem}, err
 	}
@@ -52,31 +54,22 @@ func try(ctx context.Context, c *host.Checking, reference labpolicy.Reference, a
 }
 
 func summarise(tests []event.Test, outcomes []event.Outcome) trial {
-	t := trial{verdict: event.Pass}
+	t := trial{verdict: event.Pass, outcomes: outcomes}
 	for i, outcome := range slices.Backward(outcomes) {
 		if outcome.Verdict != event.Pass && !tests[i].Unjudged {
 			t.verdict, t.reason = outcome.Verdict, fmt.Sprintf("test %s: %s", tests[i].Name, outcome.Reason)
-		}
-		for _, run := range outcome.Runs {
-			t.slowestMillis = max(t.slowestMillis, run.CPUMillis)
 		}
 	}
 	return t
 }
 
-// meets reports whether a solution did what its package says of it.
-func (t trial) meets(expect string) bool {
-	switch expect {
-	case labpolicy.Accepted:
-		return t.verdict == event.Pass
-	case "wrong_answer":
-		return t.verdict == event.WrongOutput
-	case "time_limit_exceeded":
-		return t.verdict == event.Timeout
-	case "run_time_error":
-		return slices.Contains([]string{event.Crash, event.NonzeroExit, event.MemoryLimit}, t.verdict)
+func (t trial) slowestMillis() (slowest int64) {
+	for _, outcome := range t.outcomes {
+		for _, run := range outcome.Runs {
+			slowest = max(slowest, run.CPUMillis)
+		}
 	}
-	return !slices.Contains([]string{event.CompileError, event.NoSources}, t.verdict) && (t.verdict != event.Pass || expect == "partially_accepted")
+	return slowest
 }
 
 // runnable leaves out solutions in a language that this machine has no tools for.
@@ -90,17 +83,21 @@ func runnable(references []labpolicy.Reference, recipe event.Recipe) []labpolicy
 }
 
 // calibrate gives a package that states no time limit that of its slowest
-// accepted solution, times its multiplier, in whole seconds. It keeps an earlier
+// accepted solution, times its multiplier, rounded up to its resolution. It keeps an earlier
 // measurement of the same things, since a new one could differ and rerun every test.
 func calibrate(ctx context.Context, c *host.Checking, policy *labpolicy.Policy, a *event.Assignment, before *event.Calibration) error {
 	if _, err := policy.Pack(ctx, c.Blobs); err != nil {
 		return err
 	}
-	references := slices.DeleteFunc(runnable(policy.References, a.Recipe), func(r labpolicy.Reference) bool { return r.Expect != labpolicy.Accepted })
+	references := slices.DeleteFunc(runnable(policy.References, a.Recipe), func(r labpolicy.Reference) bool { return !slices.ContainsFunc(a.Tests, r.Times) })
 	if len(references) == 0 {
 		return fmt.Errorf("%s states no time limit, and this machine can run none of its accepted solutions to find one", policy.Name)
 	}
 	measured := []any{policy.TimeMultiplier, a.Recipe}
+	step := policy.TimeResolution
+	if step != 1 {
+		measured = append(measured, step)
+	}
 	for _, test := range a.Tests {
 		measured = append(measured, test.Case)
 	}
@@ -112,15 +109,16 @@ func calibrate(ctx context.Context, c *host.Checking, policy *labpolicy.Policy, 
 	if digest.Seal(); before != nil && before.Of == digest.Key {
 		a.Calibration = before
 	} else {
-		a.Calibration = &event.Calibration{Of: digest.Key, Seconds: 1}
+		a.Calibration = &event.Calibration{Of: digest.Key, Seconds: step}
 		plain := *a
 		plain.Checker = event.Checker{Mode: event.Off}
 		for _, reference := range references {
+			plain.Tests = slices.DeleteFunc(slices.Clone(a.Tests), func(test event.Test) bool { return !reference.Times(test) })
 			t, err := try(ctx, c, reference, plain)
 			if err != nil {
 				return err
 			}
-			a.Calibration.Seconds = max(a.Calibration.Seconds, math.Ceil(float64(t.slowestMillis)*policy.TimeMultiplier/1000))
+			a.Calibration.Seconds = max(a.Calibration.Seconds, step*math.Ceil(float64(t.slowestMillis())*policy.TimeMultiplier/1000/step))
 		}
 		c.Tell("The time limit is %g s: the slowest accepted solution times %g, rounded up", a.Calibration.Seconds, policy.TimeMultiplier)
 	}
@@ -155,12 +153,20 @@ func Check(ctx context.Context, c *host.Checking, checker string) error {
 		if err != nil {
 			return err
 		}
-		status := "ok"
-		if !t.meets(reference.Expect) {
+		p, err := assess(ctx, c.Blobs, assignment, t)
+		if err != nil {
+			return fmt.Errorf("%s: %w", reference.Name, err)
+		}
+		met, why := p.meets(reference)
+		status, reason := "ok", cmp.Or(why, t.reason)
+		if p.scores != nil && why == "" {
+			reason = strings.TrimSuffix(fmt.Sprintf("scores %.6g of %.6g; %s", p.scores["."], assignment.Subtasks.Max, reason), "; ")
+		}
+		if !met {
 			status = "wrong"
 			wrong++
 		}
-		table.Add(reference.Name, status, reference.Expect, t.verdict, t.reason)
+		table.Add(reference.Name, status, reference.Expect, t.verdict, reason)
 	}
 	c.Tell("%s is well formed, with %s; memory checker: %s", policy.Name, report.Count(len(assignment.Tests), "test"), assignment.Checker.Mode)
 	if skipped := len(policy.References) - len(references); skipped > 0 {

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/testkit/want"
@@ -16,22 +15,8 @@ func TestATrialHasItsFirstJudgedFailureAndItsSlowestRun(t *testing.T) {
 		{Verdict: event.WrongOutput, Reason: "line 2 differs"},
 		{Verdict: event.Timeout, Runs: []event.Run{{CPUMillis: 60}}},
 	})
-	if got != (trial{event.WrongOutput, "test b: line 2 differs", 70}) {
+	if got.verdict != event.WrongOutput || got.reason != "test b: line 2 differs" || got.slowestMillis() != 70 {
 		t.Errorf("trial = %+v", got)
-	}
-}
-
-func TestASolutionMustFailAsItsPackageSays(t *testing.T) {
-	verdicts := []string{event.Pass, event.WrongOutput, event.Timeout, event.Crash, event.CompileError, event.NoSources}
-	for expect, meeting := range map[string][]string{
-		labpolicy.Accepted:    {event.Pass},
-		"wrong_answer":        {event.WrongOutput},
-		"time_limit_exceeded": {event.Timeout},
-		"run_time_error":      {event.Crash},
-		"rejected":            {event.WrongOutput, event.Timeout, event.Crash},
-		"partially_accepted":  {event.Pass, event.WrongOutput, event.Timeout, event.Crash},
-	} {
-		want.Equal(t, slices.DeleteFunc(slices.Clone(verdicts), func(v string) bool { return !trial{verdict: v}.meets(expect) }), meeting)
 	}
 }
 

@@ -114,7 +114,6 @@ func TestLegacyPackage(t *testing.T) {
 		"include/cpp/grader.h":        "", "submissions/accepted/a.py": "", "submissions/accepted/a.hs": "", "submissions/wrong_answer/b/B.java": "",
 	}).write(t))
 	equal(t, l.marks(), []string{"sample/1 0 false", "secret/a/1 15 true", "secret/a/2 15 true", "secret/b/1 5 true"})
-	equal(t, []string{l.Groups["secret/a"].Scoring, l.Groups["secret/b"].Scoring}, []string{event.GroupAll, event.GroupBreak})
 	c := l.Tests[1].Case
 	equal(t, c.Processes[0].Match.Flags, []string{"case_sensitive", "float_tolerance", "1e-6"})
 	equal(t, []any{c.JudgeExit, c.Limits.MemoryBytes >> 20, c.Limits.OutputBytes >> 20, l.TimeMultiplier, l.Memcheck}, []any{true, int64(2048), int64(2), 3.0, "off"})
@@ -132,9 +131,9 @@ func TestCurrentPackage(t *testing.T) {
 		"output_validator/judge.cpp":    "",
 	}).write(t))
 	equal(t, l.marks(), []string{"sample/1 0 false", "secret/a/1 20 true", "secret/a/deep/2 20 true", "secret/b/1 60 false"})
-	equal(t, []any{l.Name, l.TimeMultiplier, len(l.Recipe.Languages), l.Groups["secret/a"].Scoring}, []any{"Guess", 0.0, 2, event.GroupAll})
+	equal(t, []any{l.Name, l.TimeMultiplier, len(l.Recipe.Languages)}, []any{"Guess", 0.0, 2})
 	a, b := l.Tests[2].Case.Processes[0], l.Tests[3].Case.Processes[0]
 	equal(t, [][]string{a.Match.Flags, b.Args, l.folder(b.Match.Validator.Source)}, [][]string{{"x"}, {"-v"}, {"judge.cpp"}})
-	equal(t, []bool{a.Match.Validator.Scores, b.Match.Validator.Scores, b.Match.Validator.Interactive}, []bool{false, true, true})
+	equal(t, []bool{a.Match.Validator.MayScore, b.Match.Validator.MayScore, b.Match.Validator.Interactive}, []bool{false, true, true})
 	equal(t, l.Warnings, nil)
 }

@@ -12,13 +12,20 @@ import (
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
+const maxPasses = 1000
+
 // problem is an ICPC package that is being read.
 type problem struct {
 	*loader
 	// root is problem.yaml. sidecar has optional keys that other tools would refuse there.
 	root, sidecar   value
 	legacy, scoring bool
+	// final means version 2025-09, and domjudge that the package was made for DOMjudge.
+	final, domjudge bool
 	validator       *event.Validator
+	// declaresScores means that a legacy package says that its validator scores.
+	declaresScores bool
+	constants      *strings.Replacer
 }
 
 func (l *loader) icpc(root value) {
@@ -28,18 +35,21 @@ func (l *loader) icpc(root value) {
 		"compilation_memory", "validation_time", "validation_memory", "validation_output", "validation_passes")
 	root.get("limits").get("time_multipliers").allow("ac_to_time_limit", "time_limit_to_tle")
 	l.Name, l.Memcheck = problemName(root.get("name")), event.Off
-	l.assignment = event.Assignment{Format: event.ICPC, Weight: 1, Groups: map[string]event.Group{}}
+	l.assignment = event.Assignment{Format: event.ICPC, Weight: 1}
 	p := problem{loader: l, root: root, sidecar: l.optionalDocument(filepath.Join(l.dir, "scoreline.yaml"))}
-	version := root.get("problem_format_version").choice("legacy", "legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09")
-	p.legacy = strings.HasPrefix(version, "legacy")
+	version := root.get("problem_format_version").choice("legacy", "legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09-draft", "2025-09")
+	p.legacy, p.final = strings.HasPrefix(version, "legacy"), strings.HasPrefix(version, "2025")
+	p.readConstants()
 	p.recipe()
 	p.judging()
-	p.data()
-	p.submissions()
+	data := p.data()
+	data.submissions()
 	l.options(root)
 	l.options(p.sidecar)
+	data.score()
 	l.checkTests(l.at(filepath.Join(l.dir, "data")))
 	p.timing()
+	data.refuseUnknownKeys()
 }
 
 // problemName prefers English among a name's translations.
@@ -73,7 +83,7 @@ func (p *problem) recipe() {
 	}
 	for _, language := range recipe.Languages {
 		if dir := cmp.Or(folders[language.Name], folders["default"]); dir != "" {
-			recipe.Include[language.Name] = p.keepFolder(p.at(dir), filesUnder(p.at(dir), dir))
+			recipe.Include[language.Name] = p.keepFilled(p.at(dir), filesUnder(p.at(dir), dir))
 		}
 	}
 }
@@ -84,7 +94,7 @@ func (p *problem) judging() {
 	has := map[string]bool{}
 	for _, v := range []value{kind, validation} {
 		for _, word := range v.words() {
-			if has[word] = true; !slices.Contains([]string{"pass-fail", "scoring", "interactive", "default", "custom", "score"}, word) {
+			if has[word] = true; !slices.Contains([]string{"pass-fail", "scoring", "interactive", "multi-pass", "default", "custom", "score"}, word) {
 				v.fail("%q is not supported", word)
 			}
 		}
@@ -96,11 +106,14 @@ func (p *problem) judging() {
 			v.get("objective").fail("min is not supported: a higher grade is always better")
 		}
 	}
-	if constants := p.root.get("constants"); constants.given() {
-		constants.warn("are not substituted into validators or solutions")
+	if code := p.root.get("limits").get("code"); code.given() {
+		code.warn("is not enforced")
+	}
+	if dir := filepath.Join(p.dir, "static_validator"); len(visible(dir)) > 0 {
+		p.at(dir).fail("static validators are not supported")
 	}
 	source := p.validatorSource()
-	switch wanted := has["custom"] || has["interactive"] || has["score"]; {
+	switch wanted := has["custom"] || has["interactive"] || has["score"] || has["multi-pass"]; {
 	case source == "" && wanted:
 		validation.or(kind).fail("needs a validator, but there is none in output_validators or output_validator")
 	case source == "":
@@ -108,7 +121,12 @@ func (p *problem) judging() {
 		validation.warn("is not custom, so %s is not used", source)
 	default:
 		p.validator = p.customValidator(source)
-		p.validator.Interactive, p.validator.Scores = has["interactive"], has["score"] || p.scoring && !p.legacy
+		p.validator.Interactive, p.declaresScores = has["interactive"], has["score"]
+		if passes := p.root.get("limits").get("validation_passes"); has["multi-pass"] {
+			if p.validator.Passes = int(passes.numberIn(passes.trimmed(), 2, maxPasses)); p.validator.Passes < 2 {
+				passes.fail("must be at least 2")
+			}
+		}
 	}
 }
 
@@ -142,7 +160,7 @@ func (p *problem) isSource(file string) bool {
 func (p *problem) customValidator(dir string) *event.Validator {
 	files := filesUnder(p.at(dir), dir)
 	validator := &event.Validator{
-		Source: p.keepFolder(p.at(dir), files), Seconds: p.root.get("limits").get("validation_time").seconds(60),
+		Passes: 1, Source: p.keepFilled(p.at(dir), files), Seconds: p.root.get("limits").get("validation_time").seconds(60),
 	}
 	names := slices.Collect(maps.Keys(files))
 	for _, language := range p.known {
@@ -154,23 +172,6 @@ func (p *problem) customValidator(dir string) *event.Validator {
 		p.at(dir).fail("has no source in a known language, and no build or run script")
 	}
 	return validator
-}
-
-func (p *problem) submissions() {
-	for _, verdict := range []string{Accepted, "partially_accepted", "wrong_answer", "time_limit_exceeded", "run_time_error", "rejected", "brute_force"} {
-		dir := filepath.Join(p.dir, "submissions", verdict)
-		for _, name := range visible(dir) {
-			file, usable := filepath.Join(dir, name), false
-			for inner := range filesUnder(p.at(file), file) {
-				usable = usable || slices.ContainsFunc(p.assignment.Recipe.Languages, func(language event.Language) bool { return takes(language, inner) })
-			}
-			if usable {
-				p.References = append(p.References, Reference{verdict + "/" + name, file, verdict})
-			} else {
-				p.at(file).warn("is in none of the lab's languages, and is left out")
-			}
-		}
-	}
 }
 
 // timing decides whether the time limit is still to be measured.
@@ -185,13 +186,14 @@ func (p *problem) timing() {
 	case timed == len(p.assignment.Tests):
 	case timed > 0:
 		limits.get("time_limit").fail("is missing, but is needed once a single test has a time limit")
-	case !slices.ContainsFunc(p.References, func(r Reference) bool { return r.Expect == Accepted }):
+	case !slices.ContainsFunc(p.References, func(r Reference) bool { return slices.ContainsFunc(p.assignment.Tests, r.Times) }):
 		limits.get("time_limit").warn("is missing, and there is no accepted solution to measure, so it is %g s", usualLimits.CPUSeconds)
 	default:
 		multiplier, usual := limits.get("time_multiplier"), 5.0
 		if !p.legacy {
 			multiplier, usual = limits.get("time_multipliers").get("ac_to_time_limit"), 2
 		}
+		p.TimeResolution = limits.get("time_resolution").seconds(1)
 		if p.TimeMultiplier = multiplier.number(usual); p.TimeMultiplier < 1 {
 			multiplier.fail("must be at least 1")
 		}

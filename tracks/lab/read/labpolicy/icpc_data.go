@@ -1,11 +1,11 @@
 package labpolicy
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/scoreline/scoreline/tracks/lab/event"
@@ -30,31 +30,35 @@ type testData struct {
 	dir       string
 	files     map[string]string
 	documents map[string]value
+	// tests are in the order they run. configured has the folders and tests with a document.
+	tests, configured []string
 }
 
-func (p *problem) data() {
+func (p *problem) data() testData {
 	d := testData{problem: p, dir: filepath.Join(p.dir, "data"), documents: map[string]value{}}
 	d.files = filesUnder(p.at(d.dir), d.dir)
-	names := d.names()
+	names, seconds := d.names(), p.domjudgeTimeLimit()
 	if len(names) > maxTests {
 		p.at(d.dir).fail("has %d tests, past the limit of %d", len(names), maxTests)
-		return
+		return d
 	}
-	groups := map[string][]int{}
-	for i, name := range names {
+	d.tests = names
+	for _, name := range names {
 		test := d.test(name)
-		groups[d.groupOf(name)] = append(groups[d.groupOf(name)], i)
+		if seconds > 0 {
+			test.Case.Limits.CPUSeconds, test.Case.Limits.WallSeconds, p.timed[name] = seconds, wallFor(seconds), true
+		}
+		for _, document := range slices.Concat(settings{p.root, p.sidecar}, d.settings(name)) {
+			p.adjust(&test, document)
+		}
 		p.add(p.at(d.files[name+".in"]), test)
 	}
-	for name, members := range groups {
-		d.score(name, members)
-	}
-	for i, name := range names {
-		test := &p.assignment.Tests[i]
-		for _, document := range slices.Concat(settings{p.root, p.sidecar}, d.settings(name)) {
-			p.adjust(test, document)
+	for _, name := range slices.Sorted(maps.Keys(d.documents)) {
+		if d.documents[name].given() || d.configuration(name) != "" {
+			d.configured = append(d.configured, name)
 		}
 	}
+	return d
 }
 
 // names lists the tests in the order they run.
@@ -66,7 +70,9 @@ func (d testData) names() []string {
 		}
 		switch name := strings.TrimSuffix(file, path.Ext(file)); {
 		case strings.Contains(file, ".files/"):
-			d.at(d.files[file]).fail("files in a test's working folder are not supported")
+			if test, _, _ := strings.Cut(file, ".files/"); d.files[test+".in"] == "" {
+				d.at(d.files[file]).fail("has no %s.in beside its folder", path.Base(test))
+			}
 		case path.Ext(file) == ".in":
 			names = append(names, name)
 		case path.Ext(file) == ".ans" && d.files[name+".in"] == "":
@@ -77,6 +83,11 @@ func (d testData) names() []string {
 	return names
 }
 
+// configuration is the file of a folder's settings, or "".
+func (d testData) configuration(folder string) string {
+	return cmp.Or(d.files[path.Join(folder, "test_group.yaml")], d.files[path.Join(folder, "testdata.yaml")])
+}
+
 // own reads a folder's or a test's configuration, once.
 func (d testData) own(name string) value {
 	document, ok := d.documents[name]
@@ -84,21 +95,20 @@ func (d testData) own(name string) value {
 		return document
 	}
 	document = d.at(filepath.Join(d.dir, name))
-	for _, file := range []string{path.Join(name, "test_group.yaml"), path.Join(name, "testdata.yaml"), name + ".yaml"} {
-		if d.files[file] != "" {
-			document = d.document(d.files[file])
-			break
-		}
+	if file := cmp.Or(d.configuration(name), d.files[name+".yaml"]); file != "" {
+		document = d.filledDocument(file)
 	}
 	document.allow("input_validator_flags", "input_validator_args", "input_visualizer_args", "output_visualizer_args", "hint",
 		"static_validator_args", "full_feedback", "args", "output_validator_args", "output_validator_flags",
-		"description", "on_reject", "accept_score", "range", "grader_flags", "max_score", "score_aggregation")
-	for _, key := range []string{"require_pass", "static_validation_score", "reject_score"} {
-		if v := document.get(key); d.scoring && strings.Trim(strings.Join(v.texts(), ""), "0.") != "" {
-			v.warn("is not supported, and is ignored")
-		}
+		"description")
+	if d.files[name+".in"] == "" {
+		document.allow(slices.Concat(graderKeys, currentKeys)...)
+		document.get("scoring").allow("score", "max_score", "aggregation", "require_pass")
 	}
-	if grading := document.get("grading"); d.scoring && grading.trimmed() == "custom" {
+	if v := document.get("static_validation_score").or(document.get("static_validation")); v.given() {
+		v.fail("static validators are not supported")
+	}
+	if grading := document.get("grading"); grading.choice("default", "default", "custom") == "custom" {
 		grading.fail("custom graders are not supported")
 	}
 	d.documents[name] = document
@@ -129,96 +139,39 @@ func (d testData) test(name string) event.Test {
 	limits := event.Limits{
 		CPUSeconds: usualLimits.CPUSeconds, WallSeconds: wallFor(usualLimits.CPUSeconds), MemoryBytes: 2048 << 20, OutputBytes: 8 << 20,
 	}
+	files := ""
+	if dir := filepath.Join(d.dir, name+".files"); isDir(dir) {
+		files = d.keepFolder(place, filesUnder(place, dir))
+	}
 	return event.Test{
-		Name: name, Points: 1, Hidden: !s.get("full_feedback").flag(strings.HasPrefix(name, "sample/")),
-		Case: event.Case{Processes: []event.Process{process}, Limits: limits, JudgeExit: true},
+		Name: name, Points: unpriced, Hidden: !s.get("full_feedback").flag(strings.HasPrefix(name, "sample/")),
+		Case: event.Case{Processes: []event.Process{process}, Files: files, Limits: limits, JudgeExit: true},
 	}
 }
 
-// groupOf gives a test's group. Since 2025-09, deeper folders are not groups.
-func (d testData) groupOf(test string) string {
-	parts := strings.Split(path.Dir(test), "/")
-	if !d.legacy {
-		parts = parts[:min(len(parts), 2)]
+// refuseUnknownKeys refuses those that may be meant to change a verdict or a score. Others only warn.
+func (d testData) refuseUnknownKeys() {
+	limits := d.root.get("limits")
+	strict := []value{limits, limits.get("time_multipliers"), d.root.get("grading"), d.root.get("scoring")}
+	for _, document := range d.documents {
+		strict = append(strict, document, document.get("scoring"), document.get("limits"))
 	}
-	return path.Join(parts...)
-}
-
-// score shares out a group's points among its members, which index the tests.
-func (d testData) score(name string, members []int) {
-	scoring, total := event.GroupSum, float64(len(members))
-	switch {
-	case !d.scoring:
-	case d.legacy:
-		scoring, total = d.legacyScore(name, total)
-	default:
-		scoring, total = d.currentScore(name, total)
-	}
-	d.assignment.Groups[name] = event.Group{Scoring: scoring}
-	for _, i := range members {
-		test := &d.assignment.Tests[i]
-		test.Group, test.Points = name, total/float64(len(members))
-		// A validator's score is for a test, and so cannot count where a group is paid as one.
-		if validator := test.Case.Processes[0].Match.Validator; validator != nil && validator.Scores && (scoring == event.GroupAll || total == 0) {
-			validator.Scores = false
-			if total > 0 && (d.legacy || d.own(name).get("score_aggregation").trimmed() == "min") {
-				d.own(name).warn("the group is paid in full or not at all, whatever scores the validator gives")
+	for _, v := range strict {
+		known := slices.Sorted(maps.Keys(v.section().asked))
+		for _, e := range v.entries() {
+			if key := plainKey(e.key); !slices.Contains(known, key) {
+				e.fail("is not a known key, and may bear on the score%s", suggest(key, known))
+				v.allow(key)
 			}
 		}
 	}
-}
-
-func (d testData) legacyScore(name string, count float64) (scoring string, total float64) {
-	if name == "sample" && slices.Contains(d.own(".").get("grader_flags").words(), "ignore_sample") {
-		return event.GroupSum, 0
-	}
-	s := d.settings(name)
-	flags, each := s.get("grader_flags"), s.get("accept_score").number(1)
-	scoring, total = event.GroupBreak, each*count
-	if s.get("on_reject").choice("break", "break", "continue") == "continue" {
-		scoring = event.GroupSum
-	}
-	switch words := flags.words(); {
-	case slices.Contains(words, "min"):
-		scoring, total = event.GroupAll, each
-	case slices.Contains(words, "avg"):
-		total = each
-	case slices.Contains(words, "max"):
-		flags.fail("max is not supported")
-	}
-	if d.validator == nil || !d.validator.Scores {
-		return scoring, total
-	}
-	// Only the range says how much a scoring validator can give.
-	bounds := d.own(name).get("range")
-	if words := bounds.words(); len(words) == 2 {
-		if most, err := strconv.ParseFloat(words[1], 64); err == nil && most >= 0 && most <= maxNumber {
-			return scoring, most
+	judging := slices.Concat(graderKeys, currentKeys, []string{
+		"problem_format_version", "type", "validation", "validator", "validator_flags", "output_validator_args", "output_validator_flags",
+		"limits", "time_limit", "memory_limit", "grading", "constants", "languages",
+	})
+	for _, e := range d.root.entries() {
+		if key := plainKey(e.key); !d.root.section().asked[key] && suggest(key, judging) != "" {
+			e.fail("is not a known key here, and may bear on the score")
 		}
 	}
-	if total > 0 && !s.get("points").or(d.root.get("points")).or(d.sidecar.get("points")).given() {
-		bounds.warn("has no upper bound, so the validator's score counts up to %g a test; set points to change that", total/count)
-	}
-	return scoring, total
-}
-
-func (d testData) currentScore(name string, count float64) (scoring string, total float64) {
-	if strings.HasPrefix(name, "sample") {
-		return event.GroupSum, 0
-	}
-	own, aggregation := d.own(name), "pass-fail"
-	most := own.get("max_score")
-	if name == "secret" {
-		aggregation, total = "sum", 100
-	}
-	if most.trimmed() == "unbounded" || most.blank() && name != "secret" {
-		most.warn("is unbounded, so each test is worth 1 point")
-		total = count
-	} else {
-		total = most.number(total)
-	}
-	if own.get("score_aggregation").choice(aggregation, "pass-fail", "sum", "min") == "sum" {
-		return event.GroupSum, total
-	}
-	return event.GroupAll, total
 }

@@ -70,7 +70,7 @@ func (l *loader) options(root value) {
 	}
 	for _, reference := range root.get("reference").items() {
 		if file := reference.beside(); file != "" {
-			l.References = append(l.References, Reference{filepath.Base(file), file, Accepted})
+			l.References = append(l.References, Reference{Name: filepath.Base(file), Path: file, Expect: Accepted})
 		}
 	}
 	l.deadline(root.get("deadline"), root.get("time_zone").or(root.get("timezone")))

@@ -30,6 +30,8 @@ type Policy struct {
 	// TimeMultiplier is above 0 for an ICPC package that states no time limit. The
 	// caller measures the accepted References, and replaces the limits that Pack gives.
 	TimeMultiplier float64
+	// TimeResolution is the seconds that such a limit is a multiple of.
+	TimeResolution float64
 	// Memcheck is the policy's wish: auto, sanitizers, valgrind or off.
 	Memcheck string
 	// Zone is that of dates with no offset. Nil means UTC.
@@ -46,7 +48,20 @@ type Reference struct {
 	Path string
 	// Expect is Accepted, or another folder name of an ICPC package's submissions.
 	Expect string
+	// Verdicts, if there are any, are those that its build or its first failing test may give.
+	Verdicts []string
+	Demands  []Demand
+	// Constants, if set, fills in its text.
+	Constants *strings.Replacer
 }
+
+// Times reports whether the solution's run on a test must fit in a time limit that is measured.
+func (r Reference) Times(test event.Test) bool {
+	return r.Expect == Accepted && r.Demands == nil || slices.ContainsFunc(r.Demands, func(d Demand) bool { return d.Timed && d.Covers[test.Name] })
+}
+
+// PartlyAccepted is expected of a Reference that must not get the full score.
+const PartlyAccepted = "partially_accepted"
 
 // Accepted is expected of a Reference that must pass every test.
 const Accepted = "accepted"

@@ -234,8 +234,8 @@ weight: 1`), []string{
 			[]string{":2: test_specifications[0].expected[0]", "[1].id: another test", "[1].expected: is missing", "compiler_options"},
 		},
 		"icpc": {
-			split.with(files{"problem.yaml": "type: multi-pass\nvalidator_flags: float_tolerance", "data/secret/2.in": "", "data/secret/3.ans": ""}),
-			[]string{`:1: type: "multi-pass"`, ":2: validator_flags", "2.ans does not exist", "has no 3.in"},
+			split.with(files{"problem.yaml": "type: submit-answer\nvalidator_flags: float_tolerance", "data/secret/2.in": "", "data/secret/3.ans": ""}),
+			[]string{`:1: type: "submit-answer"`, ":2: validator_flags", "2.ans does not exist", "has no 3.in"},
 		},
 		"no validator": {split.with(files{"problem.yaml": "validation: custom"}), []string{"needs a validator"}},
 	} {
