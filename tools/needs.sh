@@ -57,6 +57,8 @@ needs_test() {
 	need python3-pytest python3-pytest env PATH=/usr/local/bin:/usr/bin pytest --version
 	need php-cli php-cli has php
 	need fp-compiler fpc has fpc
+	need nodejs nodejs has node
+	need rustc rust rustc --version
 	need chromium chromium has chromium
 	need kcat kcat has kcat
 	need nginx nginx has /usr/sbin/nginx

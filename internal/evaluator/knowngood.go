@@ -18,12 +18,15 @@ type Program struct{ File, Source string }
 
 // KnownGood has a Program for each built-in language, by name.
 var KnownGood = map[string]Program{
-	"c":      {"known_good.c", "#include <errno.h>\n#include <stdio.h>\n#include <stdlib.h>\nint main(void) { return puts(\"ok\") < 0; }\n"},
-	"c++":    {"known_good.cpp", "#include <cstdio>\n#include <new>\nint main() { delete new int; return std::puts(\"ok\") < 0; }\n"},
-	"java":   {"KnownGood.java", "public class KnownGood { public static void main(String[] args) { System.out.println(\"ok\"); } }\n"},
-	"python": {"known_good.py", "import collections\nprint(\"ok\")\n"},
-	"php":    {"known_good.php", "<?php echo \"ok\\n\";\n"},
-	"pascal": {"known_good.pas", "begin writeln('ok') end.\n"},
+	"c":          {"known_good.c", "#include <errno.h>\n#include <stdio.h>\n#include <stdlib.h>\nint main(void) { return puts(\"ok\") < 0; }\n"},
+	"c++":        {"known_good.cpp", "#include <cstdio>\n#include <new>\nint main() { delete new int; return std::puts(\"ok\") < 0; }\n"},
+	"java":       {"KnownGood.java", "public class KnownGood { public static void main(String[] args) { System.out.println(\"ok\"); } }\n"},
+	"python":     {"known_good.py", "import collections\nprint(\"ok\")\n"},
+	"php":        {"known_good.php", "<?php echo \"ok\\n\";\n"},
+	"pascal":     {"known_good.pas", "begin writeln('ok') end.\n"},
+	"javascript": {"known_good.js", "console.log(\"ok\");\n"},
+	"go":         {"known_good.go", "package main\n\nfunc main() { println(\"ok\") }\n"},
+	"rust":       {"known_good.rs", "fn main() { println!(\"ok\"); }\n"},
 }
 
 // BrokenTools is the error of a toolchain that fails on a KnownGood program.

@@ -91,3 +91,6 @@ func (v *view) overlayImage(l *launch, spec Spec, later []Mount) {
 	l.overlays.Layers = append(l.overlays.Layers, layer)
 	v.add("--bind", filepath.Join(dir, supervisor.MergedDir), "/")
 }
+
+// InImage reports whether programs see an image's files in place of the host's.
+func (s *Sandbox) InImage() bool { return s.image.Dir != "" }

@@ -27,13 +27,21 @@ func (p *project) banned(ctx context.Context, names []string) ([]event.Hit, erro
 		return nil, nil
 	}
 	var preprocessed [][]byte
+	var box string
+	if p.native() && p.recipe.Build != nil {
+		b, err := p.build(ctx, plan{Flags: p.recipe.Flags})
+		if err != nil {
+			return nil, err
+		}
+		p, box = p.asTraced(b.Traced), b.box
+	}
 	files := maps.Clone(p.own)
 	if p.native() {
 		possible, err := p.couldName(names)
 		if err != nil || !possible {
 			return nil, err
 		}
-		if preprocessed, err = p.preprocess(ctx); err != nil {
+		if preprocessed, err = p.preprocess(ctx, box); err != nil {
 			return nil, err
 		}
 		if err := p.addIncluded(files, preprocessed); err != nil {
@@ -61,7 +69,7 @@ func (p *project) couldName(names []string) (bool, error) {
 			return bytes.Contains(text, []byte(name[strings.LastIndexAny(name, ":.")+1:]))
 		})
 	}
-	for _, f := range []folder{p.handedIn, p.overlay, p.libraries} {
+	for _, f := range []folder{p.handedIn, p.overlay, p.libraries, p.forced} {
 		for _, name := range f.files {
 			if text, err := f.read(name); err != nil || could(text) {
 				return true, err
@@ -74,7 +82,7 @@ func (p *project) couldName(names []string) (bool, error) {
 // addIncluded adds the student's files that were included under any other extension, such as table.inc.
 func (p *project) addIncluded(files labcheck.Files, preprocessed [][]byte) (err error) {
 	for _, name := range p.handedIn.files {
-		if _, known := p.texts[name]; known || p.overlay.has(name) {
+		if _, known := files[name]; known || p.overlay.has(name) || p.isForced(name) {
 			continue
 		}
 		marker := []byte(path.Base(name) + `" 1`)
@@ -87,14 +95,16 @@ func (p *project) addIncluded(files labcheck.Files, preprocessed [][]byte) (err 
 	return nil
 }
 
-// preprocess returns what it can of sources that do not compile, too.
-func (p *project) preprocess(ctx context.Context) (outputs [][]byte, err error) {
-	box, err := p.work.Scratch()
-	if err != nil {
-		return nil, err
-	}
-	if err := p.layOut(box, nil); err != nil {
-		return nil, err
+// preprocess returns what it can of sources that do not compile, too. It lays them out, unless made is a box that has them.
+func (p *project) preprocess(ctx context.Context, made string) (outputs [][]byte, err error) {
+	box := made
+	if made == "" {
+		if box, err = p.work.Scratch(); err != nil {
+			return nil, err
+		}
+		if err := p.layOut(box, nil); err != nil {
+			return nil, err
+		}
 	}
 	flags, _ := p.splitFlags(p.recipe.Flags)
 	command := slices.DeleteFunc(slices.Clone(p.language.Compile), func(word string) bool { return word == "-o" || strings.Contains(word, "{program}") })
@@ -108,7 +118,7 @@ func (p *project) preprocess(ctx context.Context) (outputs [][]byte, err error) 
 	limits := p.compileLimits()
 	limits.OutputBytes = preprocessedBytes
 	for together := range slices.Chunk(processes, preprocessTogether) {
-		result, err := p.work.Run(ctx, sandbox.Spec{Mounts: []sandbox.Mount{{Source: box, Target: boxDir, Writable: true}}, Limits: limits, Processes: together})
+		result, err := p.work.Run(ctx, sandbox.Spec{Mounts: []sandbox.Mount{{Source: box, Target: boxDir, Writable: made == ""}}, Limits: limits, Processes: together})
 		if err != nil {
 			return nil, fmt.Errorf("run the preprocessor: %w", err)
 		}

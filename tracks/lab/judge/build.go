@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +41,8 @@ type built struct {
 	Report event.Build `json:"report"`
 	// Log is kept here, and stored by each job, as builds may outlive a blob store.
 	Log []byte `json:"log"`
+	// Traced is set by build files.
+	Traced traced `json:"traced,omitzero"`
 	// box is the folder to show at boxDir.
 	box string
 }
@@ -117,20 +121,28 @@ func (p *project) compileLimits() sandbox.Limits {
 
 func (p *project) compile(ctx context.Context, box string, how plan) (built, error) {
 	b := built{Report: event.Build{Verdict: event.Pass, Language: p.language.Name}}
-	if err := p.layOut(box, how.patched); err != nil || len(p.language.Compile) == 0 {
+	if err := p.layOut(box, how.patched); err != nil || len(p.language.Compile) == 0 && p.recipe.Build == nil {
 		return b, err
 	}
 	limits := p.compileLimits()
 	if how.Variant.Compiler != "" {
 		limits.CPU *= variantPatience
 	}
+	if p.recipe.Build != nil {
+		made, err := p.runMake(ctx, box, limits)
+		if err != nil || made.Report.Verdict != event.Pass || how.Variant.Compiler == "" {
+			return made, err
+		}
+		// A checker's build is ours, beside any files that the command generated.
+		p, how.Flags = p.asTraced(made.Traced), made.Traced.Flags
+	}
 	var commands []string
 	var failure *sandbox.Exit
 	for n := range p.programs {
 		command := p.compileCommand(n, p.target(n, how.patched), how)
-		result, err := p.work.Run(ctx, sandbox.Spec{
+		result, err := p.runCompiler(ctx, box, sandbox.Spec{
 			Mounts: append([]sandbox.Mount{{Source: box, Target: boxDir, Writable: true}}, how.Variant.Mounts...), Limits: limits,
-			Processes: []sandbox.Process{{Args: command, Dir: sourceDir, Env: []string{p.compileLocale()}, MergeOutput: true}},
+			Processes: []sandbox.Process{{Args: command, Dir: path.Join(sourceDir, p.compileDir(n)), Env: []string{p.compileLocale()}, MergeOutput: true}},
 			// A compiler can start again, as it writes its output anew.
 			Reset: func() error { return nil },
 		})
@@ -194,6 +206,8 @@ func locate(patched *labcheck.Patched, at event.Place) event.Place {
 	return at
 }
 
+var nodeSyntaxError = regexp.MustCompile(`(?s)([^/\n]+:\d+)\n.*\n(SyntaxError: [^\n]*)`)
+
 // refusal says why a compiler failed.
 func refusal(exit sandbox.Exit, limits sandbox.Limits, diagnostics []event.Diagnostic) string {
 	switch {
@@ -207,6 +221,9 @@ func refusal(exit sandbox.Exit, limits sandbox.Limits, diagnostics []event.Diagn
 			return strings.TrimPrefix(d.Place.String()+": "+d.Message, ": ")
 		}
 	}
+	if found := nodeSyntaxError.FindSubmatch(exit.Stdout); found != nil {
+		return fmt.Sprintf("%s: %s", found[1], found[2])
+	}
 	return "the compiler failed: " + cmp.Or(lastLine(exit.Stdout), exit.String())
 }
 
@@ -219,7 +236,7 @@ func lastLine(text []byte) string {
 func (p *project) unrunnable(b built, patched *labcheck.Patched) string {
 	for n := range p.programs {
 		file, reason := p.programPath(n), "the sources make no program: "+p.programs[n].file+" may be only a module"
-		if main := p.target(n, patched).main; p.language.Family == java && slices.Contains(p.language.Run, "{main}") {
+		if main := p.target(n, patched).main; p.language.Family == java && p.recipe.Build == nil && slices.Contains(p.language.Run, "{main}") {
 			file = outPath(n) + "/" + strings.ReplaceAll(main, ".", "/") + ".class"
 			reason = "there is no class " + strings.TrimSpace(main+" with a main method")
 		} else if !slices.Contains(p.language.Run, "{program}") {

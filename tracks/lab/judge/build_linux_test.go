@@ -27,6 +27,13 @@ func TestEachLanguageBuildsRunsAndNamesItsErrors(t *testing.T) {
 		{"php", "php", files{"a.php": "\uFEFF<?php echo 1 + 1;"}, files{"a.php": "<?php\necho 1 +;"}, "a.php"},
 		{"pascal", "fpc", files{"aid.pas": "unit aid; interface const two = 2; implementation end.", "go.pas": "program go; uses aid; begin writeln(two) end."},
 			files{"a.pas": "begin\n writeln(x) end."}, "a.pas:2"},
+		{"javascript", "node", files{"lib/aid.js": "exports.two = 2", "go.js": "console.log(require('./lib/aid').two)"}, files{"a.js": "let x\nx +* 1"}, "a.js:2: SyntaxError"},
+		{"rust", "rustc", files{"src/aid.rs": "pub const TWO: i32 = 2;", "src/main.rs": "mod aid; fn main() { print!(\"{}\", aid::TWO) }"},
+			files{"a b.rs": "fn main() {\n x }"}, "a b.rs:2"},
+		{"go", "go", files{
+			"lab/go.mod": "module lab", "lab/aid/aid.go": "package aid\nconst One = 1", "lab/one.go": "package main\nconst one = 1",
+			"lab/main.go": "package main\nimport (\"fmt\"; \"lab/aid\")\nfunc main() { fmt.Print(one + aid.One) }", "lab/main_test.go": "x",
+		}, files{"a.go": "package main\nfunc main() { x() }"}, "a.go:2"},
 	} {
 		t.Run(c.language, func(t *testing.T) {
 			needs(t, c.tool)

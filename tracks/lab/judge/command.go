@@ -131,8 +131,20 @@ func (p *project) expand(command []string, n int, main string, flags, sources []
 	return words
 }
 
+// compileDir is where the compiler runs, from the top of the work. Go looks upwards from there for its module.
+func (p *project) compileDir(n int) string {
+	if toolOf(p.language) == "go" {
+		return path.Dir(p.programs[n].file)
+	}
+	return "."
+}
+
 func (p *project) compileCommand(n int, target program, how plan) []string {
 	before, after := p.splitFlags(how.Flags)
+	target.sources = slices.Clone(target.sources)
+	for i, source := range target.sources {
+		target.sources[i] = strings.TrimPrefix(source, p.compileDir(n)+"/")
+	}
 	sources := slices.Concat(p.operands(target.sources), p.linked(p.programs[n].sources), after)
 	words := p.expand(p.language.Compile, n, operand(target.main), before, sources)
 	words[0] = cmp.Or(how.Variant.Compiler, words[0])
@@ -140,6 +152,11 @@ func (p *project) compileCommand(n int, target program, how plan) []string {
 }
 
 func (p *project) runCommand(n int, target program) []string {
+	if p.recipe.Build != nil && p.language.Family == java {
+		return slices.Concat(slices.DeleteFunc(slices.Clone(p.language.Run), func(word string) bool {
+			return word == "-cp" || strings.Contains(word, "{")
+		}), []string{"-jar", p.programPath(n)})
+	}
 	main := target.main
 	if p.language.Family != java {
 		main = path.Join(sourceDir, main)

@@ -142,7 +142,7 @@ func signalName(signal syscall.Signal) string {
 // judgeEnd gives a verdict if the way that the process ended decides it.
 func (t *trial) judgeEnd(h *hearing) {
 	exit := h.exit
-	exception := uncaught(t.language.Family, exit)
+	exception := uncaught(t.language, exit)
 	if h.Exception && t.language.Family == cpp { // an Autotest caught it, and said what it was
 		_, exception, _ = strings.Cut(lastLine(exit.Stderr), "uncaught exception: ")
 	}

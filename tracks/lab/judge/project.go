@@ -25,6 +25,9 @@ type project struct {
 	language event.Language
 
 	handedIn, overlay, libraries folder
+	// forced are the instructor's build files, and root the student's folder that the build command runs in.
+	forced folder
+	root   string
 	// texts are the sources and headers that count, the overlay's included, and own the student's alone.
 	texts, own labcheck.Files
 	// aside are the sources that do not.
@@ -53,7 +56,7 @@ func openHandIn(ctx context.Context, work *evaluator.Work, source string, recipe
 	if err != nil || p.absent != "" || recipe.Image != "" {
 		return p, err
 	}
-	return p, work.RequireTool(toolOf(p.language), p.language.Toolchain, func() (string, error) { return version(ctx, work.Run, p.language) })
+	return p, work.RequireTool(toolOf(p.language), p.language.Toolchain, func() (string, error) { return version(ctx, work.Run, p.language, false) })
 }
 
 func openProject(ctx context.Context, work *evaluator.Work, source string, recipe event.Recipe) (_ *project, err error) {
@@ -76,7 +79,10 @@ func openProject(ctx context.Context, work *evaluator.Work, source string, recip
 	if p.libraries, err = openFolder(ctx, work, recipe.Libraries); err != nil {
 		return nil, err
 	}
-	return p, p.choose()
+	if err := p.choose(); err != nil || p.absent != "" || recipe.Build == nil {
+		return p, err
+	}
+	return p, p.openBuildFiles(ctx)
 }
 
 func (p *project) noSources() event.Build {

@@ -35,7 +35,7 @@ func (p *project) knownGood() *project {
 	}
 	good := &project{
 		work: p.work, source: "known good", language: p.language, texts: labcheck.Files{program.File: []byte(program.Source)},
-		recipe: event.Recipe{Languages: []event.Language{p.language}, CompileSeconds: proofTime.Seconds()},
+		recipe: event.Recipe{Languages: []event.Language{p.language}, CompileSeconds: proofTime.Seconds(), Image: p.recipe.Image},
 	}
 	good.own = good.texts
 	good.addProgram("", program.File, []string{program.File})
@@ -91,10 +91,10 @@ func (p *project) proveRuntime(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := p.work.Run(ctx, sandbox.Spec{
+	result, err := p.work.Run(ctx, p.withTools(sandbox.Spec{
 		Mounts: []sandbox.Mount{{Source: b.box, Target: boxDir}}, Limits: sandbox.Limits{CPU: proofTime},
 		Processes: []sandbox.Process{{Args: good.runCommand(0, good.programs[0]), Env: good.runEnv(), MergeOutput: true}},
-	})
+	}))
 	if err != nil {
 		return err
 	}

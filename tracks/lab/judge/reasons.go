@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 	"syscall"
 	"time"
 
@@ -12,13 +11,7 @@ import (
 )
 
 var (
-	// exceptionReports match what each runtime prints of an uncaught exception. The groups describe it.
-	exceptionReports = map[string]*regexp.Regexp{
-		cpp:    regexp.MustCompile(`terminate called after throwing an instance of '(.*)'(?:\n +what\(\)(:) ( .*))?`),
-		java:   regexp.MustCompile(`(?m)^(?:Exception in thread "main" )?([\pL\pN_.$]+(?:: .*)?)\n(?:[^\t\n].*\n)*?\tat `),
-		python: regexp.MustCompile(`(?:Traceback \(most recent call last\):|  File ".*", line \d+.*)\n(?: .*\n)*(\S.*)`),
-	}
-	outOfMemory = regexp.MustCompile(`^(std::bad_alloc|java\.lang\.OutOfMemoryError|MemoryError)\b`)
+	outOfMemory = regexp.MustCompile(`^(std::bad_alloc|java\.lang\.OutOfMemoryError|MemoryError|Allowed memory size)\b`)
 
 	signalCauses = map[syscall.Signal]string{
 		syscall.SIGSEGV: "a null or stray pointer, an index out of range, or recursion without end",
@@ -28,22 +21,6 @@ var (
 		syscall.SIGPIPE: "a write to a pipe or socket that nobody reads",
 	}
 )
-
-// uncaught describes the exception that ended a process, or gives "".
-func uncaught(family string, exit sandbox.Exit) string {
-	report, ended := exceptionReports[family], exit.Code == 1
-	if family == cpp {
-		ended = exit.Signal == syscall.SIGABRT
-	}
-	if report == nil || !ended {
-		return ""
-	}
-	matches := report.FindAllStringSubmatch(string(exit.Stderr), -1)
-	if matches == nil {
-		return ""
-	}
-	return strings.Join(matches[len(matches)-1][1:], "")
-}
 
 // signalCause suggests what raised a signal. Before an abort, the C library says it better.
 func signalCause(exit sandbox.Exit) string {

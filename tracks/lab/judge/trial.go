@@ -143,10 +143,10 @@ func (t *trial) play(ctx context.Context, box string, launch memcheck.Launch) (p
 		}
 	}
 	if len(t.Processes) == 1 && interactive(t.Processes[0]) {
-		played.exits, played.ruling, err = t.interact(ctx, spec)
+		played.exits, played.ruling, err = t.interact(ctx, t.withTools(spec))
 		return played, err
 	}
-	result, err := t.work.Run(ctx, spec)
+	result, err := t.work.Run(ctx, t.withTools(spec))
 	played.exits = result.Exits
 	return played, err
 }

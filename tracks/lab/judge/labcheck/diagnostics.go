@@ -23,6 +23,9 @@ var messageForms = []*regexp.Regexp{
 	// ld, which knows the line only from debugging information
 	regexp.MustCompile(`^(?:\S*ld(?:\.\w+)?: )?(?:[^:]*\.o:)?(?P<file>[^\s:][^:]*):(?:(?P<line>\d+)(?::\(\S*\))?|\(\S*\)): (?:(?P<severity>warning): (?P<message>.*)|(?P<message>(?:undefined reference to|multiple definition of) [^;]*))`),
 	regexp.MustCompile(`^(?:\S*ld(?:\.\w+)?: )?\(\S*\): (?P<message>undefined reference to .*)`),
+	// rustc's short form with a code, and Go
+	regexp.MustCompile(`^(?P<file>[^\s:][^:]*):(?P<line>\d+):(?P<column>\d+): (?P<severity>error)\[\w+\]: (?P<message>.*)`),
+	regexp.MustCompile(`^(?:\./)?(?P<file>[^\s:][^:]*\.go):(?P<line>\d+):(?P<column>\d+): (?P<message>.*)`),
 	// Free Pascal
 	regexp.MustCompile(`^(?P<file>[^\s(][^(]*)\((?P<line>\d+)(?:,(?P<column>\d+))?\) (?P<severity>Error|Fatal|Warning): (?P<message>.*)`),
 	// PHP

@@ -104,6 +104,10 @@ func (p scanPolicy) dictionary(root value) {
 }
 
 func (p scanPolicy) recipe(compile value, sources []value) {
+	if build := p.root.get("build"); build.given() {
+		p.build(build, compile)
+		return
+	}
 	recipe := &p.assignment.Recipe
 	recipe.Flags, recipe.CompileSeconds = compile.get("flags").words(), defaultCompileSeconds
 	recipe.Libraries = p.libraries(p.root.get("library_files"))

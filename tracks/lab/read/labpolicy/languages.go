@@ -24,7 +24,10 @@ func Languages() []event.Language {
 	return languages
 }
 
-var languageAliases = map[string]string{"cpp": "c++", "cxx": "c++", "python3": "python", "py": "python", "fpc": "pascal"}
+var languageAliases = map[string]string{
+	"cpp": "c++", "cxx": "c++", "python3": "python", "py": "python", "fpc": "pascal",
+	"js": "javascript", "node": "javascript", "golang": "go",
+}
 
 func languageName(text string) string {
 	name := strings.ToLower(strings.TrimSpace(text))
@@ -71,6 +74,19 @@ func (l *loader) languages(root value, usual func(event.Language) bool) []event.
 			allowed = append(allowed, language)
 		}
 	}
+	// Of two languages for one extension, the policy's own has it.
+	var claimed []string
+	for _, language := range allowed {
+		if slices.Contains(defined, language.Name) {
+			claimed = append(claimed, language.Extensions...)
+		}
+	}
+	for i, language := range allowed {
+		if !slices.Contains(defined, language.Name) {
+			allowed[i].Extensions = slices.DeleteFunc(slices.Clone(language.Extensions), func(e string) bool { return slices.Contains(claimed, e) })
+		}
+	}
+	allowed = slices.DeleteFunc(allowed, func(language event.Language) bool { return len(language.Extensions) == 0 })
 	if len(allowed) == 0 && len(l.faults) == 0 {
 		root.get("language").fail("is missing, or names no known language")
 	}
@@ -99,6 +115,17 @@ func (l *loader) define(v value) string {
 	for key, field := range map[string]*[]string{"compile": &language.Compile, "run": &language.Run} {
 		if command := v.get(key); command.given() {
 			*field = command.command()
+		}
+	}
+	// A whole definition that runs the source itself takes no compiler from a built-in language of its name.
+	if run := strings.Join(language.Run, " "); v.get("extensions").given() && v.get("run").given() && !v.get("compile").given() &&
+		language.Family == "" && !strings.Contains(run, "{program}") && !strings.Contains(run, "{out}") {
+		language.Compile = nil
+	}
+	if crash := v.get("crash"); crash.given() {
+		language.Crash = crash.text()
+		if _, err := regexp.Compile(language.Crash); err != nil {
+			crash.fail("%v", err)
 		}
 	}
 	if len(language.Extensions) == 0 || len(language.Run) == 0 {

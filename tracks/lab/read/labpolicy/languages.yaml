@@ -30,3 +30,15 @@
   headers: [.inc]
   compile: [fpc, -O2, "{flags}", "-FE{out}", "-o{program}", "{main}"]
   run: ["{program}"]
+- name: javascript
+  extensions: [.js, .mjs, .cjs]
+  compile: [node, --check, "{main}"]
+  run: [node, "{main}"]
+- name: go
+  extensions: [.go]
+  compile: [go, build, "{flags}", -o, "{program}", "{sources}"]
+  run: ["{program}"]
+- name: rust
+  extensions: [.rs]
+  compile: [rustc, --crate-name=program, --error-format=short, --edition=2021, -O, "{flags}", -o, "{program}", "{main}"]
+  run: ["{program}"]
