@@ -206,7 +206,7 @@ func locate(patched *labcheck.Patched, at event.Place) event.Place {
 	return at
 }
 
-var nodeSyntaxError = regexp.MustCompile(`(?s)([^/\n]+:\d+)\n.*\n(SyntaxError: [^\n]*)`)
+var nodeSyntaxError = regexp.MustCompile(`(?s)([^/\n]+\.[cm]?js:\d+)\n.*\n(SyntaxError: [^\n]*)`)
 
 // refusal says why a compiler failed.
 func refusal(exit sandbox.Exit, limits sandbox.Limits, diagnostics []event.Diagnostic) string {
@@ -216,13 +216,13 @@ func refusal(exit sandbox.Exit, limits sandbox.Limits, diagnostics []event.Diagn
 	case exit.Exceeded != "":
 		return "the compiler went " + exit.String()
 	}
+	if found := nodeSyntaxError.FindSubmatch(exit.Stdout); found != nil {
+		return fmt.Sprintf("%s: %s", found[1], found[2])
+	}
 	for _, d := range diagnostics {
 		if d.Severity == "error" {
 			return strings.TrimPrefix(d.Place.String()+": "+d.Message, ": ")
 		}
-	}
-	if found := nodeSyntaxError.FindSubmatch(exit.Stdout); found != nil {
-		return fmt.Sprintf("%s: %s", found[1], found[2])
 	}
 	return "the compiler failed: " + cmp.Or(lastLine(exit.Stdout), exit.String())
 }

@@ -73,6 +73,13 @@ func TestLibrariesFollowAutOScansRules(t *testing.T) {
 	wantTest(t, prints(files{"a.c": "#include <stdio.h>\nextern int two; int main(void) { printf(\"%d\", two); }", "two.c": "int two = 5;"}, r, "", "2"), event.Pass, "")
 }
 
+func TestALibraryMayCallAnyOfTheStudentsFiles(t *testing.T) {
+	needs(t, "gcc")
+	r := withHeaders("a.c")
+	r.Libraries = files{"driver.c": "int a(void), b(void);\nint main(void) { printf(\"%d\", a() + b()); }"}.pack()
+	wantTest(t, prints(files{"a.c": "int a(void) { return 1; }", "b.c": "int b(void) { return 1; }", "c.c": "broken"}, r, "", "2"), event.Pass, "")
+}
+
 func TestAnIncludeFolderReplacesTheStudentsFiles(t *testing.T) {
 	needs(t, "python3")
 	r := recipe("python")

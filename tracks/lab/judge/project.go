@@ -107,7 +107,11 @@ func (p *project) choose() error {
 	if err != nil {
 		return err
 	}
-	choice := sources.Choose(p.recipe, files, overlay)
+	libraries, err := p.readTexts(p.libraries)
+	if err != nil {
+		return err
+	}
+	choice := sources.Choose(p.recipe, files, overlay, slices.Collect(maps.Values(libraries))...)
 	p.texts, p.aside, p.absent = choice.Texts, choice.Aside, choice.Absent
 	p.own = maps.Clone(p.texts)
 	maps.DeleteFunc(p.own, func(name string, _ []byte) bool { return p.overlay.has(name) })

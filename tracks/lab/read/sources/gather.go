@@ -11,6 +11,7 @@ import (
 // gathering is a program that is being put together.
 type gathering struct {
 	*chooser
+	main string
 	// taken has its files. Those that another includes are not compiled by themselves.
 	taken, included map[string]bool
 	used, offered   map[string]bool
@@ -22,11 +23,11 @@ type gathering struct {
 // tests may call any, it has all other sources too, but for backups and test programs.
 func (c *chooser) add(name, file string) {
 	g := gathering{
-		chooser: c, taken: map[string]bool{file: true}, included: map[string]bool{},
+		chooser: c, main: file, taken: map[string]bool{file: true}, included: map[string]bool{},
 		used: map[string]bool{}, offered: map[string]bool{}, definer: map[string]string{},
 	}
 	if len(c.names) > 1 {
-		g.gather(file, name == "" || c.recipe.SkipPlainBuild)
+		g.gather(name == "" || c.recipe.SkipPlainBuild)
 	}
 	program := Program{Name: name, File: file}
 	for _, source := range c.names {
@@ -41,14 +42,27 @@ func (c *chooser) add(name, file string) {
 	c.Programs = append(c.Programs, program)
 }
 
-func (g gathering) gather(main string, all bool) {
+func (g gathering) gather(all bool) {
+	main := g.main
 	candidates := those(g.sources, func(file string) bool {
-		return g.dialect != Go || path.Dir(file) == path.Dir(main) && !strings.HasSuffix(file, "_test.go")
+		if g.dialect == Go {
+			return path.Dir(file) == path.Dir(main) && !strings.HasSuffix(file, "_test.go")
+		}
+		return g.Language.Family != "" || path.Base(file) != path.Base(main)
 	})
 	slices.SortStableFunc(candidates, func(a, b string) int {
 		return cmp.Or(cmp.Compare(g.standing[a], g.standing[b]), nearness(main, b)-nearness(main, a))
 	})
 	g.take(main)
+	for _, text := range g.callers {
+		o := g.outlineOf("", text)
+		for _, name := range o.uses {
+			g.used[name] = true
+		}
+		for _, name := range o.defines {
+			g.offered[name] = true
+		}
+	}
 	takeAll := func(wanted func(string) bool) {
 		for more := true; more; {
 			more = false
@@ -124,6 +138,10 @@ func (g gathering) resolve(from, operand string) string {
 func (g gathering) needs(file string) bool {
 	o := g.outline(file)
 	modules := !g.native() && g.dialect != Java && g.dialect != Go
+	if dir := path.Dir(file); g.dialect == Python && dir != "." && !strings.HasPrefix(g.main, dir+"/") &&
+		!g.used[strings.ToLower(path.Base(dir))] && !g.used[anyFolder] && !g.used[anyModule] {
+		return false
+	}
 	if modules && g.standing[file] != duplicate {
 		// Packages may each have a module of one name.
 		return g.used[anyModule] && g.standing[file] == ordinary || slices.ContainsFunc(o.offers, func(name string) bool { return g.used[name] })

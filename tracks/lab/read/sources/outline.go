@@ -22,6 +22,7 @@ var (
 	cLocal      = regexp.MustCompile(`\b(?:static|inline|template|typedef|using)\b`)
 
 	javaPackage = regexp.MustCompile(`\bpackage\s+([\pL\pN_.]+)`)
+	javaDotted  = regexp.MustCompile(`[\pL\pN_]+(?:\.(?:[\pL\pN_]+|\*)){1,16}`)
 	javaType    = regexp.MustCompile(`\b(?:class|enum|interface|record)\s+([\pL\pN_$]+)`)
 	javaOutline = regexp.MustCompile(`(?:^|[^.\w])(?:class|enum|interface|record)\s+([\pL\pN_$]+)[^{;]*\{|[{}]|\bvoid\s+main\s*\(`)
 
@@ -29,7 +30,7 @@ var (
 	compiledRun = regexp.MustCompile(`\b(?:func|fn)\s+main\s*\(`)
 	pythonMain  = regexp.MustCompile(`(?m)^if\b.*__main__`)
 	// pythonImport matches the statements and calls that name a module, and pythonLoader those that may load any.
-	pythonImport = regexp.MustCompile(`(?m)^[^#\n]*\bimport\b(?:\s*\([^)]*\)|(?:.*\\\r?\n)*.*)|\w+\.py\b`)
+	pythonImport = regexp.MustCompile(`(?m)^[ \t]*(?:[^#\s].*)?\bimport\b(?:\s*\([^)]*\)|(?:.*\\\r?\n)*.*)|\w+\.py\b`)
 	pythonLoader = regexp.MustCompile(`\b(?:importlib|pkgutil|runpy|__import__|exec)\b`)
 )
 
@@ -138,9 +139,8 @@ func outlineJava(text []byte) (o outline) {
 	return o
 }
 
+// maxPackages bounds the imports with a star that are followed.
 const maxPackages = 100
-
-var javaDotted = regexp.MustCompile(`[\pL\pN_]+(?:\.(?:[\pL\pN_]+|\*)){1,16}`)
 
 // publicClass names the public type of a Java source, or gives "".
 func publicClass(text []byte) (name string) {
@@ -183,8 +183,8 @@ func outlineGo(text []byte) (o outline) {
 	return o
 }
 
-// anyModule is used by code that may load any module.
-const anyModule = "*"
+// These are used by code that may load any module, or look for one in any folder.
+const anyModule, anyFolder = "*", "/"
 
 // outlineModule is for languages in which a file is used by its name, or by its folder's.
 func outlineModule(name string, text []byte, dialect string) (o outline) {
@@ -197,9 +197,12 @@ func outlineModule(name string, text []byte, dialect string) (o outline) {
 	switch dialect {
 	case Python:
 		o.starts = pythonMain.MatchString(code)
+		if strings.Contains(code, "sys.path") {
+			o.uses = append(o.uses, anyFolder)
+		}
 		loads := pythonLoader.MatchString(code)
 		if code = strings.Join(pythonImport.FindAllString(code, -1), " "); loads {
-			o.uses = []string{anyModule}
+			o.uses = append(o.uses, anyModule)
 		}
 		if module == "__init__" { // __all__ may list modules
 			code = string(text)

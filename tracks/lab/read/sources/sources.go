@@ -41,6 +41,7 @@ type chooser struct {
 	Choice
 	recipe  event.Recipe
 	dialect string
+	callers [][]byte
 	// given marks the instructor's files.
 	given map[string]bool
 	// texts are all sources and headers, and names theirs, the likeliest first.
@@ -93,8 +94,9 @@ func IsText(language event.Language, name string) bool {
 }
 
 // Choose picks among a student's files, with the instructor's laid over them.
-func Choose(recipe event.Recipe, files, overlay map[string][]byte) Choice {
-	c := &chooser{recipe: recipe, given: map[string]bool{}, texts: map[string][]byte{}, outlines: map[string]outline{}}
+// Callers are sources from elsewhere, such as the instructor's libraries, whose needs count too.
+func Choose(recipe event.Recipe, files, overlay map[string][]byte, callers ...[]byte) Choice {
+	c := &chooser{recipe: recipe, callers: callers, given: map[string]bool{}, texts: map[string][]byte{}, outlines: map[string]outline{}}
 	c.Texts, c.Aside = map[string][]byte{}, map[string][]byte{}
 	names := slices.Sorted(maps.Keys(files))
 	if c.Language, c.Absent = LanguageOf(recipe, names); c.Absent != "" {
@@ -165,20 +167,23 @@ func (c *chooser) native() bool { return c.dialect == C || c.dialect == CPP }
 
 // outline is made when it is first needed, which for work of one file is never.
 func (c *chooser) outline(name string) outline {
-	o, known := c.outlines[name]
-	switch text := c.texts[name]; {
-	case known:
-	case c.native():
-		o = outlineC(text, c.dialect == CPP)
-	case c.dialect == Java:
-		o = outlineJava(text)
-	case c.dialect == Go:
-		o = outlineGo(text)
-	default:
-		o = outlineModule(name, text, c.dialect)
+	if _, known := c.outlines[name]; !known {
+		c.outlines[name] = c.outlineOf(name, c.texts[name])
 	}
-	c.outlines[name] = o
-	return o
+	return c.outlines[name]
+}
+
+func (c *chooser) outlineOf(name string, text []byte) outline {
+	switch c.dialect {
+	case C, CPP:
+		return outlineC(text, c.dialect == CPP)
+	case Java:
+		return outlineJava(text)
+	case Go:
+		return outlineGo(text)
+	default:
+		return outlineModule(name, text, c.dialect)
+	}
 }
 
 // setAside keeps any header but a backup, since flags and tests may include it.

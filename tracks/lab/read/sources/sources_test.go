@@ -70,7 +70,7 @@ func TestTheSameFilesAreChosenWhetherOrNotThePolicyNamesOne(t *testing.T) {
 func TestANamedProgramLeavesOutWhatItDoesNotUse(t *testing.T) {
 	for main, work := range map[string]files{
 		"main.c":    {"main.c": "int main() { int i; }", "scratch.c": "int i; void f() { oops }"},
-		"main.py":   {"main.py": "print('scratch')", "scratch.py": "("},
+		"main.py":   {"main.py": "import sys\nprint('scratch')", "scratch.py": "(", "week1/sys.py": "("},
 		"Main.java": {"Main.java": "class Main { Node n; } class Node {}", "Other.java": "class Other {} class Node {}"},
 	} {
 		if got := slices.Collect(maps.Keys(choose(work, main).Texts)); !slices.Equal(got, []string{main}) {
