@@ -53,7 +53,7 @@ func TestOnlyTheGradesChangeInAnyEncodingAndWithAnyLineEnds(t *testing.T) {
 			"Varga, Inés;41;u1;1,00;<2,00|666,67>;3\nHalloran, Wen;42;u2;;7,00;\nO, T;43;u3;;;\nNg, Alex;44;u4;;EX;\nNg, Alex;45;u5<|;;500,00>\nStudent, Test;49;;;;\n": "provisional: \"T O\"",
 		"\"Last Name\"\t\"Username\"\t\"Student ID\"\t\"Total [Total Pts: up to 20 Score] |1\"\t\"Sums [Total Pts: 20 Score] |2\"\n" +
 			"\"Ng\"\t\"an\"\t\"u5\"\t\"\"\t\"<Needs Grading|10.00>\"\n\"Roe\"\t\"pr\"\t\"u9\"\t\"\"\t\"\"\n": "not clearly a student with a grade: \"Roe\"",
-		"Name,SID,Email,Total Score,Max Points\nInés Varga,,,<|2.00>,3.0\nAlex Ng,,,,3.0\n":       "no row is clearly theirs: \"u2\", \"u3\", \"u4\", \"u5\"",
+		"Name,Total Score,Max Points\nInés Varga,<|2.00>,3.0\nAlex Ng,,3.0\n":                     "no row is clearly theirs: \"u2\", \"u3\", \"u4\", \"u5\"",
 		"github_username,roster_identifier,points_awarded,points_available\nng,u4,<0|10.00>,10\n": "is replaced: \"u4\"",
 	} {
 		for _, e := range []encoding.Encoding{

@@ -69,6 +69,25 @@ func (t Timetable) For(members Members) Timetable {
 	return t
 }
 
+// Numbered returns a roster with the participants' numbers that a Moodle worksheet
+// gives, by which namesakes are told apart in the download. It is nil if there are none.
+func (t Timetable) Numbered(roster event.Roster) *event.Roster {
+	if t.table == nil || t.table.LMS != classlist.Moodle {
+		return nil
+	}
+	var numbered *event.Roster
+	ids := t.table.Match(roster.Students)
+	for _, row := range t.table.Rows {
+		if id, known := ids[row.ID]; known && row.Student.Participant != "" {
+			if numbered == nil {
+				numbered = &event.Roster{Students: maps.Clone(roster.Students)}
+			}
+			numbered.Students[id] = combined(roster.Students[id], event.Student{Participant: row.Student.Participant})
+		}
+	}
+	return numbered
+}
+
 // Students is the roster, and those who have work and are not on it.
 func (m Members) Students() map[string]event.Student {
 	students := map[string]event.Student{}

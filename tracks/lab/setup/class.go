@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,10 +54,12 @@ func (l Input) readTables(h host.Host, policy *labpolicy.Policy) (tables labTabl
 
 // in gives the tables' students the ids that they have in a contest.
 func (t labTables) in(contest *publish.Contest) (labTables, error) {
-	held, err := publish.Value[event.Roster](contest, event.KindRoster)
+	roster, err := publish.Value[event.Roster](contest, event.KindRoster)
 	if t.rosterFile != nil {
-		t.roster = new(t.rosterFile.After(held))
+		roster = t.rosterFile.After(roster)
+		t.roster = &roster
 	}
+	t.roster = cmp.Or(t.times.Numbered(roster), t.roster)
 	return t, err
 }
 

@@ -62,14 +62,9 @@ func recognise(row csvfile.Row) LMS {
 // add takes in a row. Key is the column that the header was found by.
 func (t *Table) add(row csvfile.Row, key string) error {
 	student := t.describe(row)
-	if t.LMS == Canvas && row.Get(key) == "" {
-		// The rows of posting policies and of points lie between the header and the students.
-		if strings.EqualFold(cmp.Or(student.Name, row.At(0)), "Points Possible") {
-			t.PointsPossible = row
-			return nil
-		} else if len(t.Rows) == 0 && student.Name == "" && student.Login == "" {
-			return nil
-		}
+	if t.LMS == Canvas && len(t.Rows) == 0 && strings.Join(keys(student), "") == "" {
+		t.PointsPossible = row // the last row above the students, below any of posting policies
+		return nil
 	}
 	if t.isStaff(row, student) {
 		t.Staff = append(t.Staff, cmp.Or(student.Name, student.Email, student.Login))
@@ -135,18 +130,28 @@ func (t *Table) idOf(row csvfile.Row, key string, s event.Student) string {
 	} else if own && (key != "name" || t.LMS == Moodle) && row.Get(key) != "" {
 		return t.Cell(row, key)
 	}
-	return cmp.Or(s.LMSID, s.SISID, s.Login, s.Email, s.GitHub, row.Get("identifier"), s.Name)
+	id := cmp.Or(s.LMSID, s.SISID, s.Login, s.Email, s.GitHub)
+	switch {
+	case id == "" && s.Participant != "":
+		return row.Get("identifier")
+	case id == "" && t.LMS == "", id == "" && t.LMS == Moodle && !row.Has("identifier"):
+		return s.Name
+	}
+	return id
 }
 
 // separateNamesakes gives other ids to rows that share a name as their id, and are different people.
 func (t *Table) separateNamesakes() error {
 	first, shared := map[string]Row{}, map[string]bool{}
 	for _, row := range t.Rows {
-		if other, seen := first[row.ID]; !seen {
+		other, seen := first[row.ID]
+		isName := row.ID == row.Student.Name
+		switch distinct := differ(other.Student, row.Student); {
+		case !seen:
 			first[row.ID] = row
-		} else if isName := row.ID == row.Student.Name || t.LMS == Classroom; isName && differ(other.Student, row.Student) {
+		case distinct && (isName || t.LMS == Classroom), isName && t.LMS == Moodle:
 			shared[row.ID] = true
-		} else if t.LMS != "" && differ(other.Student, row.Student) {
+		case distinct && t.LMS != "":
 			return t.At(row.Row, fmt.Errorf("%s is also the id of another student, on line %d", row.ID, other.Line))
 		}
 	}

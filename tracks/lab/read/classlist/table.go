@@ -72,7 +72,7 @@ func Open(file string) (*Table, error) {
 	}
 	t := &Table{File: file, Content: content, used: map[string]bool{}}
 	err = csvfile.Read(file, bytes.NewReader(decoded), []string{key}, func(row csvfile.Row) error {
-		if slices.ContainsFunc(ownKeys, func(name string) bool { return row.Get(name) == codeFence }) {
+		if row.At(0) == codeFence || slices.ContainsFunc(ownKeys, func(name string) bool { return row.Get(name) == codeFence }) {
 			return nil
 		}
 		if row.Err != nil {
