@@ -74,13 +74,23 @@ func (c *chooser) starts() []string {
 	case c.native(), c.dialect == Java, c.dialect == Go, c.dialect == Rust:
 		return those(c.sources, marked)
 	}
-	roots := c.unused()
+	roots := slices.DeleteFunc(c.unused(), c.isGivenLibrary)
 	if len(roots) == 0 {
 		return c.sources
 	}
 	likeliest := those(roots, func(file string) bool { return c.standing[file] == c.standing[roots[0]] })
 	// A script needs no guard, so one without stays a candidate.
 	return slices.Concat(those(likeliest, marked), those(likeliest, func(file string) bool { return !marked(file) }))
+}
+
+// isGivenLibrary holds for a script of the instructor's that is there to be imported, and drives none of the student's.
+func (c *chooser) isGivenLibrary(file string) bool {
+	if !c.given[file] || isMain(file) || c.outline(file).starts || slices.Contains(c.outline(file).uses, anyModule) {
+		return false
+	}
+	words := word.FindAllString(strings.ToLower(string(c.texts[file])), -1)
+	own := those(c.sources, func(source string) bool { return !c.given[source] })
+	return len(own) > 0 && !slices.ContainsFunc(own, func(source string) bool { return slices.Contains(words, strings.ToLower(stem(source))) })
 }
 
 // unused lists the sources that no other as likely names, as it would to import them. A file called main is always one.

@@ -94,3 +94,13 @@ func TestSourcesAreDecodedAsTheirLanguageNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInstructorsScriptStartsTheProgramOnlyIfItIsADriver(t *testing.T) {
+	for given, main := range map[string]string{"limit = 1": "mine.py", "import mine": "given.py"} {
+		recipe := event.Recipe{Languages: labpolicy.Languages()}
+		choice := sources.Choose(recipe, map[string][]byte{"mine.py": []byte("print(1)")}, map[string][]byte{"given.py": []byte(given)})
+		if got := choice.Programs[0].File; got != main {
+			t.Errorf("with %q, the program starts at %s", given, got)
+		}
+	}
+}
