@@ -14,7 +14,8 @@ type gathering struct {
 	main string
 	// taken has its files. Those that another includes are not compiled by themselves.
 	taken, included map[string]bool
-	used, offered   map[string]bool
+	// used, named and offered gather the uses, offers and settles of their outlines.
+	used, named, offered map[string]bool
 	// definer gives the file that defines a thing.
 	definer map[string]string
 }
@@ -24,7 +25,7 @@ type gathering struct {
 func (c *chooser) add(name, file string) {
 	g := gathering{
 		chooser: c, main: file, taken: map[string]bool{file: true}, included: map[string]bool{},
-		used: map[string]bool{}, offered: map[string]bool{}, definer: map[string]string{},
+		used: map[string]bool{}, named: map[string]bool{}, offered: map[string]bool{}, definer: map[string]string{},
 	}
 	if len(c.names) > 1 {
 		g.gather(name == "" || c.recipe.SkipPlainBuild)
@@ -108,7 +109,10 @@ func (g gathering) take(file string) {
 		g.used[name] = true
 	}
 	for _, name := range o.offers {
-		g.offered[strings.TrimPrefix(name, "static ")] = true
+		g.named[name] = true
+	}
+	for _, name := range o.settles {
+		g.offered[name] = true
 	}
 	for _, name := range o.defines {
 		g.definer[name] = file
@@ -146,10 +150,13 @@ func (g gathering) needs(file string) bool {
 		// Packages may each have a module of one name.
 		return g.used[anyModule] && g.standing[file] == ordinary || slices.ContainsFunc(o.offers, func(name string) bool { return g.used[name] })
 	}
-	if g.dialect == CPP && g.standing[file] == ordinary && g.hasHeader(file) { // operators and overloads go by no name of their own
+	if g.dialect == CPP && g.standing[file] == ordinary && g.hasHeader(file) { // it may define only static members
 		return true
 	}
-	return slices.ContainsFunc(o.offers, func(name string) bool { return g.used[name] && !g.offered[name] })
+	return slices.ContainsFunc(o.offers, func(name string) bool {
+		// In C++ many functions may have one name, but a backup's are those of its original.
+		return g.used[name] && !g.offered[name] && (g.standing[file] != duplicate || !g.named[name])
+	})
 }
 
 // hasHeader reports whether a source includes a header of its own name that the program has.

@@ -15,8 +15,8 @@ var (
 
 	includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)`)
 	directive   = regexp.MustCompile(`(?m)^[ \t]*#(?:.*\\\r?\n)*.*`)
-	cMain       = regexp.MustCompile(`\bmain\s*\(`)
-	cScope      = regexp.MustCompile(`(?:\bnamespace\s+[\w:]+|\bextern)\s*$`)
+	cAttribute  = regexp.MustCompile(`__attribute__\s*\(\(.*?\)\)+`)
+	cScope      = regexp.MustCompile(`(?:\bnamespace\s+([\w:]+)|\bextern)\s*$`)
 	cFunction   = regexp.MustCompile(`((?:\w+::)*(?:operator\s*[^\s(]*|~?\w+))\s*\(`)
 	cVariable   = regexp.MustCompile(`(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=[^,]*)?(?:,|$)`)
 	cLocal      = regexp.MustCompile(`\b(?:static|inline|template|typedef|using)\b`)
@@ -40,26 +40,32 @@ type outline struct {
 	offers []string
 	// defines has those things of which a program can have only one.
 	defines []string
+	// settles are the names that no other file need offer once this one is in.
+	settles []string
 	uses    []string
 	// includes are the operands of #include.
 	includes []string
 	starts   bool
 }
 
-// topLevel calls visit for each declaration outside braces, with its text up to its body or semicolon.
-func topLevel(code string, visit func(head string, body bool)) {
+// topLevel calls visit for each declaration outside braces, with its namespaces and its text up to its body or semicolon.
+func topLevel(code string, visit func(scope, head string, body bool)) {
+	var scopes []string
 	depth, from := 0, 0
 	for i, r := range code {
 		if r != '{' && r != '}' && r != ';' {
 			continue
 		}
 		switch head := strings.TrimSpace(code[from:i]); {
+		case r == '}' && depth == 0:
+			scopes = scopes[:max(len(scopes)-1, 0)]
 		case r == '}':
-			depth = max(depth-1, 0)
-		case r == '{' && depth == 0 && cScope.MatchString(head):
+			depth--
+		case r == '{' && depth == 0 && len(scopes) < maxScopes && cScope.MatchString(head):
+			scopes = append(scopes, cScope.FindStringSubmatch(head)[1])
 		default:
 			if depth == 0 {
-				visit(head, r == '{')
+				visit(strings.Join(scopes, ""), head, r == '{')
 			}
 			if r == '{' {
 				depth++
@@ -69,39 +75,65 @@ func topLevel(code string, visit func(head string, body bool)) {
 	}
 }
 
-// outlineC offers a variable as "extern name", since a local one may have its name.
-func outlineC(text []byte, overloads bool) (o outline) {
+const maxScopes = 16
+
+// unconditional drops what lies between #if and #endif.
+func unconditional(code string) string {
+	var kept strings.Builder
+	depth := 0
+	for line := range strings.Lines(code) {
+		rest, isDirective := strings.CutPrefix(strings.TrimSpace(line), "#")
+		switch rest = strings.TrimSpace(rest); {
+		case isDirective && strings.HasPrefix(rest, "if"):
+			depth++
+		case isDirective && strings.HasPrefix(rest, "endif"):
+			depth = max(depth-1, 0)
+		case depth == 0:
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// outlineC takes for defined only what no macro can switch off.
+func outlineC(text []byte, overloads bool) outline {
+	code := commentOrLiteral.ReplaceAllString(string(text), " ")
+	o, sure := declarations(code, overloads), declarations(unconditional(code), overloads)
+	o.defines, o.settles, o.starts = sure.defines, sure.settles, slices.Contains(sure.defines, "main")
+	o.uses = append(o.uses, word.FindAllString(code, -1)...)
 	for _, match := range includeLine.FindAllSubmatch(text, -1) {
 		o.includes = append(o.includes, path.Clean(string(match[1])))
 	}
-	code := commentOrLiteral.ReplaceAllString(string(text), " ")
-	o.uses, o.starts = word.FindAllString(code, -1), cMain.MatchString(code)
-	topLevel(directive.ReplaceAllString(code, ""), func(head string, body bool) {
-		function := cFunction.FindStringSubmatch(head)
-		if before, _, _ := strings.Cut(head, "("); function != nil && (!strings.Contains(before, "=") || strings.Contains(before, "operator")) {
-			if !body {
+	return o
+}
+
+// declarations offers a variable as "extern name", since a local one may have its name.
+func declarations(code string, overloads bool) (o outline) {
+	topLevel(directive.ReplaceAllString(code, ""), func(scope, head string, body bool) {
+		head = cAttribute.ReplaceAllString(head, "")
+		function, local := cFunction.FindStringSubmatch(head), cLocal.MatchString(head)
+		before, _, _ := strings.Cut(head, "(")
+		switch {
+		case function != nil && (!strings.Contains(before, "=") || strings.Contains(before, "operator")):
+			name := word.FindString(function[1][strings.LastIndexByte(function[1], ':')+1:])
+			if body && !overloads {
+				o.settles = append(o.settles, name)
+			}
+			if !body || local {
 				return
 			}
-			name := function[1]
-			o.offers = append(o.offers, name[strings.LastIndexByte(name, ':')+1:])
-			if overloads && name != "main" {
+			if o.offers = append(o.offers, name); overloads && function[1] != "main" {
 				name = strings.Join(strings.Fields(head), "")
 			}
-			if !cLocal.MatchString(head) {
-				o.defines = append(o.defines, name)
-			} else {
-				o.offers[len(o.offers)-1] = "static " + o.offers[len(o.offers)-1]
-			}
-			return
-		}
-		if cLocal.MatchString(head) || body && !strings.HasSuffix(head, "=") {
-			return
-		}
-		for _, variable := range cVariable.FindAllStringSubmatch(head, -1) {
-			if strings.HasPrefix(head, "extern") {
-				o.uses = append(o.uses, "extern "+variable[1])
-			} else {
-				o.offers = append(o.offers, "extern "+variable[1])
+			o.defines = append(o.defines, scope+name)
+		case local, body && !strings.HasSuffix(head, "="):
+		default:
+			for _, variable := range cVariable.FindAllStringSubmatch(head, -1) {
+				if name := "extern " + variable[1]; strings.HasPrefix(head, "extern") {
+					o.uses = append(o.uses, name)
+				} else {
+					o.offers, o.settles = append(o.offers, name), append(o.settles, name)
+				}
 			}
 		}
 	})
@@ -114,12 +146,12 @@ func outlineJava(text []byte) (o outline) {
 	if match := javaPackage.FindStringSubmatch(code); match != nil {
 		in = match[1]
 	}
-	topLevel(code, func(head string, body bool) {
+	topLevel(code, func(_, head string, body bool) {
 		if match := javaType.FindStringSubmatch(head); match != nil && body {
 			o.defines = append(o.defines, in+" "+match[1])
 		}
 	})
-	o.offers, o.starts = o.defines, MainClass(text) != ""
+	o.offers, o.settles, o.starts = o.defines, o.defines, MainClass(text) != ""
 	packages := []string{in}
 	for _, dotted := range javaDotted.FindAllString(code, -1) {
 		parts := strings.Split(dotted, ".")
@@ -144,7 +176,7 @@ const maxPackages = 100
 
 // publicClass names the public type of a Java source, or gives "".
 func publicClass(text []byte) (name string) {
-	topLevel(commentOrLiteral.ReplaceAllString(string(text), " "), func(head string, body bool) {
+	topLevel(commentOrLiteral.ReplaceAllString(string(text), " "), func(_, head string, body bool) {
 		if match := javaType.FindStringSubmatch(head); match != nil && body && name == "" && slices.Contains(strings.Fields(head), "public") {
 			name = match[1]
 		}
@@ -179,7 +211,8 @@ func outlineGo(text []byte) (o outline) {
 			o.defines = append(o.defines, match[1])
 		}
 	}
-	o.offers, o.uses, o.starts = o.defines, word.FindAllString(code, -1), compiledRun.MatchString(code)
+	o.offers, o.settles = o.defines, o.defines
+	o.uses, o.starts = word.FindAllString(code, -1), compiledRun.MatchString(code)
 	return o
 }
 
@@ -193,6 +226,7 @@ func outlineModule(name string, text []byte, dialect string) (o outline) {
 	if slices.Contains([]string{"__init__", "index", "mod"}, module) {
 		o.offers = append(o.offers, strings.ToLower(path.Base(path.Dir(name))))
 	}
+	o.settles = o.offers
 	code := string(text)
 	switch dialect {
 	case Python:

@@ -44,6 +44,10 @@ func TestTheSameFilesAreChosenWhetherOrNotThePolicyNamesOne(t *testing.T) {
 		"C++ operators": {files{
 			"main.cpp": "#include \"v.h\"\nint main() { V a; -a; }", "v.h": "struct V { V operator-(); };", "v.cpp": "#include \"v.h\"\nV V::operator-() { return {}; }",
 		}, "main.cpp", "main.cpp v.cpp", ""},
+		"a main behind a macro": {files{"main.c": cMain, "twice.c": cTwice + "\n#ifdef TEST\nint main() {}\n#endif"}, "main.c", "main.c twice.c", ""},
+		"one name in two namespaces": {files{
+			"main.cpp": "int main() { a::f(); b::f(); }", "a.cpp": "namespace a { void f() {} }", "b.cpp": "namespace b { void f() {} }", "b_old.cpp": "void f(int) {",
+		}, "main.cpp", "a.cpp b.cpp main.cpp", ""},
 		"two helpers": {files{"main.c": cMain, "fast.c": cTwice, "slow.c": cTwice + " "}, "main.c", "fast.c main.c", "fast.c was built, and not slow.c"},
 		"two mains":   {files{"a/main.c": "int main() {}", "b/main.c": "int main() { }"}, "main.c", "a/main.c", "a/main.c was taken for the main file, and not b/main.c"},
 		"Java packages": {files{
