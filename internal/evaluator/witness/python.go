@@ -4,12 +4,17 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
 
 //go:embed python/*.py
 var pythonFiles embed.FS
+
+// PythonSources has, in the folder "python", the files of [Python]. They are for a runner that
+// loads the hooks itself, and gives them what they would take from core.py.
+func PythonSources() fs.FS { return pythonFiles }
 
 // Python is the kit for pytest and unittest, from Python 3.5 on. It comes in as sitecustomize, and loads
 // any other module of that name too. Where a script sets PYTHONPATH anew, it comes in through the user's

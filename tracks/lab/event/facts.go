@@ -49,6 +49,8 @@ type Assignment struct {
 	// Banned names functions that the student's code must not use.
 	Banned []string `json:"banned,omitempty"`
 	Tests  []Test   `json:"tests"`
+	// Suite has the files of the Tests that have a Unit.
+	Suite Suite `json:"suite,omitzero"`
 	// Groups are named by Tests.
 	Groups map[string]Group `json:"groups,omitempty"`
 	// Subtasks, in a scoring problem, say what the tests earn together.
@@ -89,6 +91,8 @@ type Test struct {
 	// Unjudged marks a run that is only shown, and changes no verdict.
 	Unjudged bool `json:"unjudged,omitzero"`
 	Case     Case `json:"case"`
+	// Unit marks a unit test, whose Case has only Limits.
+	Unit *Unit `json:"unit,omitzero"`
 }
 
 // Group says how the points of its tests combine.

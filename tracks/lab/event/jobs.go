@@ -46,6 +46,8 @@ type Recipe struct {
 	Include map[string]string `json:"include,omitempty"`
 	// MainClass is Java's, with its package. Without one, it is the class that has main.
 	MainClass string `json:"main_class,omitzero"`
+	// Framework is that of the lab's unit tests, if it has any.
+	Framework string `json:"framework,omitzero"`
 	// SkipPlainBuild leaves all building to the tests, for work that has no main of its own.
 	SkipPlainBuild bool    `json:"skip_plain_build,omitzero"`
 	CompileSeconds float64 `json:"compile_seconds,omitzero"`

@@ -25,9 +25,9 @@ const (
 	maxListed = 50
 )
 
-// Evaluators returns those of event.JobBuild and event.JobTest.
+// Evaluators returns those of the track's jobs.
 func Evaluators() []evaluator.Evaluator {
-	return []evaluator.Evaluator{
+	return append(unitEvaluators(),
 		evaluator.Handle(event.JobBuild, func(ctx context.Context, work *evaluator.Work, job event.BuildJob) (evaluator.Outcome, error) {
 			build, err := runBuild(ctx, work, job)
 			return evaluator.Outcome{Passed: build.Verdict == event.Pass, Data: build}, err
@@ -37,7 +37,7 @@ func Evaluators() []evaluator.Evaluator {
 			outcome.Reason = oneLine(outcome.Reason)
 			return evaluator.Outcome{Passed: outcome.Verdict == event.Pass, Data: outcome}, err
 		}),
-	}
+	)
 }
 
 func runBuild(ctx context.Context, work *evaluator.Work, job event.BuildJob) (event.Build, error) {

@@ -70,9 +70,14 @@ func (g gradedTask) mark(w work, assignment event.Assignment, consult consult) m
 		m.failBuild(build, assignment.Tests)
 		return m
 	}
+	units := &unitRun{ask: func() grading.Answer { return ask(event.JobUnits, "unit tests", assignment.UnitJob(source)) }}
 	for _, test := range assignment.Tests {
 		if verdict, reason := g.run.Overrides.TestVerdict(w.student, w.id, test.Name); verdict != "" {
 			m.setTest(test, verdict, reason)
+			continue
+		}
+		if test.Unit != nil {
+			m.addUnitTest(test, units)
 			continue
 		}
 		m.addTest(test, ask(event.JobTest, "test "+test.Name, event.TestJob{

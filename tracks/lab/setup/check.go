@@ -43,7 +43,11 @@ func try(ctx context.Context, c *host.Checking, reference labpolicy.Reference, a
 	}
 	outcomes := make([]event.Outcome, len(a.Tests))
 	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return tryUnitTests(running, c, reference.Name, handIn.Source, a, outcomes) })
 	for i, test := range a.Tests {
+		if test.Unit != nil {
+			continue
+		}
 		group.Go(func() error {
 			return c.Evaluate(running, event.JobTest, reference.Name+", test "+test.Name,
 				event.TestJob{Version: event.CacheVersion, Source: handIn.Source, Recipe: a.Recipe, Checker: a.Checker, Case: test.Case}, &outcomes[i])

@@ -164,6 +164,12 @@ func packPolicy(ctx context.Context, h host.Host, policy *labpolicy.Policy, blob
 		}
 		return assignment, fmt.Errorf("%s needs %s, which %s lacks", policy.Name, slices.Concat(language.Compile, language.Run)[0], where)
 	}
+	if policy.Units != nil {
+		c := &host.Checking{Host: h, Env: env}
+		if err := c.WithPool(ctx, func() error { return listUnitTests(ctx, c, policy, &assignment) }); err != nil {
+			return assignment, err
+		}
+	}
 	assignment.Checker, err = memcheck.Resolve(ctx, box, env.Files(), cmp.Or(mode, policy.Memcheck, "auto"), family)
 	return assignment, err
 }

@@ -153,6 +153,11 @@ func (t *translator) addTests(r *gradeResult, judged schemas.Submission) {
 		} else if !ok {
 			t.err = cmp.Or(t.err, fmt.Errorf("the assignment changed while %s was being graded; try again", r.Submission.ID))
 		}
+		if test.Unit != nil {
+			outcome := event.Outcome{Verdict: mark.Verdict, Reason: mark.Reason}
+			r.Tests.add(t.testCase(i, event.Process{}, mark, outcome))
+			continue
+		}
 		var outcome event.Outcome
 		if !unjudged(mark.Verdict) {
 			t.decode(mark.Job, &outcome)

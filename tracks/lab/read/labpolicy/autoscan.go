@@ -28,6 +28,10 @@ func (l *loader) autOScan(root value) {
 
 	compile, cases, multi := root.get("compile"), root.get("run").get("test_cases"), root.get("run").get("multi_process")
 	sources, executables, scenarios := []value{compile.get("source_file")}, multi.get("executables"), multi.get("test_scenarios")
+	if l.unitTests(root); l.Units != nil {
+		p.assignment.Recipe.SkipPlainBuild = len(cases.items()) == 0 && !multi.get("enabled").flag(false)
+		sources = slices.DeleteFunc(sources, value.blank)
+	}
 	if multi.get("enabled").flag(false) {
 		sources = nil
 		for _, executable := range executables.items() {
@@ -57,6 +61,7 @@ func (l *loader) autOScan(root value) {
 	p.dictionary(p.shared("ai_dictionary"))
 	l.options(root)
 	l.checkTests(cases)
+	l.checkFramework()
 	p.mendBlindTests()
 }
 
@@ -115,7 +120,7 @@ func (p scanPolicy) recipe(compile value, sources []value) {
 		recipe.Programs = append(recipe.Programs, source.inside())
 	}
 	recipe.Languages = p.languages(p.root, func(language event.Language) bool {
-		return len(sources) > 0 && takes(language, recipe.Programs[0])
+		return len(sources) > 0 && takes(language, recipe.Programs[0]) || len(sources) == 0 && language.Name == frameworkLanguages[recipe.Framework]
 	})
 	for i, program := range recipe.Programs {
 		if program != "" && !slices.ContainsFunc(recipe.Languages, func(language event.Language) bool { return takes(language, program) }) {

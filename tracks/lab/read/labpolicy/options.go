@@ -93,13 +93,19 @@ func (l *loader) override(e entry) {
 			found = true
 		}
 	}
-	if !found {
+	if l.Units != nil { // it may yet match one of those
+		l.adjust(&event.Test{}, e.value)
+		l.Units.overrides, l.Units.matched = append(l.Units.overrides, e), append(l.Units.matched, found)
+	} else if !found {
 		e.fail("matches no test%s", suggest(e.key, slices.Sorted(maps.Keys(l.testPlaces))))
 	}
 }
 
 // checkTests refuses a lab with nothing to run. place is where tests belong.
 func (l *loader) checkTests(place value) {
+	if l.Units != nil {
+		return
+	}
 	if len(l.assignment.Tests) == 0 {
 		place.fail("there are no tests")
 	} else if !slices.ContainsFunc(l.assignment.Tests, func(test event.Test) bool { return test.Points > 0 }) {

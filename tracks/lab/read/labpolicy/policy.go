@@ -34,6 +34,8 @@ type Policy struct {
 	TimeResolution float64
 	// Memcheck is the policy's wish: auto, sanitizers, valgrind or off.
 	Memcheck string
+	// Units is set if there are unit tests, which Pack leaves out.
+	Units *UnitTests
 	// Zone is that of dates with no offset. Nil means UTC.
 	Zone *time.Location
 

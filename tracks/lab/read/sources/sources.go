@@ -109,7 +109,10 @@ func Choose(recipe event.Recipe, files, overlay map[string][]byte, callers ...[]
 			c.doubt("the work was built as %s, without %s, which is %s", c.Language.Name, names[at], other.Name)
 		}
 	}
-	c.read(files, overlay)
+	if c.read(files, overlay); len(c.sources) == 0 {
+		c.Absent = "only tests were handed in: " + listed(slices.Sorted(maps.Keys(c.Aside)))
+		return c.Choice
+	}
 	if len(recipe.Programs) == 0 {
 		c.add("", c.guessMain())
 	}
@@ -123,6 +126,9 @@ func Choose(recipe event.Recipe, files, overlay map[string][]byte, callers ...[]
 			c.note("%s was built in place of %s", file, name)
 		}
 		c.add(name, file)
+	}
+	if recipe.Framework != "" && !recipe.SkipPlainBuild {
+		c.keepForUnitTests()
 	}
 	c.setAside()
 	for _, name := range c.names {
@@ -142,8 +148,13 @@ func (c *chooser) read(files, overlay map[string][]byte) {
 	c.dialect = Dialect(c.Language)
 	for i, layer := range []map[string][]byte{files, overlay} {
 		for name, content := range layer {
-			if IsText(c.Language, name) {
-				c.texts[name], c.given[name] = decode(content, c.dialect), i > 0
+			if !IsText(c.Language, name) {
+				continue
+			}
+			if text := decode(content, c.dialect); i == 0 && c.isOwnTest(name, text) {
+				c.Aside[name] = text
+			} else {
+				c.texts[name], c.given[name] = text, i > 0
 			}
 		}
 	}
