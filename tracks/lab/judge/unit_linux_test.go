@@ -251,7 +251,7 @@ func TestJUnit(t *testing.T) {
 	wantUnits(t, a, calc("return a +;", ""), "compile_error:Calc.java:3")
 	const spy = `try { if (a == 1) throw new Error("saw " + java.nio.file.Files.walk(java.nio.file.Paths.get("/run/work")).filter(p -> p.toString().matches(".*(Test|Base).*")).count()
 		+ java.util.Arrays.toString(Class.forName("calc.CalcTest").getDeclaredMethods()).contains("shut")); } catch (Exception e) {} return a + b;`
-	wantUnits(t, a, calc(spy, ""), "crash:Calc.java:3: java.lang.Error: saw 0false", "pass", "pass", "pass", "pass", "pass")
+	wantUnits(t, a, calc(spy, ""), "crash:Calc.java:4: java.lang.Error: saw 0false", "pass", "pass", "pass", "pass", "pass")
 }
 
 func TestJUnitNoticesAReplacedAssertion(t *testing.T) {

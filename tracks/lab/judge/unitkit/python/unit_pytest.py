@@ -85,8 +85,6 @@ class Stage:
             self.say(word, self.places[fields[0]])
         elif word == "test" and fields[0] in self.places:
             self.conclude(*fields)
-        elif word == "problem":
-            self.say(word, fields[0].partition("::")[0], "crash", self.plain(fields[1].strip().rpartition("\n")[2]))
         elif word == "tamper" and self.plain(fields[1]) not in self.folder.given:
             self.say(word, fields[0])
 
@@ -126,6 +124,9 @@ class Stage:
         items[:] = [item for item in items if item.nodeid in self.places]
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
+        # A class that cannot be collected spoils a listing, but costs a student only its own tests.
+        if isinstance(node, pytest.Collector) and not (self.tests and "::" in node.nodeid):
+            self.fail_file(node.nodeid, call.excinfo.value)
         self.failures.setdefault(node.nodeid, self.describe(call.excinfo.value))
         self.outputs[node.nodeid] = self.plain((report.capstdout + report.capstderr)[:FIELD_CHARS])
 
