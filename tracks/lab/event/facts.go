@@ -179,6 +179,8 @@ type Student struct {
 	Participant string `json:"participant,omitzero"`
 	// GitHub is the login there.
 	GitHub string `json:"github,omitzero"`
+	// Groups are those whose work is the student's too.
+	Groups []string `json:"groups,omitempty"`
 }
 
 // Times are what the instructor knows of hand-ins, in Unix milliseconds.

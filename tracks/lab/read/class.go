@@ -34,7 +34,9 @@ type Class struct {
 	location string
 	recipe   event.Recipe
 	students map[string]submission
-	close    func() error
+	// parcels are those of the students who came in an LMS's download.
+	parcels map[string]parcel
+	close   func() error
 }
 
 // submission is what one student handed in.
@@ -47,9 +49,14 @@ type submission struct {
 // paperwork matches the files that come with a class and are no student's.
 var paperwork = regexp.MustCompile(`(?i)^(readme(\..*)?|index\.html?|submission_metadata\.ya?ml|.*\.(csv|tsv|xlsx?))$`)
 
-// OpenClass finds the students. The recipe says which files are sources.
+// OpenClass finds the students, each under the name of a folder or file. The recipe says which files are sources.
 func OpenClass(location string, recipe event.Recipe) (*Class, error) {
-	c := &Class{recipe: recipe, students: map[string]submission{}, close: func() error { return nil }}
+	return OpenDownload(location, recipe, nil)
+}
+
+// OpenDownload also reads the layouts of LMSs, given a course.
+func OpenDownload(location string, recipe event.Recipe, course *Course) (*Class, error) {
+	c := &Class{recipe: recipe, students: map[string]submission{}, parcels: map[string]parcel{}, close: func() error { return nil }}
 	info, err := os.Stat(location)
 	if err != nil {
 		return nil, err
@@ -63,8 +70,12 @@ func OpenClass(location string, recipe event.Recipe) (*Class, error) {
 	}
 	entries, err := list(location)
 	if err == nil {
-		stem, _ := splitArchive(filepath.Base(location))
-		if c.assign(c.unwrap(entries, stem)); len(c.students) == 0 {
+		stem, _ := splitArchive(filepath.Base(c.location))
+		items, folder := c.unwrap(entries, tidy(stem))
+		if course != nil {
+			err = c.readDownload(course, folder, items)
+		}
+		if c.assign(items); err == nil && len(c.students) == 0 {
 			err = errors.New("it holds no student's folder, file or zip")
 		}
 	}
@@ -142,16 +153,19 @@ func group(entries []entry) map[string]submission {
 
 // unwrap steps into a single folder that holds the whole class, as zipping a
 // folder makes one. A class of one student must not be taken for that.
-func (c *Class) unwrap(entries []entry, stem string) map[string]submission {
+func (c *Class) unwrap(entries []entry, stem string) (items map[string]submission, folder string) {
 	groups := group(entries)
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(groups)), func(name string) bool { return groups[name].lone && paperwork.MatchString(name) })
-	if len(names) != 1 || groups[names[0]].lone {
-		return groups
+	if len(names) != 1 || groups[names[0]].lone || isDownload(groups) {
+		return groups, stem
 	}
 	inner, works, loose := group(groups[names[0]].entries), 0, false
+	if isDownload(inner) || isClone(names[0], inner) {
+		return inner, names[0]
+	}
 	for name, g := range inner {
 		if name == "src" || g.lone && slices.ContainsFunc(c.recipe.Programs, func(program string) bool { return strings.EqualFold(program, name) }) {
-			return groups
+			return groups, stem
 		}
 		loose = loose || len(c.recipe.Programs) == 0 && g.lone && isSource(c.recipe, name, false)
 		if slices.ContainsFunc(g.entries, func(e entry) bool {
@@ -162,14 +176,15 @@ func (c *Class) unwrap(entries []entry, stem string) map[string]submission {
 		}
 	}
 	if !strings.EqualFold(names[0], stem) && !strings.EqualFold(names[0], "submissions") && (works < 2 || loose) {
-		return groups
+		return groups, stem
 	}
 	c.Notes = append(c.Notes, fmt.Sprintf("took %s/ for the folder that holds the class", names[0]))
-	return inner
+	return inner, names[0]
 }
 
 // assign names the students. Folders come first, so that alice/ is alice even beside alice.zip.
 func (c *Class) assign(groups map[string]submission) {
+	c.attach(groups)
 	for _, lone := range []bool{false, true} {
 		for _, name := range slices.Sorted(maps.Keys(groups)) {
 			switch g := groups[name]; {
@@ -183,14 +198,42 @@ func (c *Class) assign(groups map[string]submission) {
 	}
 }
 
-func (c *Class) freeName(name string, lone bool) string {
-	stem := name
-	if lone {
-		var archive bool
-		if stem, archive = splitArchive(name); !archive {
-			stem = strings.TrimSuffix(name, path.Ext(name))
+// attach puts a file that can be no work by itself, such as ines.pdf, with the work of the same name.
+func (c *Class) attach(groups map[string]submission) {
+	rank := func(name string) int {
+		_, archive := splitArchive(name)
+		return slices.Index([]bool{!groups[name].lone, archive || isSource(c.recipe, name, false), true}, true)
+	}
+	const attachment = 2
+	names, works := slices.Sorted(maps.Keys(groups)), map[string]string{}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
+	for _, name := range names {
+		stem := strings.ToLower(stemOf(name, groups[name].lone))
+		switch work, seen := works[stem]; {
+		case groups[name].lone && paperwork.MatchString(name):
+		case !seen:
+			works[stem] = name
+		case rank(name) == attachment:
+			g := groups[work]
+			g.entries = append(g.entries, groups[name].entries...)
+			groups[work] = g
+			delete(groups, name)
 		}
 	}
+}
+
+// stemOf takes the extension off a lone file's name.
+func stemOf(name string, lone bool) string {
+	if !lone {
+		return name
+	} else if stem, archive := splitArchive(name); archive {
+		return stem
+	}
+	return strings.TrimSuffix(name, path.Ext(name))
+}
+
+func (c *Class) freeName(name string, lone bool) string {
+	stem := stemOf(name, lone)
 	for i := 0; ; i++ {
 		candidate := stem
 		if i == 1 {

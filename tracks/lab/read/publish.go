@@ -22,21 +22,31 @@ type Delivery struct {
 	// Origin is that folder's path.
 	Origin string
 	Times  Timetable
+
+	// These are by the same names. Only work from an LMS has an owner, or attempts before the one in Works.
+	owners   map[string]event.Owner
+	attempts map[string][]stamped
 }
 
 // Store packs every student's work, and publishes nothing. If this machine cannot
 // read some of it, it refuses all, since a student who was left out would get 0.
 func (c *Class) Store(ctx context.Context, blobs *blob.Store) (Delivery, error) {
-	d := Delivery{Works: map[string]event.HandIn{}, Origin: c.location}
+	d := Delivery{Works: map[string]event.HandIn{}, Origin: c.location, owners: map[string]event.Owner{}, attempts: map[string][]stamped{}}
 	var unread publish.Problems
 	for _, student := range c.Students() {
-		handIn, err := c.Pack(ctx, blobs, student)
-		if _, is := errors.AsType[unreadableError](err); is {
-			unread.Add(student, err)
-		} else if err != nil {
-			return d, fmt.Errorf("store the work of %s: %w", student, err)
+		attempts := []attempt{{submission: c.students[student]}}
+		if p, downloaded := c.parcels[student]; downloaded {
+			d.owners[student], attempts = p.owner, p.attempts
 		}
-		d.Works[student] = handIn
+		for _, a := range attempts {
+			handIn, err := a.pack(ctx, blobs, c.recipe)
+			if _, is := errors.AsType[unreadableError](err); is {
+				unread.Add(student, err)
+			} else if err != nil {
+				return d, fmt.Errorf("store the work of %s: %w", student, err)
+			}
+			d.Works[student], d.attempts[student] = handIn, append(d.attempts[student], stamped{handIn, a.stamp})
+		}
 	}
 	if unread.Count > 0 {
 		return d, publish.Refusef("nothing was graded, since some work cannot be read here; mend or remove it, and try again:%s", unread)
@@ -64,6 +74,10 @@ func (d Delivery) Problems() (problems publish.Problems) {
 
 // Publish publishes the works that are new, and gives each time to its version.
 func (d Delivery) Publish(ctx context.Context, contest *publish.Contest, task string) error {
+	stamps, err := openStamps(ctx, contest, task, d.owners)
+	if err != nil {
+		return err
+	}
 	class, err := versionsOf(contest, task)
 	if err != nil {
 		return err
@@ -75,18 +89,34 @@ func (d Delivery) Publish(ctx context.Context, contest *publish.Contest, task st
 	var facts []schemas.Fact
 	delivered := map[string][]int{} // places among each student's versions
 	for _, name := range slices.Sorted(maps.Keys(d.Works)) {
-		student, handIn := contest.View.Entrant(name), d.Works[name]
-		at := class[student].find(name, d.Origin, handIn)
-		// Another policy can pack the same files differently, which matters if nothing has come since.
-		if at < 0 || at == len(class[student])-1 && class[student][at].Value.Source != handIn.Source {
-			next, err := draft(contest, task, name, handIn)
-			if next.Fact.Source = d.Origin; err != nil {
-				return err
+		student, attempts, at := contest.View.Entrant(name), d.attempts[name], 0
+		if len(attempts) == 0 {
+			attempts = []stamped{{handIn: d.Works[name]}}
+		}
+		newest, pending := stamps.newest(class[student]), rules.Work{}
+		for i, a := range attempts {
+			versions := class[student]
+			if stamps.renew(versions, a.stamp); i < len(attempts)-1 && a.stamp.Attempt <= newest {
+				continue
 			}
-			if at >= 0 {
-				times.set(next, times.of(class[student][at]))
+			at = versions.find(name, d.Origin, a.handIn)
+			if known := stamps.newest(versions); at < len(versions)-1 && known != 0 && a.stamp.Attempt > known {
+				at = -1 // the student went back to earlier files
 			}
-			at, class[student], facts = len(class[student]), append(class[student], next), append(facts, next.Fact)
+			// Another policy can pack the same files differently, which matters if nothing has come since.
+			if at < 0 || at == len(versions)-1 && versions[at].Value.Source != a.handIn.Source {
+				next, err := draftAfter(contest, task, name, a.handIn, pending)
+				if next.Fact.Source = d.Origin; err != nil {
+					return err
+				}
+				if at >= 0 {
+					times.set(next, times.of(versions[at]))
+					stamps.set(next, stamps.Stamps[keyOf(versions[at])])
+				}
+				at, class[student], facts = len(versions), append(versions, next), append(facts, next.Fact)
+				pending = next
+			}
+			stamps.set(class[student][at], a.stamp)
 		}
 		delivered[student] = append(delivered[student], at)
 	}
@@ -96,7 +126,11 @@ func (d Delivery) Publish(ctx context.Context, contest *publish.Contest, task st
 	if err != nil {
 		return err
 	}
-	return contest.Publish(ctx, append(changed, facts...)...)
+	marked, err := stamps.facts(task)
+	if err != nil {
+		return err
+	}
+	return contest.Publish(ctx, slices.Concat(changed, marked, facts)...)
 }
 
 // Replace makes each work the newest under its name, even one that was handed in before.
@@ -131,6 +165,19 @@ func draft(contest *publish.Contest, task, name string, handIn event.HandIn) (ru
 	if fact.Task, fact.Entrant, fact.Slot = task, name, slot; err == nil {
 		fact, err = contest.Draft(fact)
 	}
+	return rules.Work{Fact: fact, Value: handIn}, err
+}
+
+// draftAfter follows a draft under the same name that is not yet published, if there is one.
+func draftAfter(contest *publish.Contest, task, name string, handIn event.HandIn, pending rules.Work) (rules.Work, error) {
+	if pending.Fact.Seq == 0 {
+		return draft(contest, task, name, handIn)
+	}
+	if pending.Value.Source == handIn.Source {
+		handIn.Repeat = pending.Value.Repeat + 1
+	}
+	fact, err := publish.Fact(event.KindHandIn, handIn)
+	fact.Task, fact.Entrant, fact.Slot, fact.Seq = task, name, pending.Fact.Slot, pending.Fact.Seq+1
 	return rules.Work{Fact: fact, Value: handIn}, err
 }
 

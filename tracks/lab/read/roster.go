@@ -46,6 +46,12 @@ func LoadRoster(file string) (RosterFile, error) {
 			owners[strings.ToLower(folder)] = id
 			student.Folders = []string{folder}
 		}
+		// Moodle lists a student's groups in one cell.
+		for group := range strings.SplitSeq(table.Cell(row.Row, "group", "groups", "group_name"), ", ") {
+			if group != "" {
+				student.Groups = append(student.Groups, group)
+			}
+		}
 		students[id] = combined(students[id], student)
 	}
 	return RosterFile{Roster: event.Roster{Students: students}, Notes: leftOut(table), table: table}, nil
@@ -77,7 +83,11 @@ func combined(earlier, later event.Student) event.Student {
 			folders = append(folders, folder)
 		}
 	}
+	if len(later.Groups) == 0 {
+		later.Groups = earlier.Groups
+	}
 	return event.Student{
+		Groups:       later.Groups,
 		Name:         cmp.Or(later.Name, earlier.Name),
 		Email:        cmp.Or(later.Email, earlier.Email),
 		Folders:      folders,

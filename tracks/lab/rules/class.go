@@ -16,6 +16,8 @@ type register struct {
 	roster event.Roster
 	// aliases are in lower case. One that two students share leads to "".
 	aliases map[string]string
+	// owners has the student for each name that an LMS's download gave, or "" if that is not sure.
+	owners map[string]string
 }
 
 func newRegister(roster event.Roster) register {
@@ -52,12 +54,23 @@ func (r register) find(name string) string {
 	if _, listed := r.roster.Students[name]; listed {
 		return name
 	}
+	if id, downloaded := r.owners[name]; downloaded {
+		return cmp.Or(id, name)
+	}
 	return cmp.Or(r.aliases[strings.ToLower(name)], name)
 }
 
 // others returns the aliases that lead to one student, and are not simply that student's id.
 func (r register) others() map[string]string {
-	others := maps.Clone(r.aliases)
+	others := map[string]string{}
+	maps.Copy(others, r.aliases)
+	for name := range r.owners {
+		if id := r.find(name); id != name {
+			others[strings.ToLower(name)] = id
+		} else if others[strings.ToLower(name)] != name {
+			delete(others, strings.ToLower(name))
+		}
+	}
 	maps.DeleteFunc(others, func(alias, id string) bool { return alias == "" || id == "" || alias == id })
 	return others
 }

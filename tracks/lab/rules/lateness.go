@@ -16,10 +16,11 @@ type clock struct {
 	deadline           *event.Deadline
 	stated, extensions map[string]int64
 	versions           map[string]int64
+	stamps             map[string]event.Stamp
 }
 
-func newClock(deadline *event.Deadline, times event.Times, register register) clock {
-	c := clock{deadline: deadline, versions: times.Versions, stated: register.latest(times.HandedIn), extensions: map[string]int64{}}
+func newClock(deadline *event.Deadline, times event.Times, stamps map[string]event.Stamp, register register) clock {
+	c := clock{deadline: deadline, versions: times.Versions, stamps: stamps, stated: register.latest(times.HandedIn), extensions: map[string]int64{}}
 	if deadline != nil {
 		c.extensions = register.latest(deadline.Extensions)
 	}
@@ -40,12 +41,34 @@ func (c clock) handedIn(student string, version grading.Slot[event.HandIn]) int6
 	if version.Value.Received {
 		return version.Fact.Time
 	}
-	return cmp.Or(c.versions[event.VersionKey(version.Fact.Entrant, version.Fact.Seq)], c.stated[student])
+	key := event.VersionKey(version.Fact.Entrant, version.Fact.Seq)
+	return cmp.Or(c.versions[key], c.stated[student], c.stamps[key].At)
+}
+
+// markedLate holds if an LMS calls a version late, and nobody knows by how much.
+func (c clock) markedLate(student string, version grading.Slot[event.HandIn]) bool {
+	return c.stamps[event.VersionKey(version.Fact.Entrant, version.Fact.Seq)].Late && c.handedIn(student, version) == 0
+}
+
+// leastPenalty is what any late work of a student's must cost.
+func (c clock) leastPenalty(student string) (float64, string) {
+	const marked = "The LMS marks it late, and the hand-in time is not known"
+	switch d := c.deadline; {
+	case d == nil:
+		return 0, "The LMS marks it late, but the policy has no deadline, so nothing is taken off."
+	case d.GraceMillis > 0 || c.extensions[student] > d.Due:
+		return 0, marked + ". It may be within the grace period or an extension, so nothing is taken off."
+	default:
+		return min(d.Percent, d.MaxPercent, 100), marked + ", so the least penalty applies."
+	}
 }
 
 // penalty returns the percentage to take off, and a sentence that says why.
-func (c clock) penalty(student string, at int64) (float64, string) {
-	d := c.deadline
+func (c clock) penalty(student string, version grading.Slot[event.HandIn]) (float64, string) {
+	if c.markedLate(student, version) {
+		return c.leastPenalty(student)
+	}
+	d, at := c.deadline, c.handedIn(student, version)
 	if d == nil {
 		return 0, ""
 	}

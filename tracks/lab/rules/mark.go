@@ -45,7 +45,7 @@ func (g gradedTask) decide(w work, assignment event.Assignment, consult consult)
 		m.Points = 100
 	}
 	m.working = []string{fmt.Sprintf("An override sets it to %s, which is %s%%.", verdict, figure(m.Points))}
-	g.deduct(&m, w.student, nil)
+	g.deduct(&m, w, nil)
 	return m
 }
 
@@ -88,7 +88,7 @@ func (g gradedTask) mark(w work, assignment event.Assignment, consult consult) m
 	if verdict, _ := g.run.Overrides.Verdict(w.student, w.id); verdict == unbanned {
 		build.Hits = nil
 	}
-	g.deduct(&m, w.student, build.Hits)
+	g.deduct(&m, w, build.Hits)
 	return m
 }
 
@@ -200,14 +200,14 @@ func summary(judged int, failures []schemas.Test) (verdict, reason string) {
 }
 
 // deduct applies the ban on functions and the deadline.
-func (g gradedTask) deduct(m *mark, student string, hits []event.Hit) {
+func (g gradedTask) deduct(m *mark, w work, hits []event.Hit) {
 	if len(hits) > 0 {
 		m.Verdict, m.Reason = event.Banned, describeHit(hits[0])
 		if g.run.Rules[ruleBanned] == "zero" {
 			m.Points, m.working = 0, append(m.working, "It uses a banned function, so the grade is 0.")
 		}
 	}
-	percent, why := g.clock.penalty(student, m.Time)
+	percent, why := g.clock.penalty(w.student, w.version)
 	switch {
 	case why == "":
 		return

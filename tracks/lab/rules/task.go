@@ -27,7 +27,7 @@ func (c *contest) grading(id string, run grading.Run) gradedTask {
 	if len(t.assignments) > 0 {
 		deadline = t.assignments[len(t.assignments)-1].Value.Deadline
 	}
-	return gradedTask{id: id, run: run, assignments: t.assignments, clock: newClock(deadline, t.times.Value, c.register)}
+	return gradedTask{id: id, run: run, assignments: t.assignments, clock: newClock(deadline, t.times.Value, t.downloads.Value.Stamps, c.register)}
 }
 
 func (c *contest) Grade(id string, run grading.Run) grading.Task {
@@ -113,7 +113,7 @@ func (g gradedTask) recall(w work) mark {
 }
 
 func (g gradedTask) warnings(class map[string][]work, roster event.Roster) []string {
-	var untimed, strangers, missing, warnings []string
+	var untimed, charged, spared, strangers, missing, warnings []string
 	bySource := map[string][]string{}
 	for _, student := range slices.Sorted(maps.Keys(class)) {
 		versions := class[student]
@@ -122,7 +122,12 @@ func (g gradedTask) warnings(class map[string][]work, roster event.Roster) []str
 			continue
 		}
 		last := versions[len(versions)-1].version
-		if g.clock.deadline != nil && g.clock.handedIn(student, last) == 0 {
+		switch percent, _ := g.clock.leastPenalty(student); {
+		case g.clock.markedLate(student, last) && percent > 0 && g.run.Rules[ruleLate] != "waive":
+			charged = append(charged, student)
+		case g.clock.markedLate(student, last):
+			spared = append(spared, student)
+		case g.clock.deadline != nil && g.clock.handedIn(student, last) == 0:
 			untimed = append(untimed, student)
 		}
 		if _, listed := roster.Students[student]; !listed && len(roster.Students) > 0 {
@@ -142,6 +147,8 @@ func (g gradedTask) warnings(class map[string][]work, roster event.Roster) []str
 		}
 	}
 	warn("there is a deadline but no hand-in time (see --times), so nothing is taken off for", untimed)
+	warn("marked late with no hand-in time (see --times), so the least penalty is taken off for", charged)
+	warn("marked late with no hand-in time (see --times), and nothing is taken off for", spared)
 	warn("graded, but not on the roster", strangers)
 	warn("handed in nothing", missing)
 	warn("a hand-in time or extension names nobody in the class", slices.DeleteFunc(g.clock.named(), func(name string) bool {

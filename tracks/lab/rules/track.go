@@ -55,13 +55,14 @@ func (c *contest) Entrant(name string) string { return c.register.find(name) }
 type task struct {
 	assignments grading.History[event.Assignment]
 	times       grading.Slot[event.Times]
+	downloads   grading.Slot[event.Downloads]
 	handIns     map[string]grading.History[event.HandIn] // by the name handed in under
 }
 
 func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	if fact.Kind == event.KindRoster {
 		err := c.roster.Offer(fact)
-		c.register = newRegister(c.roster.Value)
+		c.enrol()
 		return slices.Sorted(maps.Keys(c.tasks)), err
 	}
 	t := c.tasks[fact.Task]
@@ -72,6 +73,10 @@ func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 		return nil, err
 	}
 	c.tasks[fact.Task] = t
+	if fact.Kind == event.KindDownloads {
+		c.enrol()
+		return slices.Sorted(maps.Keys(c.tasks)), nil
+	}
 	return []string{fact.Task}, nil
 }
 
@@ -83,6 +88,8 @@ func (t *task) add(fact schemas.Fact) error {
 		return t.assignments.Offer(fact)
 	case fact.Kind == event.KindTimes:
 		return t.times.Offer(fact)
+	case fact.Kind == event.KindDownloads:
+		return t.downloads.Offer(fact)
 	case fact.Kind != event.KindHandIn:
 		return fmt.Errorf("the lab track has no fact of kind %q", fact.Kind)
 	case fact.Entrant == "":

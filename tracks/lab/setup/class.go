@@ -23,6 +23,8 @@ type labTables struct {
 	// roster is that file's, once it has been set against the contest's.
 	roster *event.Roster
 	times  read.Timetable
+	// zone is that of times with no offset, in a table or a download.
+	zone *time.Location
 }
 
 func (l Input) readTables(h host.Host, policy *labpolicy.Policy) (tables labTables, err error) {
@@ -36,16 +38,16 @@ func (l Input) readTables(h host.Host, policy *labpolicy.Policy) (tables labTabl
 			h.Tell("%s", note)
 		}
 	}
-	if l.Times == "" {
-		return tables, nil
-	}
-	zone := policy.Zone
+	tables.zone = policy.Zone
 	if l.Zone != "" {
-		if zone, err = time.LoadLocation(l.Zone); err != nil {
+		if tables.zone, err = time.LoadLocation(l.Zone); err != nil {
 			return tables, publish.Usagef("--time-zone: %w", err)
 		}
 	}
-	tables.times, err = read.LoadTimes(l.Times, policy.Name, zone)
+	if l.Times == "" {
+		return tables, nil
+	}
+	tables.times, err = read.LoadTimes(l.Times, policy.Name, tables.zone)
 	for _, note := range tables.times.Notes {
 		h.Warn("%s", note)
 	}
@@ -81,11 +83,11 @@ func (t labTables) addTimes(contest *publish.Contest, assignment event.Assignmen
 }
 
 // readClass stores the submissions at a path, which may be empty, and publishes nothing.
-func readClass(ctx context.Context, h host.Host, path string, assignment event.Assignment, blobs *blob.Store) (read.Delivery, error) {
+func readClass(ctx context.Context, h host.Host, path string, course *read.Course, assignment event.Assignment, blobs *blob.Store) (read.Delivery, error) {
 	if path == "" {
 		return read.Delivery{}, nil
 	}
-	class, err := read.OpenClass(path, assignment.Recipe)
+	class, err := read.OpenDownload(path, assignment.Recipe, course)
 	if err != nil {
 		return read.Delivery{}, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/judge"
 	"github.com/scoreline/scoreline/tracks/lab/judge/memcheck"
+	"github.com/scoreline/scoreline/tracks/lab/read"
 	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
 )
 
@@ -67,7 +68,11 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		if err != nil {
 			return err
 		}
-		delivery, err := readClass(ctx, h, l.Submissions, assignment, p.Blobs)
+		course, err := read.CourseOf(contest, policy.Name, tables.roster, tables.zone)
+		if err != nil {
+			return err
+		}
+		delivery, err := readClass(ctx, h, l.Submissions, course, assignment, p.Blobs)
 		if err != nil {
 			return err
 		}
