@@ -54,7 +54,7 @@ func TestAStudentKeepsAnIDFromOneExportToTheNext(t *testing.T) {
 		roster = must(LoadRoster(write(t.TempDir(), "r.csv", content))).After(roster)
 	}
 	want := map[string]event.Student{"u101": {
-		Name: "Ines Varga", SortableName: "Varga, Ines", Email: "ines@example.edu", SISID: "u101", Login: "ivarga", LMSID: "4101", Participant: "11",
+		Name: "Ines Varga", SortableName: "Varga, Ines", Email: "ines@example.edu", SISID: "u101", Login: "ivarga", LMSID: "4101", Participant: "11", Groups: []string{"A"},
 	}}
 	if !reflect.DeepEqual(roster.Students, want) {
 		t.Errorf("got %+v", roster.Students)
