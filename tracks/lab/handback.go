@@ -93,11 +93,11 @@ func fillSheet(ctx context.Context, con *console.Console, p *deployment.Pipeline
 	if err != nil {
 		return err
 	}
-	members, err := read.MembersOf(contest, nil)
+	course, err := read.CourseOf(contest, s.Task, nil, nil)
 	if err != nil {
 		return err
 	}
-	f.Students, f.Entries, f.Tasks = members.Students(), standings.Entries, tasks
+	f.Students, f.Entries, f.Tasks = course.Students(read.Delivery{}), standings.Entries, tasks
 	f.Labs = slices.Sorted(maps.Keys(standings.Weights))
 	switch len(tasks) {
 	case 0:

@@ -80,7 +80,7 @@ func TestTimesAsAnLMSExportsThem(t *testing.T) {
 		"SID,Email,Quiz - Submission Time,Exam - Submission Time\nu101,,2026-05-01 10:00:00 +0000,2026-03-15 16:10:00 +0000\n": `has the times of "Quiz", "Exam"`,
 	} {
 		times, err := LoadTimes(write(t.TempDir(), "t.csv", content), "lab1", time.UTC)
-		times = times.For(Members{roster: roster})
+		times = times.For(roster.Students)
 		var got []string
 		show := func(who string, at int64) { got = append(got, who+time.UnixMilli(at).UTC().Format(" 01-02 15:04")) }
 		for id, at := range times.HandedIn {

@@ -60,11 +60,11 @@ func (t Timetable) Check(members Members) error {
 }
 
 // For gives the rows of an LMS's export the ids that their students have in a class, by whatever key both have.
-func (t Timetable) For(members Members) Timetable {
+func (t Timetable) For(students map[string]event.Student) Timetable {
 	if t.table == nil || t.table.LMS == "" {
 		return t
 	}
-	ids := t.table.Match(members.Students())
+	ids := t.table.Match(students)
 	t.HandedIn, t.Extensions, t.places = renamed(t.HandedIn, ids), renamed(t.Extensions, ids), renamed(t.places, ids)
 	return t
 }
@@ -86,16 +86,6 @@ func (t Timetable) Numbered(roster event.Roster) *event.Roster {
 		}
 	}
 	return numbered
-}
-
-// Students is the roster, and those who have work and are not on it.
-func (m Members) Students() map[string]event.Student {
-	students := map[string]event.Student{}
-	for _, name := range m.others {
-		students[m.find(name)] = event.Student{}
-	}
-	maps.Copy(students, m.roster.Students)
-	return students
 }
 
 func renamed[T any](values map[string]T, ids map[string]string) map[string]T {

@@ -204,15 +204,28 @@ func (d Directory) match(owners map[string]event.Owner) map[string]string {
 
 // enrol renews the register, after the roster or a lab's downloads have changed.
 func (c *contest) enrol() {
-	c.register = newRegister(c.roster.Value)
-	c.register.owners = map[string]string{}
-	directory := NewDirectory(c.roster.Value)
-	for _, t := range c.tasks {
-		for name, id := range directory.match(t.downloads.Value.Owners) {
-			if other, seen := c.register.owners[name]; seen && other != id {
+	owners := map[string]map[string]event.Owner{}
+	for id, t := range c.tasks {
+		owners[id] = t.downloads.Value.Owners
+	}
+	c.register = registerOf(c.roster.Value, owners)
+}
+
+// FinderOf is Finder, for the names in an LMS's downloads too. Their owners are by task.
+func FinderOf(roster event.Roster, owners map[string]map[string]event.Owner) func(name string) string {
+	return registerOf(roster, owners).find
+}
+
+func registerOf(roster event.Roster, owners map[string]map[string]event.Owner) register {
+	r, directory := newRegister(roster), NewDirectory(roster)
+	r.owners = map[string]string{}
+	for _, ofTask := range owners {
+		for name, id := range directory.match(ofTask) {
+			if other, seen := r.owners[name]; seen && other != id {
 				id = ""
 			}
-			c.register.owners[name] = id
+			r.owners[name] = id
 		}
 	}
+	return r
 }

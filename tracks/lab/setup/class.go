@@ -66,7 +66,7 @@ func (t labTables) in(contest *publish.Contest) (labTables, error) {
 }
 
 // addTimes refuses a time or an extension for someone who is not in the class.
-func (t labTables) addTimes(contest *publish.Contest, assignment event.Assignment, delivery *read.Delivery) error {
+func (t labTables) addTimes(contest *publish.Contest, course *read.Course, assignment event.Assignment, delivery *read.Delivery) error {
 	members, err := read.MembersOf(contest, t.roster, slices.Collect(maps.Keys(delivery.Works))...)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (t labTables) addTimes(contest *publish.Contest, assignment event.Assignmen
 			}
 		}
 	}
-	delivery.Times = t.times.For(members)
+	delivery.Times = t.times.For(course.Students(*delivery))
 	return delivery.Times.Check(members)
 }
 

@@ -76,7 +76,7 @@ func (l Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 		if err != nil {
 			return err
 		}
-		if err := tables.addTimes(contest, assignment, &delivery); err != nil {
+		if err := tables.addTimes(contest, course, assignment, &delivery); err != nil {
 			return err
 		}
 		if err := defineLab(ctx, h, contest, policy, assignment, env); err != nil {
