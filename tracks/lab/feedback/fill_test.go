@@ -104,6 +104,7 @@ func TestAnUnclearColumnOrMaximumIsAskedFor(t *testing.T) {
 		{sheet: strings.Replace(canvas, ",10,", ",(read only),", 1), want: "give --task lab2"},
 		{sheet: moodle, want: "--out-of"},
 		{sheet: moodle, outOf: 5, want: "u4,,5.00,-\n"},
+		{sheet: "name,grade\nInés Varga,\nInés Varga,\n", outOf: 5, want: "no row of"},
 		{sheet: "id,grade\nu9,\n", want: "no row of"},
 	} {
 		f := filling()

@@ -2,6 +2,7 @@ package classlist
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scoreline/scoreline/tracks/lab/event"
@@ -67,7 +68,7 @@ func (t *Table) Match(students map[string]event.Student) map[string]string {
 		byName.add(id, id, s.Name, s.SortableName, s.SISID, s.Email, s.Login, s.GitHub)
 	}
 	for _, row := range t.Rows {
-		rowsByName.add(row.ID, row.Student.Name, row.Student.SortableName)
+		rowsByName.add(strconv.Itoa(row.Line), row.Student.Name, row.Student.SortableName)
 	}
 	keyed, named := index{}, index{} // from students to rows
 	claim := func(claims index, id, row string) {
