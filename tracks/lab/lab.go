@@ -92,7 +92,7 @@ or zip per student; without it, this only defines the lab.`,
 	console.DeclareEnvironment(cmd.Flags(), &l.Environment)
 	cmd.Flags().StringVar(&l.Roster, "roster", "", "`table` of the class: a CSV, or an LMS's roster, worksheet or gradebook")
 	cmd.Flags().StringVar(&l.Times, "times", "", "`CSV` of extensions, and of the times at which this work was handed in")
-	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times, such as Europe/Madrid (default: the policy's, or UTC)")
+	cmd.Flags().StringVar(&l.Zone, "time-zone", "", "`zone` of those times and a download's, such as Europe/Madrid (default: the policy's, or UTC)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		l.Policy, l.Submissions = paths[0], strings.Join(paths[1:], "")
 		return s.Run(cmd.Context(), &l)

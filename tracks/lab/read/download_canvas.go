@@ -50,9 +50,13 @@ func (d *download) canvasFiles() (files []canvasFile) {
 func (d *download) isCanvas(files []canvasFile) bool {
 	names, ids, known := map[string]bool{}, map[int64]bool{}, false
 	for _, f := range files {
-		students, _ := d.directory.Candidates(f.owner)
+		owner := f.owner
+		if len(owner.Number) < 3 { // it may as well count labs
+			owner.Number = ""
+		}
+		students, _ := d.directory.Candidates(owner)
 		known = known || f.late || len(students) > 0 && f.owner.Name != "" || strings.HasPrefix(f.owner.Number, "anon_")
-		if f.owner.Number != "" && f.owner.Name != "" {
+		if f.owner.Number != "" && f.owner.Name != "" && f.id > 1 {
 			names[f.owner.Name], ids[f.id] = true, true
 			known = known || strings.HasPrefix(d.folder, "submissions") && f.id > 999 && len(f.owner.Number) > 3 ||
 				slices.ContainsFunc(earlierNames(f.name), d.isProgram)
@@ -85,8 +89,8 @@ func (d *download) readCanvas() error {
 	return nil
 }
 
-// copyNumber is what Canvas adds to the name of a file that the student has uploaded before.
-var copyNumber = regexp.MustCompile(`^(.+)-\d{1,3}(\.[^.]*)?$`)
+// copyNumber is what Canvas adds to the name of a file that the student has uploaded before. After many tries it is a UUID.
+var copyNumber = regexp.MustCompile(`^(.+?)-(?:\d{1,3}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})((?:\.[A-Za-z]\w*)*)$`)
 
 // earlierNames lists what a file may have been called, beginning with its name now.
 func earlierNames(name string) []string {

@@ -26,7 +26,7 @@ func (d *download) readGitHub() error {
 	for _, item := range repositories {
 		repository := stemOf(item, d.items[item].lone)
 		login, ok := strings.CutPrefix(repository, prefix)
-		if len(d.directory.Group(repository)) > 0 {
+		if d.isTeam(repository) {
 			login = repository
 		} else if !ok || prefix == "" || login == "" {
 			continue
@@ -41,6 +41,11 @@ func (d *download) readGitHub() error {
 	return nil
 }
 
+// isTeam holds for a group with a member on GitHub.
+func (d *download) isTeam(name string) bool {
+	return slices.ContainsFunc(d.directory.Group(name), func(id string) bool { return d.members.roster.Students[id].GitHub != "" })
+}
+
 // githubPrefix is the assignment's part of the repositories' names, or "" for a plain class. Both that and
 // a login may hold hyphens, so it is the folder's, or else the one that leaves the most of the roster's logins.
 func (d *download) githubPrefix(repositories []string) (prefix string) {
@@ -52,7 +57,7 @@ func (d *download) githubPrefix(repositories []string) (prefix string) {
 			return slug + "-"
 		}
 		for i, r := range name {
-			if rest := name[i+1:]; r == '-' && (d.directory.HasGitHub(rest) || len(d.directory.Group(rest)) > 0) {
+			if rest := name[i+1:]; r == '-' && (d.directory.HasGitHub(rest) || d.isTeam(rest)) {
 				found[name[:i+1]]++
 			}
 		}

@@ -3,12 +3,13 @@ package read
 import (
 	"cmp"
 	"regexp"
+	"strings"
 
 	"github.com/scoreline/scoreline/tracks/lab/event"
 )
 
 // moodleName has the student or group, its number, the kind of submission and, in a flat download, the file.
-var moodleName = regexp.MustCompile(`^(.+?)(?:_(\d+))?_assignsubmission_([a-z0-9]+)(?:_(.*))?$`)
+var moodleName = regexp.MustCompile(`^(.+?)(?:_(\d+))?__?assignsubmission_([a-z0-9]+)(?:_(.*))?$`)
 
 func (d *download) readMoodle() error {
 	var owners []event.Owner
@@ -37,7 +38,7 @@ func (d *download) readMoodle() error {
 		if len(work.entries) == 0 {
 			work.entries = texts[owner]
 		}
-		if name == "Participant" { // marking is anonymous
+		if name == "Participant" || strings.HasSuffix(name, "-Participant") { // marking is anonymous
 			owner.Name = ""
 		}
 		d.parcels = append(d.parcels, parcel{owner: owner, name: name, attempts: []attempt{{submission: work}}})

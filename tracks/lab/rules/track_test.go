@@ -141,6 +141,24 @@ func TestResubmissionKeepsHistoryAndRunsOnlyWhatCounts(t *testing.T) {
 	s.wantScores(t, map[string]string{ruleCounts: "best"}, "ann=100")
 }
 
+func TestALateMarkWithNoTimeCostsTheLeastAndSaysSo(t *testing.T) {
+	s, a := &story{}, assignment("a")
+	a.Deadline = &event.Deadline{Due: day, Percent: 10, PeriodMillis: day, MaxPercent: 30, Extensions: map[string]int64{"ext": 3 * day}}
+	s.state(event.KindAssignment, "lab", "", 0, a)
+	stamps := map[string]event.Stamp{}
+	for _, student := range []string{"ext", "late", "stated", "timed"} {
+		s.handIn(student, "a")
+		stamps[event.VersionKey(student, len(s.facts))] = event.Stamp{Late: true, At: map[string]int64{"timed": 3 * day}[student]}
+	}
+	s.state(event.KindDownloads, "lab", "", 0, event.Downloads{Stamps: stamps})
+	s.state(event.KindTimes, "lab", "", 0, event.Times{HandedIn: map[string]int64{"stated": 1}})
+	warnings := strings.Join(s.wantScores(t, nil, "ext=100 late=90 stated=100 timed=80")[0].Warnings, "\n")
+	if !strings.Contains(warnings, "least penalty is taken off for: late\n") || !strings.Contains(warnings, "nothing is taken off for: ext\n") {
+		t.Errorf("warnings = %s", warnings)
+	}
+	s.wantScores(t, map[string]string{ruleLate: "waive"}, "ext=100 late=100 stated=100 timed=100")
+}
+
 func TestTermInAnyOrder(t *testing.T) {
 	s, a := &story{}, assignment("a")
 	a.Weight, a.Deadline = 3, &event.Deadline{Due: day, GraceMillis: 10, Percent: 10, PeriodMillis: day, MaxPercent: 30, Extensions: map[string]int64{"ext": 3 * day}}
