@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -183,8 +184,16 @@ func isOther(o event.Owner, s event.Student) bool {
 // match gives each owner's student, or "". A name that fits two students, or that two owners have, settles nothing.
 func (d Directory) match(owners map[string]event.Owner) map[string]string {
 	students, doubts, claims := map[string]string{}, map[string]int{}, map[string][]string{}
+	// Where the roster's ids are Canvas's, someone with another number is a namesake.
+	numbered := slices.ContainsFunc(slices.Collect(maps.Values(owners)), func(o event.Owner) bool {
+		ids, _ := d.Candidates(o)
+		return o.LMS == event.Canvas && slices.Contains(ids, o.Number)
+	})
 	for name, owner := range owners {
 		ids, doubt := d.Candidates(owner)
+		if numbered && doubt > 0 && owner.Number != "" {
+			ids = nil
+		}
 		if named := d.ids[clue{byKey, strings.ToLower(name)}]; len(named) == 1 && (len(ids) == 0 || doubt > 0) {
 			ids, doubt = named, 0
 		}
