@@ -54,8 +54,8 @@ func (c clock) markedLate(student string, version grading.Slot[event.HandIn]) bo
 func (c clock) leastPenalty(student string) (float64, string) {
 	const marked = "The LMS marks it late, and the hand-in time is not known"
 	switch d := c.deadline; {
-	case d == nil:
-		return 0, "The LMS marks it late, but the policy has no deadline, so nothing is taken off."
+	case d == nil || d.Percent == 0:
+		return 0, "The LMS marks it late, but the policy has no late penalty, so nothing is taken off."
 	case d.GraceMillis > 0 || c.extensions[student] > d.Due:
 		return 0, marked + ". It may be within the grace period or an extension, so nothing is taken off."
 	default:
