@@ -21,6 +21,16 @@ func TestANewLabWorksInEachLanguage(t *testing.T) {
 	wantText(t, s.exits(2, "init", "lab", t.TempDir()).stderr, "--language must be one of c, c++")
 }
 
+func TestAPackagesAnswersAreRecorded(t *testing.T) {
+	testenv.Require(t, "bwrap", "python3")
+	dir := t.TempDir()
+	write(t, dir, "problem.yaml", "name: double\nlimits: {time_limit: 5}\n")
+	write(t, dir, "data/secret/1.in", "21\n")
+	write(t, dir, "submissions/accepted/double.py", "print(2 * int(input()))\n")
+	newSite(t).run("check", dir, "--record")
+	wantEqual(t, "the answer", read(t, dir, "data/secret/1.ans"), "42\n")
+}
+
 func TestRecordedOutputsDataFilesAndComparisons(t *testing.T) {
 	testenv.Require(t, "bwrap", "python3")
 	s, dir, class := newSite(t), t.TempDir(), t.TempDir()

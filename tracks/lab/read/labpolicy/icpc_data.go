@@ -132,9 +132,10 @@ func (d testData) test(name string) event.Test {
 	} else if err := labcheck.ValidateMatch(match, nil); err != nil {
 		flags.or(d.root.get("validator_flags")).fail("%v", err)
 	}
-	process := event.Process{
-		Args: s.get("args").words(), Stdin: d.keepFile(place, d.files[name+".in"]), Match: match,
-		Expected: []string{d.keepFile(place, filepath.Join(d.dir, name+".ans"))},
+	process := event.Process{Args: s.get("args").words(), Stdin: d.keepFile(place, d.files[name+".in"]), Match: match}
+	// What a validator is given as the answer need not be a solution's output.
+	if answer := filepath.Join(d.dir, name+".ans"); d.validator != nil || !d.isBlank(len(d.assignment.Tests), 0, answer) {
+		process.Expected = []string{d.keepFile(place, answer)}
 	}
 	limits := event.Limits{
 		CPUSeconds: usualLimits.CPUSeconds, WallSeconds: wallFor(usualLimits.CPUSeconds), MemoryBytes: 2048 << 20, OutputBytes: 8 << 20,
