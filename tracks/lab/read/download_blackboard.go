@@ -52,11 +52,11 @@ func (d *download) readBlackboard() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", item, err)
 		}
-		a.receipt = string(content)
+		a.receipt = strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(string(content))
 	}
 	heads, assignments := slices.Sorted(maps.Keys(users)), map[string]bool{}
 	for _, head := range heads {
-		p := parcel{owner: event.Owner{LMS: event.Blackboard, Login: head[len(sharedStart(head, heads)):]}}
+		p := parcel{owner: event.Owner{LMS: event.Blackboard, Login: d.blackboardUser(head, heads)}}
 		for _, stamp := range slices.Sorted(maps.Keys(users[head])) {
 			a := users[head][stamp]
 			if match := receiptName.FindStringSubmatch(a.receipt); match != nil && strings.HasSuffix(head, "_"+match[2]) {
@@ -72,6 +72,16 @@ func (d *download) readBlackboard() error {
 		return fmt.Errorf("it holds several assignments (%s); download one at a time", strings.Join(slices.Sorted(maps.Keys(assignments)), ", "))
 	}
 	return nil
+}
+
+// blackboardUser is for want of a receipt: the longest end of a name that the roster has, or else what the names do not share.
+func (d *download) blackboardUser(head string, heads []string) string {
+	for _, rest, ok := strings.Cut(head, "_"); ok; _, rest, ok = strings.Cut(rest, "_") {
+		if ids, _ := d.directory.Candidates(event.Owner{LMS: event.Blackboard, Login: rest}); len(ids) > 0 && strings.HasPrefix(sharedStart(head, heads), strings.TrimSuffix(head, rest)) {
+			return rest
+		}
+	}
+	return head[len(sharedStart(head, heads)):]
 }
 
 // sharedStart is the assignment's part of a name. Both that and a user's name may hold underscores.
@@ -98,7 +108,7 @@ func (d *download) blackboardAttempt(stamp string, from *blackboardAttempt) (a a
 	a.stamp.Attempt = order.Unix()
 	if match := receiptDate.FindStringSubmatch(from.receipt); match != nil {
 		for _, layout := range []string{"January 2, 2006 3:04:05 PM", "2 January 2006 15:04:05", "2 January 2006 3:04:05 PM"} {
-			if clock, err := time.Parse(layout, strings.NewReplacer(" o'clock", "", "\u202f", " ").Replace(match[1])); err == nil {
+			if clock, err := time.Parse(layout, strings.TrimSuffix(match[1], " o'clock")); err == nil {
 				a.stamp.At = d.inZone(clock, match[2])
 				return a
 			}

@@ -120,11 +120,12 @@ func TestEachLayoutFindsItsStudentsZippedOrNot(t *testing.T) {
 			"ngcy_908_main-0f8fad5b-d9cb-469f-a165-70867728950e.c": "a",
 		}, []string{"41: lab-1.h main.c x.h LATE", "42: in-1.txt part-1.c part-2.c", "44: main.c", "dropped_45:", "ekbo_99: main.c"}},
 		"Blackboard": {"", fileSet{
-			"Lab_1_i_v_attempt_2026-03-02-20-00-00.txt": receipt("i_v", "Monday, March 2, 2026 11:58:01 PM EST",
+			"Lab_1_i_v_attempt_2026-03-02-20-00-00.txt": receipt("i_v", "Monday, March\u00a02, 2026 11:58:01\u202fPM EST",
 				"Files:\r\n\tOriginal filename: a b.c\r\n\tFilename: Lab_1_i_v_attempt_2026-03-02-20-00-00_a20b.c\r\n"),
 			"Lab_1_i_v_attempt_2026-03-02-20-00-00_a20b.c": "a", "Lab_1_i_v_attempt_2026-03-04-09-00-00_main.c": "b",
 			"Lab_1_tom_attempt_2026-03-02-20-00-00.txt": receipt("tom", "Monday, 2 March 2026 20:00:00 o'clock IST", ""),
 		}, []string{"i_v: a b.c @03T04:58", "i_v: main.c @04T09:00", "tom:"}},
+		"Blackboard, with no receipt": {"id\nz_ng\nng\n", fileSet{"Lab_z_ng_attempt_2026-03-02-20-00-00_a.c": "a"}, []string{"z_ng: a.c @02T20:00"}},
 		"GitHub Classroom": {"identifier,github_username,github_id,name\nu1,tomas-o,1,\nu2,o,2,\nu3,InesV,3,\n", fileSet{
 			"lab-1-tomas-o/main.c": "a", "lab-1-inesv/a.c": "b", "lab-1-other/main.c": "c",
 		}, []string{"other: main.c", "u1: main.c", "u3: a.c"}},
