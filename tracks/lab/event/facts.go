@@ -51,7 +51,7 @@ type Assignment struct {
 	Tests  []Test   `json:"tests"`
 	// Suite has the files of the Tests that have a Unit.
 	Suite Suite `json:"suite,omitzero"`
-	// Groups are named by Tests.
+	// Groups are named by Tests, in assignments that were stored with no Subtasks.
 	Groups map[string]Group `json:"groups,omitempty"`
 	// Subtasks, in a scoring problem, say what the tests earn together.
 	Subtasks *Subtask `json:"subtasks,omitzero"`

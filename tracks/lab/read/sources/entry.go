@@ -3,6 +3,7 @@ package sources
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -65,6 +66,8 @@ func (c *chooser) settle(chosen string, candidates []string) string {
 
 func isMain(file string) bool { return strings.EqualFold(strings.Trim(stem(file), "_"), "main") }
 
+var pascalUnit = regexp.MustCompile(`(?is)\A(?:\s|\{[^}]*\}|\(\*.*?\*\)|//[^\n]*\n)*unit\s+[\w.]+\s*;`)
+
 // starts lists the sources at which a program could start.
 func (c *chooser) starts() []string {
 	marked := func(file string) bool { return c.outline(file).starts }
@@ -75,6 +78,9 @@ func (c *chooser) starts() []string {
 		return those(c.sources, marked)
 	}
 	roots := slices.DeleteFunc(c.unused(), c.isGivenLibrary)
+	if c.dialect == Pascal {
+		roots = those(c.sources, func(file string) bool { return !pascalUnit.Match(c.texts[file]) })
+	}
 	if len(roots) == 0 {
 		return c.sources
 	}

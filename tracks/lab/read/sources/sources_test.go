@@ -108,3 +108,10 @@ func TestAnInstructorsScriptStartsTheProgramOnlyIfItIsADriver(t *testing.T) {
 		}
 	}
 }
+
+func TestAPascalUnitStartsNoProgram(t *testing.T) {
+	choice := choose(files{"greet.pp": "{ Greets. }\nunit greet;", "test-greet.pas": "program p; uses greet;"})
+	if got := choice.Programs[0].File; got != "test-greet.pas" {
+		t.Errorf("the program starts at %s", got)
+	}
+}
