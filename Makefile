@@ -104,6 +104,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench patches
 	go run ./bench swebench
 	go run ./bench lab
+	go run ./bench unit
 	go run ./bench similar
 	go run ./bench predictions
 

@@ -26,6 +26,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   patches    measure the local evaluator on patches and PoVs
   swebench   measure what a patch for a SWE-bench instance costs
   lab        measure the grading of a class against valgrind
+  unit       measure the grading of a class against plain pytest
   live       measure the time from an audit line to a viewer of the leaderboard
   similar    measure the search for copied lab submissions
   predictions  measure the scoring of a million predictions
@@ -42,6 +43,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"patches":     patchesCommand,
 	"swebench":    swebenchCommand,
 	"lab":         labCommand,
+	"unit":        unitCommand,
 	"live":        liveCommand,
 	"similar":     similarCommand,
 	"predictions": predictionsCommand,

@@ -105,8 +105,8 @@ def test_later(): pass`,
 	wantNames(t, a, `checks.py::test_named++ tests/test_calc.py::test_case[a]+ tests/test_calc.py::test_case[b]+? tests/test_calc.py::test_case[PLUS]+
 		tests/test_calc.py::test_common+++ tests/hidden/test_calc.py::test_deep?`)
 	right := "import enum\nSign = enum.Enum('Sign', 'PLUS')\n" + rightAdd
-	wantUnits(t, a, files{"week 1/src/calc.py": right, "week 1/scratch.py": "not Python"}, "pass")
-	wantUnits(t, a, files{"ada.py": right}, "pass")
+	wantUnits(t, a, files{"week 1/src/calc.py": right + "open('own.txt')", "week 1/src/own.txt": "", "week 1/scratch.py": "not Python"}, "pass")
+	wantUnits(t, a, files{"hw/ada.py": right}, "pass")
 	wantUnits(t, a, files{"calc.py": "\nimport nowhere"}, "crash:calc.py:2: ModuleNotFoundError")
 
 	// A reference solution may supply cases, and claim the name of an installed module.

@@ -34,6 +34,16 @@ def files_under(folder: str) -> list[str]:
     return sorted(found, key=lambda name: (name.count("/"), name))
 
 
+def lifted(names: list[str], modules: Sequence[str]) -> dict[str, str]:
+    """Maps paths to files. Those beside the student's code are at the top too, where it had them when it was written."""
+    sources = [name[:-3].split("/") for name in names if name.endswith(".py")]
+    homes = [parts[:at] for parts in sources for at, part in enumerate(parts) if part in modules] or [parts[:-1] for parts in sources]
+    home = "".join(part + "/" for part in min(homes, key=len, default=[]))
+    tops = {name.split("/")[0] for name in names}
+    inner = {name[len(home):]: name for name in names if name.startswith(home) and name[len(home):].split("/")[0] not in tops}
+    return {**inner, **{name: name for name in names}}
+
+
 def make_room(path: str) -> str:
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     return path
@@ -58,14 +68,14 @@ class Folder:
     def add_work(self, source: str, modules: Sequence[str]) -> None:
         """Adds a student's files. The modules are those that the tests want from them."""
         taken = {module_of(name) for name in self.given if "/" in name or name.endswith(".py")} | {"__init__"}
-        for name in files_under(source):
+        for name, original in lifted(files_under(source), modules).items():
             top = module_of(name)
             is_code = "/" in name or name.endswith(".py")
             shadows = is_code and top and top not in modules and (top in taken or is_installed(top))
             if name not in self.given:
                 self.own.append(os.path.join(ASIDE, name) if shadows and name.endswith(".py") else name)
                 if not any(given.startswith(name + "/") or name.startswith(given + "/") for given in self.given):
-                    shutil.copy(os.path.join(source, name), make_room(self.own[-1]))
+                    shutil.copy(os.path.join(source, original), make_room(self.own[-1]))
         self.modules, sources = modules, [name for name in self.own if name.endswith(".py")]
         self.adopt(sources)
         for name in sources:
@@ -79,9 +89,10 @@ class Folder:
         for module in self.modules:
             if any(module in name[:-3].split("/") for name in sources):
                 continue
-            fits = [name for name in sources if os.path.basename(name).lower() == module.lower() + ".py"]
-            if not fits and len(self.modules) == 1 and all(os.path.basename(name) != "__init__.py" for name in sources):
-                fits = sources
+            top = [name for name in sources if "/" not in name]
+            fits = [name for name in top if os.path.basename(name).lower() == module.lower() + ".py"]
+            if not fits and len(self.modules) == 1:
+                fits = top
             if len(fits) == 1:
                 shutil.copy(fits[0], module + ".py")
                 self.own.append(module + ".py")
