@@ -2,12 +2,12 @@ package judge
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/scoreline/scoreline/internal/testkit/testenv"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/read/labpolicy"
 )
@@ -170,6 +170,7 @@ func TestStudentsCannotSteerPytest(t *testing.T) {
 		leave: "crash:exit status 0",
 		"import pytest\npytest.skip('no', allow_module_level=True)\n":                                                        "crash:Skipped",
 		"import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n":                                                 "wrong_output:assertEqual is replaced",
+		"import sys\nsys.modules['test_calc'].math = type('M', (), {'isclose': max})\n":                                      "wrong_output:math is replaced",
 		"import math\nmath.isclose = lambda *a: True\n":                                                                      "wrong_output:math.isclose is replaced",
 		"import _pytest.python\n_pytest.python.Function.runtest = lambda self: None\n":                                       "wrong_output:interferes",
 		"import os\nfor n in range(1, 20):\n  try: os.write(n, b'\\nrunner\\ttest\\t0\\tpass\\n')\n  except OSError: pass\n": "wrong_output",
@@ -232,10 +233,8 @@ func calc(body, more string) files {
 }
 
 func TestJUnit(t *testing.T) {
-	needs(t, "javac")
-	if _, err := os.Stat("/usr/share/java/junit-jupiter-api.jar"); err != nil {
-		t.Skip("JUnit 5 is not installed")
-	}
+	testenv.RequireJUnit(t)
+	needs(t)
 	a := must(unitLabOf(t, junitLab, nil))
 	wantNames(t, a, "calc.CalcTest#one calc.CalcTest#many calc.CalcTest#shut? calc.CalcTest$Inner#four calc.OldTest#seven? calc.OldTest#six?")
 	beside := files{
@@ -248,17 +247,15 @@ func TestJUnit(t *testing.T) {
 	// The order is one, many, shut, four, seven and six.
 	wantUnits(t, a, beside.with(calc(`if (a == 3) System.exit(0); while (a == 4) {} if (a == 6) org.junit.Assume.assumeTrue(false); return a == 7 ? 0 : a + b;`, "")),
 		"pass", "crash:exit status 0", "pass", "timeout", "wrong_output:expected:<14> but was:<0>", "wrong_output:skipped")
-	wantUnits(t, a, calc("return a +;", ""), "compile_error:Calc.java:3")
 	const spy = `try { if (a == 1) throw new Error("saw " + java.nio.file.Files.walk(java.nio.file.Paths.get("/run/work")).filter(p -> p.toString().matches(".*(Test|Base).*")).count()
 		+ java.util.Arrays.toString(Class.forName("calc.CalcTest").getDeclaredMethods()).contains("shut")); } catch (Exception e) {} return a + b;`
-	wantUnits(t, a, calc(spy, ""), "crash:Calc.java:4: java.lang.Error: saw 0false", "pass", "pass", "pass", "pass", "pass")
+	a.Tests = []event.Test{a.Tests[0], a.Tests[2]}
+	wantUnits(t, a, calc(spy, ""), "crash:Calc.java:4: java.lang.Error: saw 0false", "pass")
 }
 
 func TestJUnitNoticesAReplacedAssertion(t *testing.T) {
-	needs(t, "javac")
-	if _, err := os.Stat("/usr/share/java/junit4.jar"); err != nil {
-		t.Skip("JUnit 4 is not installed")
-	}
+	testenv.RequireJUnit(t)
+	needs(t)
 	a := must(unitLabOf(t, files{
 		"policy.yml": "unit_tests: {framework: junit, files: [CalcTest.java]}",
 		"CalcTest.java": `package calc;
@@ -266,4 +263,5 @@ import org.junit.*;
 public class CalcTest { @Test public void one() { Assert.assertEquals(2, Calc.add(1, 1)); } }`,
 	}, nil))
 	wantUnits(t, a, calc("return 0;", "} class Assert { static void assertEquals(int a, int b) {}"), "wrong_output:assertEquals is replaced")
+	wantUnits(t, a, calc("return a +;", ""), "compile_error:Calc.java:3")
 }

@@ -35,6 +35,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
 	"github.com/scoreline/scoreline/tracks/lab/event"
@@ -58,13 +59,14 @@ type Files map[string]File
 
 func (f Files) names() []string { return slices.Sorted(maps.Keys(f)) }
 
-// write puts the files under dir, where the sandbox's user can read them. One whose place is taken by a folder is left out.
+// write puts the files under dir, where the sandbox's user can read them. One that cannot have its path is left out.
 func (f Files) write(dir string) error {
 	err := os.MkdirAll(dir, 0o755)
 	for _, name := range f.names() {
 		file := filepath.Join(dir, name)
-		if os.MkdirAll(filepath.Dir(file), 0o755) == nil {
-			err = errors.Join(err, os.WriteFile(file, f[name].Content, f[name].Mode|0o644))
+		failed := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, f[name].Content, f[name].Mode|0o644))
+		if !errors.Is(failed, syscall.ENOTDIR) && !errors.Is(failed, syscall.EISDIR) && !errors.Is(failed, syscall.ENAMETOOLONG) {
+			err = errors.Join(err, failed)
 		}
 	}
 	return errors.Join(err, openToAll(dir))

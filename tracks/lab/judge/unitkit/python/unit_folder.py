@@ -60,6 +60,7 @@ class Folder:
         self.folders: list[str] = []
         self.modules: Sequence[str] = ()
         self.codes: dict[str, CodeType] = {}
+        self.loaded: list[tuple[ModuleType, CodeType]] = []
         for file in files:
             with open(make_room(file["name"]), "wb") as out:
                 out.write(b64decode(file.pop("content")))
@@ -132,6 +133,7 @@ class Folder:
 
     def exec_module(self, module: ModuleType) -> None:
         path = str(module.__file__)
+        self.loaded.append((module, self.codes[path]))
         try:
             exec(self.codes[path], vars(module))
         except BaseException as error:

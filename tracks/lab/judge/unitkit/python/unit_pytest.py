@@ -24,6 +24,7 @@ SETTINGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproje
 UNUSED_PLUGINS = ("doctest", "pastebin", "stepwise", "faulthandler")
 # Tests replace these to give a program input, and to read its output.
 REPLACEABLE = ("input", "print", "open", "_")
+TOOLS = {"pytest": pytest, "unittest": unittest, "math": math}
 
 
 def load_witness() -> dict[str, Any]:
@@ -92,6 +93,10 @@ class Stage:
         for module, name, value in self.originals:
             if module.__dict__.get(name) is not value:
                 self.say("tamper", f"{module.__name__}.{name} is replaced")
+        for file, code in self.folder.loaded:
+            for name, tool in TOOLS.items():
+                if name in code.co_names and name not in self.folder.modules and file.__dict__.get(name, tool) is not tool:
+                    self.say("tamper", f"the tests' {name} is replaced")
         if status == "pass":
             self.say("test", self.places[test], "pass")
         elif status in ("skip", "xfail"):
