@@ -136,14 +136,15 @@ func TestAPytestTestLosesOnlyItsOwnPoints(t *testing.T) {
 	needs(t, "pytest")
 	a := must(unitLabOf(t, addLab, nil))
 	for body, want := range map[string]string{
-		"while True: pass":        "timeout:0.5 s of CPU time",
-		"os._exit(0)":             "crash:exit status 0",
-		"sys.exit(0)":             "crash:calc.py:4: SystemExit",
-		"os.abort()":              "crash:SIGABRT",
-		"pytest.exit('', 0)":      "crash",
-		"pytest.skip('no')":       "wrong_output:skipped",
-		"pytest.xfail('no')":      "wrong_output:skipped",
-		"print('seen'); return 5": "wrong_output:assert False",
+		"while True: pass":               "timeout:0.5 s of CPU time",
+		"os._exit(0)":                    "crash:exit status 0",
+		"sys.exit(0)":                    "crash:calc.py:4: SystemExit",
+		"while True: print('x' * 2**20)": "output_limit",
+		"os.abort()":                     "crash:SIGABRT",
+		"pytest.exit('', 0)":             "crash",
+		"pytest.skip('no')":              "wrong_output:skipped",
+		"pytest.xfail('no')":             "wrong_output:skipped",
+		"print('seen'); return 5":        "wrong_output:assert False",
 	} {
 		outcome := wantUnits(t, a, files{"calc.py": "import os, sys, pytest\ndef add(a, b):\n  if a == 2:\n    " + body + "\n  return a + b"}, "pass", want, "pass")
 		if output := read(outcome.Tests[a.Tests[1].Name].Output); strings.Contains(body, "seen") && output != "seen\n" {

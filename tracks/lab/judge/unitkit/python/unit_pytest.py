@@ -5,6 +5,8 @@ import builtins
 import math
 import os
 import random
+import resource
+import signal
 import sys
 import traceback
 import unittest
@@ -20,6 +22,8 @@ from unit_folder import Folder
 HERE = os.path.dirname(__file__)
 VERSION = "pytest " + pytest.__version__
 FIELD_CHARS = 4000
+# pytest keeps what a test prints in a file, and then reads all of it into memory.
+FILE_BYTES = 32 << 20
 SETTINGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 UNUSED_PLUGINS = ("doctest", "pastebin", "stepwise", "faulthandler")
 # Tests replace these to give a program input, and to read its output.
@@ -167,6 +171,8 @@ def work(orders: dict[str, Any], pipe: int, token: str) -> None:
                "-o", "cache_dir=" + os.path.join(folder.root, ".pytest_cache")]
     orders.clear()
     random.seed(0)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_BYTES, FILE_BYTES))
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     del sys.argv[1:]
     status = pytest.main(options + [f"-pno:{plugin}" for plugin in UNUSED_PLUGINS] + targets, plugins)
     if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
