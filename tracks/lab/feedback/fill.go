@@ -101,11 +101,12 @@ func (f Filling) Into(sheet *classlist.Table) (Filled, error) {
 			}
 			points := math.Round(*entry.Score*maximum) / 100
 			filled.Grades++
-			if graded && held == points {
+			switch {
+			case graded && held == points:
 				continue
-			} else if graded {
+			case graded:
 				tell(replaced)
-			} else if absent {
+			case absent:
 				tell(zeroed)
 			}
 			edits = append(edits, csvfile.Edit{Row: row.Row, Column: column.at, Value: strings.Replace(strconv.FormatFloat(points, 'f', 2, 64), ".", mark, 1)})

@@ -122,7 +122,7 @@ func (d *download) blackboardAttempt(stamp string, from *blackboardAttempt) (a a
 }
 
 // zoneHours has the abbreviations that need no --time-zone. Others, such as CST and IST, have several meanings.
-var zoneHours = map[string]time.Duration{
+var zoneHours = map[string]int{
 	"UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11,
 	"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
 }
@@ -133,7 +133,7 @@ func (d *download) inZone(clock time.Time, abbreviation string) int64 {
 	if at, err := time.ParseInLocation(time.DateTime+" MST", face, d.zone); err == nil && at.Location() == d.zone {
 		return at.UnixMilli()
 	} else if hours, known := zoneHours[abbreviation]; known {
-		return clock.Add(-hours * time.Hour).UnixMilli()
+		return clock.Add(-time.Duration(hours) * time.Hour).UnixMilli()
 	} else if at, err := time.Parse(time.DateTime+" GMT-07:00", face); err == nil {
 		return at.UnixMilli()
 	}
