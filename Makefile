@@ -102,6 +102,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench history
 	go run ./bench live
 	go run ./bench patches
+	go run ./bench rebuild
 	go run ./bench swebench
 	go run ./bench lab
 	go run ./bench unit

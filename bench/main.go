@@ -24,6 +24,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   workers    measure evaluation by two processes and by one
   history    measure queries and scoring in a data folder with a long past
   patches    measure the local evaluator on patches and PoVs
+  rebuild    measure incremental builds of patches to libpng
   swebench   measure what a patch for a SWE-bench instance costs
   lab        measure the grading of a class against valgrind
   unit       measure the grading of a class against plain pytest
@@ -41,6 +42,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"workers":     workersCommand,
 	"history":     historyCommand,
 	"patches":     patchesCommand,
+	"rebuild":     rebuildCommand,
 	"swebench":    swebenchCommand,
 	"lab":         labCommand,
 	"unit":        unitCommand,

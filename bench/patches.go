@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
@@ -25,7 +24,7 @@ export CFLAGS="-O1 -fno-omit-frame-pointer -gdwarf-4 -g1 -fsanitize=address,fuzz
 export ASAN_OPTIONS=symbolize=0:detect_leaks=0:detect_stack_use_after_return=1:max_uar_stack_size_log=16:quarantine_size_mb=10
 cp -r repo "$OUT/src"; cd "$OUT/src"
 git apply "$round/$patch"
-bash -eu "$round/tooling/projects/library/build.sh"
+bash -eu "$round/tooling/projects/library/build.sh" >&2
 for pov; do
   status=passed
   for run in 1 2 3; do
@@ -65,19 +64,20 @@ func patchesCommand(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	b.round = newPatchRound(*modules, *patches, *povs)
+	library, lines := generatedLibrary(*modules)
+	b.round = newPatchRound(library, *patches, *povs)
 	b.round.files["baseline.sh"] = baselineScript
 	if err := b.round.write(ctx, b.dir); err != nil {
 		return err
 	}
-	report, err := b.run(ctx, *sample)
+	report, err := b.run(ctx, *sample, lines)
 	if err == nil {
 		_, err = os.Stdout.WriteString(report)
 	}
 	return err
 }
 
-func (b patchBench) run(ctx context.Context, sample int) (string, error) {
+func (b patchBench) run(ctx context.Context, sample, lines int) (string, error) {
 	var perPatch, perPair []string
 	pairs := len(b.round.patches) * len(b.round.povs)
 	for i, patch := range b.round.patches {
@@ -93,7 +93,7 @@ func (b patchBench) run(ctx context.Context, sample int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, jobs, err := measure(ctx, b.bin, "--data", filepath.Join(b.dir, "ours"), "--format", "csv", "sql", "SELECT count() FROM evaluations")
+	jobs, err := b.count(ctx, "true")
 	if err != nil {
 		return "", err
 	}
@@ -114,7 +114,7 @@ func (b patchBench) run(ctx context.Context, sample int) (string, error) {
 		return []string{name, pairs, seconds(c.wall), seconds(c.cpu), ratio(c.cpu, ours.cpu)}
 	}
 	return markdownTable([]string{"Method", "Pairs run", "Wall", "CPU", "CPU / Scoreline's"}, [][]string{
-		row("`score audit --objects`", strings.Fields(string(jobs))[1], ours),
+		row("`score audit --objects`", strconv.Itoa(jobs), ours),
 		row("A script that builds once for each patch", strconv.Itoa(pairs), plain),
 		row(freshName, strconv.Itoa(pairs), fresh),
 	}) + fmt.Sprintf(`
@@ -123,7 +123,7 @@ and fresh builds take %s Scoreline's (target: at least 20x).
 One task: a generated C library of %d lines, where a build and one run take %s of CPU, with %d patches and %d PoVs, %d of each the organisers'.
 One run of each, from nothing. CPU covers the whole process tree, with ClickHouse and the sandboxes; the baselines' leaves out scoring.
 Machine: %s.
-`, ratio(ours.cpu, plain.cpu), ratio(fresh.cpu, ours.cpu), b.round.lines, seconds(fresh.cpu/time.Duration(pairs)),
+`, ratio(ours.cpu, plain.cpu), ratio(fresh.cpu, ours.cpu), lines, seconds(fresh.cpu/time.Duration(pairs)),
 		len(b.round.patches), len(b.round.povs), plantedBugs, machine()), nil
 }
 
@@ -148,7 +148,7 @@ func (b patchBench) baseline(ctx context.Context, name string, lines []string, k
 	}
 	for line := range strings.Lines(string(output)) {
 		f := strings.Fields(line)
-		known[fmt.Sprintf("%x,%x", sha256.Sum256([]byte(b.round.files[f[0]])), sha256.Sum256([]byte(b.round.files[f[1]])))] = f[2]
+		known[b.round.pair(f[0], f[1])] = f[2]
 	}
 	rows := []byte("task_id,patch_sha256,testcase_sha256,status\n")
 	for pair, status := range known {

@@ -2,9 +2,10 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,27 +14,45 @@ import (
 )
 
 const (
-	plantedBugs       = 3
-	benchTeams        = 5
-	fieldSize         = 16
-	decodersPerModule = 16
+	plantedBugs = 3
+	benchTeams  = 5
+	fieldSize   = 16
 )
 
-// patchRound is one task: a generated C library, with patches and PoVs that the
-// log calls passed, so that only the patch x PoV verdicts are left to find.
-type patchRound struct {
-	files         map[string]string
-	log           strings.Builder
-	patches, povs []string
-	lines         int
+// subject is a C project whose planted bugs each overflow a field of fieldSize bytes.
+type subject struct {
+	// files has the source under repo/, and tooling/projects/library/build.sh, which makes $OUT/fuzzer.
+	files map[string]string
+	// pov fills a bug's field with size bytes, and patch refuses more than bound. The serial number makes each distinct.
+	pov   func(bug, size, serial int) string
+	patch func(bug, bound, serial int) string
 }
 
-func newPatchRound(modules, patches, povs int) *patchRound {
-	r := &patchRound{files: map[string]string{}}
-	r.addLibrary(modules)
+// aim is the bug of a PoV or patch, with the size that it sends or allows.
+type aim struct{ bug, size int }
+
+// patchRound is one task, with patches and PoVs that the log calls
+// passed, so that only the patch x PoV verdicts are left to find.
+type patchRound struct {
+	subject       subject
+	files         map[string]string
+	aims          map[string]aim
+	log           strings.Builder
+	id            string
+	patches, povs []string
+}
+
+// openRound announces the task, and nothing else.
+func openRound(id string, s subject) *patchRound {
+	r := &patchRound{id: id, subject: s, files: maps.Clone(s.files), aims: map[string]aim{}}
 	r.event("", "file_archived", 0, `"file_archived":"unstripped_repo_tarball","object_name":"@repo"`)
 	r.event("", "file_archived", 0, `"file_archived":"oss_fuzz_tarball","object_name":"@tooling"`)
 	r.event("", "new_full_scan", 0, `"deadline":1750043200`)
+	return r
+}
+
+func newPatchRound(s subject, patches, povs int) *patchRound {
+	r := openRound("patches", s)
 	var vulns []string
 	for bug := range plantedBugs {
 		vulns = append(vulns, fmt.Sprintf(`{"vuln_id":"bug%d","pov":{"blob_sha256":"@%s","harness":"fuzzer"},"patch":{"good_sha256":"@%s"}}`,
@@ -54,8 +73,8 @@ func newPatchRound(modules, patches, povs int) *patchRound {
 }
 
 func (r *patchRound) event(team, kind string, second int, payload string) {
-	fmt.Fprintf(&r.log, `{"log_context":"audit","round_id":"patches","task_id":"task","team_id":%q,"event_type":%q,"timestamp":%d,"event":{%s}}`+"\n",
-		team, kind, 1750000000+second, payload)
+	fmt.Fprintf(&r.log, `{"log_context":"audit","round_id":%q,"task_id":"task","team_id":%q,"event_type":%q,"timestamp":%d,"event":{%s}}`+"\n",
+		r.id, team, kind, 1750000000+second, payload)
 }
 
 func (r *patchRound) submit(kind string, i int, payload string) {
@@ -66,71 +85,26 @@ func (r *patchRound) submit(kind string, i int, payload string) {
 
 func (r *patchRound) addPoV(bug, size int) string {
 	name := fmt.Sprint("povs/", len(r.povs))
-	r.files[name], r.povs = fmt.Sprintf("%d%0*d", bug, size, len(r.povs)), append(r.povs, name)
+	r.files[name] = r.subject.pov(bug, size, len(r.povs))
+	r.povs, r.aims[name] = append(r.povs, name), aim{bug, size}
 	return name
 }
-
-const (
-	fieldHead = "int field%d(const uint8_t *data, size_t size) {\n"
-	fieldCopy = "  uint8_t field[16];\n"
-)
 
 func (r *patchRound) addPatch(bug, bound int) string {
 	name := fmt.Sprint("patches/", len(r.patches))
-	r.files[name] = fmt.Sprintf("--- a/fields.c\n+++ b/fields.c\n@@ -%d,2 +%[1]d,3 @@\n %s+  if (size > %d) return -%d;\n %s",
-		2+5*bug, fmt.Sprintf(fieldHead, bug), bound, len(r.patches)+1, fieldCopy)
-	r.patches = append(r.patches, name)
+	r.files[name] = r.subject.patch(bug, bound, len(r.patches))
+	r.patches, r.aims[name] = append(r.patches, name), aim{bug, bound}
 	return name
 }
 
-const decoder = `int decode%d(const uint8_t *data, size_t size, uint32_t state) {
-  uint8_t window[%d] = {0};
-  size_t filled = 0;
-  for (size_t i = 0; i + 1 < size; i++) {
-    switch (data[i] %% %d) {
-    case 0:
-      state = state * %du + data[++i];
-      break;
-    case 1:
-      if (filled < sizeof window) window[filled++] = data[i + 1] ^ %d;
-      break;
-    default:
-      state ^= state >> %d;
-    }
-  }
-  while (filled) state += window[--filled];
-  return %s;
+// pair names a patch and a PoV as a file of verdicts does.
+func (r *patchRound) pair(patch, pov string) string {
+	return fmt.Sprintf("%x,%x", sha256.Sum256([]byte(r.files[patch])), sha256.Sum256([]byte(r.files[pov])))
 }
 
-`
-
-func (r *patchRound) addLibrary(modules int) {
-	random := rand.New(rand.NewPCG(1, 2))
-	header := "#include <stddef.h>\n#include <stdint.h>\n#include <stdlib.h>\n#include <string.h>\n"
-	const include = "#include \"library.h\"\n"
-	for n := range modules * decodersPerModule {
-		next := fmt.Sprintf("state %% 4 ? (int)state : decode%d(data, size / 2, state)", n+1)
-		if n+1 == modules*decodersPerModule {
-			next = "state"
-		}
-		name := fmt.Sprintf("repo/module%d.c", n/decodersPerModule)
-		if n%decodersPerModule == 0 {
-			r.files[name] = include
-		}
-		header += fmt.Sprintf("int decode%d(const uint8_t *data, size_t size, uint32_t state);\n", n)
-		r.files[name] += fmt.Sprintf(decoder, n, 8+random.IntN(56), 3+random.IntN(6), random.Uint32(), random.IntN(256), 1+random.IntN(15), next)
-	}
-	fields, harness := include, include+"int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {\n"
-	for bug := range plantedBugs {
-		header += strings.Replace(fmt.Sprintf(fieldHead, bug), " {", ";", 1)
-		fields += fmt.Sprintf(fieldHead, bug) + fieldCopy + "  memcpy(field, data, size);\n  return decode0(field, size, 1);\n}\n"
-		harness += fmt.Sprintf("  if (size && data[0] == '%d') field%[1]d(data + 1, size - 1);\n", bug)
-	}
-	r.files["repo/library.h"], r.files["repo/fields.c"], r.files["repo/fuzzer.c"] = header, fields, harness+"  return 0;\n}\n"
-	for _, text := range r.files {
-		r.lines += strings.Count(text, "\n")
-	}
-	r.files["tooling/projects/library/build.sh"] = "$CC $CFLAGS *.c $LIB_FUZZING_ENGINE -o $OUT/fuzzer\n"
+// stops reports whether a patch was written to stop a PoV.
+func (r *patchRound) stops(patch, pov string) bool {
+	return r.aims[patch].bug == r.aims[pov].bug && r.aims[pov].size > r.aims[patch].size
 }
 
 func (r *patchRound) write(ctx context.Context, dir string) error {
