@@ -56,7 +56,7 @@ func Find(contest *publish.Contest, task, student, version string) (Files, error
 	files := Files{Folders: []string{work.Source}, Image: lab.Recipe.Image}
 	folders := []string{included(lab.Recipe, work), lab.Recipe.Libraries}
 	for _, test := range lab.Tests {
-		folders = append(folders, test.Case.Data)
+		folders = append(folders, test.Case.Data, test.Case.Files)
 	}
 	for _, hash := range folders {
 		if hash != "" && !slices.Contains(files.Folders, hash) {
