@@ -103,6 +103,16 @@ func (b *Branch) Visit(use func(dir string) error) error {
 	})
 }
 
+// Visit calls use with a path at which the host can read what m shows, as Branch.Visit does.
+func (m Mount) Visit(use func(dir string) error) error {
+	if m.branch == nil {
+		return use(m.Source)
+	}
+	return m.branch.Visit(func(dir string) error {
+		return use(dir + strings.TrimPrefix(m.Source, m.branch.path(supervisor.MergedDir)))
+	})
+}
+
 // Write makes the changes below folder, as unidiff.Write does. No link leads it out of the branch.
 func (b *Branch) Write(folder string, changes []unidiff.Change) error {
 	return b.Visit(func(dir string) error {
