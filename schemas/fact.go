@@ -55,10 +55,19 @@ func CheckName(name string) error {
 		return errors.New("is missing")
 	case len(name) > MaxNameBytes:
 		return fmt.Errorf("is longer than %d bytes", MaxNameBytes)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+	case !printableASCII(name) && (!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)):
 		return fmt.Errorf("%q holds a control character or is not UTF-8", name)
 	}
 	return nil
+}
+
+func printableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // canonical leaves integers as written, since canonical JSON would round those past 2^53.
@@ -72,9 +81,10 @@ func (f *Fact) Seal() error {
 	if err != nil {
 		return err
 	}
-	data := (*jsontext.Value)(&f.Data)
-	if err := data.Canonicalize(canonical); err != nil {
-		return fmt.Errorf("data: %w", err)
+	if !quickjson.IsCanonical(f.Data) {
+		if err := (*jsontext.Value)(&f.Data).Canonicalize(canonical); err != nil {
+			return fmt.Errorf("data: %w", err)
+		}
 	}
 	content := make([]byte, 0, 1024) // a fixed size stays on the stack
 	for _, field := range []string{f.Contest, f.Track, f.Kind, f.Task, f.Entrant, f.Slot} {
@@ -106,11 +116,4 @@ func namedOrEmpty(field, name string) error {
 // id then decide, so every reader agrees.
 func (f *Fact) Replaces(other *Fact) bool {
 	return cmp.Or(cmp.Compare(f.Seq, other.Seq), cmp.Compare(f.Time, other.Time), cmp.Compare(f.ID, other.ID)) > 0
-}
-
-// DecodeFact reads a record of the submissions or facts topic.
-func DecodeFact(data []byte) (Fact, error) {
-	var f Fact
-	err := decodeWith(quickjson.Unmarshal, data, &f, &f.V)
-	return f, err
 }

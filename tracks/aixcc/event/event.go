@@ -69,10 +69,24 @@ var (
 // program's line. With any other error the event still has its Round, if that
 // much could be read.
 func Parse(line []byte) (Event, error) {
+	if env, ok := plainEnvelope(line); ok {
+		if event, err := env.event(); err == nil {
+			return event, nil
+		}
+	}
+	return parseStrictly(line)
+}
+
+// parseStrictly reads any line, and finds its first fault as it was written.
+func parseStrictly(line []byte) (Event, error) {
 	var env envelope
 	if err := json.Unmarshal(line, &env, lenient); err != nil {
 		return Event{Round: env.Round}, diagnose(line, err)
 	}
+	return env.event()
+}
+
+func (env *envelope) event() (Event, error) {
 	if !isAudit(env.LogContext) {
 		return Event{}, grading.ErrForeign
 	}
@@ -134,15 +148,15 @@ func FromFact(fact schemas.Fact) (Event, error) {
 	if !ok {
 		return Event{}, fmt.Errorf("the %s track has no facts of kind %q", Track, fact.Kind)
 	}
-	var data factData
-	if err := quickjson.Unmarshal(fact.Data, &data); err != nil {
+	data, err := decodeData(fact.Data)
+	if err != nil {
 		return Event{}, describe(err, "")
 	}
 	event := Event{
 		Round: data.Round, Type: eventType, Task: fact.Task, Team: fact.Entrant,
 		TeamName: data.TeamName, Time: fact.Time, raw: []byte(data.Event),
 	}
-	err := event.decodePayload()
+	err = event.decodePayload()
 	return event, err
 }
 

@@ -1,8 +1,9 @@
 package auditlog
 
 import (
+	"bufio"
 	"crypto/sha256"
-	"encoding/gob"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -26,8 +27,8 @@ type spooled struct {
 type spool struct {
 	file    *os.File
 	packer  *s2.Writer
-	encoder *gob.Encoder
 	content hash.Hash
+	frame   []byte
 }
 
 func newSpool() (*spool, error) {
@@ -39,14 +40,18 @@ func newSpool() (*spool, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	packer := s2.NewWriter(file)
-	return &spool{file: file, packer: packer, encoder: gob.NewEncoder(packer), content: sha256.New()}, nil
+	return &spool{file: file, packer: s2.NewWriter(file), content: sha256.New()}, nil
 }
 
 func (s *spool) add(line spooled) error {
 	s.content.Write(line.Text)
 	s.content.Write([]byte{'\n'})
-	if err := s.encoder.Encode(line); err != nil {
+	s.frame = s.frame[:0]
+	for _, length := range []int{len(line.Source), len(line.Fault), len(line.Text)} {
+		s.frame = binary.LittleEndian.AppendUint32(s.frame, uint32(length)) //nolint:gosec // a line is at most maxLineBytes
+	}
+	s.frame = append(append(append(s.frame, line.Source...), line.Fault...), line.Text...)
+	if _, err := s.packer.Write(s.frame); err != nil {
 		return fmt.Errorf("keep a temporary copy: %w", err)
 	}
 	return nil
@@ -60,10 +65,10 @@ func (s *spool) replay(visit func(spooled) error) error {
 	if err := s.packer.Close(); err != nil {
 		return fmt.Errorf("keep a temporary copy: %w", err)
 	}
-	decoder := gob.NewDecoder(s2.NewReader(io.NewSectionReader(s.file, 0, 1<<62)))
+	frames := bufio.NewReader(s2.NewReader(io.NewSectionReader(s.file, 0, 1<<62)))
 	for {
-		var line spooled
-		if err := decoder.Decode(&line); errors.Is(err, io.EOF) {
+		line, err := readFrame(frames)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("read the temporary copy: %w", err)
@@ -72,6 +77,20 @@ func (s *spool) replay(visit func(spooled) error) error {
 			return err
 		}
 	}
+}
+
+// readFrame reads what add wrote: three lengths, and then the source, the fault and the text.
+func readFrame(frames *bufio.Reader) (spooled, error) {
+	const headBytes = 12
+	head, err := frames.Peek(headBytes)
+	if err != nil {
+		return spooled{}, err
+	}
+	fault := headBytes + binary.LittleEndian.Uint32(head)
+	text := fault + binary.LittleEndian.Uint32(head[4:])
+	frame := make([]byte, text+binary.LittleEndian.Uint32(head[8:]))
+	_, err = io.ReadFull(frames, frame)
+	return spooled{Source: string(frame[headBytes:fault]), Fault: string(frame[fault:text]), Text: frame[text:]}, err
 }
 
 func (s *spool) close() error {
