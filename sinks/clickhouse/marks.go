@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"strconv"
 
 	"github.com/scoreline/scoreline/internal/stream"
 )
@@ -29,13 +30,16 @@ type batch struct {
 	sum   hash.Hash // nil while it is empty
 	first int64
 	last  stream.Record
+	line  []byte // scratch
 }
 
 func (b *batch) add(record stream.Record) {
 	if b.sum == nil {
 		b.sum, b.first = sha256.New(), record.Offset
 	}
-	fmt.Fprintln(b.sum, record.Offset, len(record.Value))
+	b.line = append(strconv.AppendInt(b.line[:0], record.Offset, 10), ' ')
+	b.line = append(strconv.AppendInt(b.line, int64(len(record.Value)), 10), '\n')
+	b.sum.Write(b.line)
 	b.sum.Write(record.Value)
 	b.last = record
 }

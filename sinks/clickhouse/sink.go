@@ -3,7 +3,6 @@ package clickhouse
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -19,13 +18,15 @@ func (s *Store) Stage() stream.Stage {
 		Group:      "sink-" + s.meta.database,
 		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
 		FlushBytes: 8 << 20,
-		Open:       func() stream.Processor { return &sink{store: s, tables: newTables()} },
+		Open:       func() stream.Processor { return &sink{store: s, tables: newTables(), packsFacts: s.overHTTP} },
 	}
 }
 
 type sink struct {
 	store *Store
 	taken batch
+	// packsFacts is for HTTP alone, where the driver takes rows that are encoded already.
+	packsFacts bool
 	*tables
 }
 
@@ -68,14 +69,6 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 		out.Reject(record, record.Key, err)
 	}
 	return nil
-}
-
-func (s *sink) addFact(value []byte) error {
-	f, err := schemas.DecodeFact(value)
-	if err == nil {
-		s.facts.add(f.Contest, time.UnixMilli(f.Time), f.ID, f.Track, f.Kind, f.Task, f.Entrant, f.Source, []byte(f.Data))
-	}
-	return err
 }
 
 func (s *sink) addVerdict(value []byte) error {
@@ -125,7 +118,7 @@ func (s *sink) Flush(ctx context.Context, out *stream.Output) error {
 	}
 	s.taken = batch{}
 	for _, t := range s.inOrder() {
-		if len(t.rows) == 0 {
+		if len(t.rows) == 0 && len(t.packed) == 0 {
 			continue
 		}
 		if err := t.insert(ctx, s.store.writer); err != nil {
@@ -140,12 +133,18 @@ func (s *sink) Flush(ctx context.Context, out *stream.Output) error {
 type table struct {
 	name, columns string
 	rows          [][]any
+	packed        []byte // in place of rows
 }
 
 func (t *table) add(row ...any) { t.rows = append(t.rows, row) }
 
+func (t *table) statement() string { return "INSERT INTO " + t.name + " (" + t.columns + ")" }
+
 func (t *table) insert(ctx context.Context, conn driver.Conn) error {
-	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.columns+")")
+	if len(t.packed) > 0 {
+		return t.insertPacked(ctx, conn)
+	}
+	batch, err := conn.PrepareBatch(ctx, t.statement())
 	if err != nil {
 		return err
 	}

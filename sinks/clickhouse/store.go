@@ -30,6 +30,7 @@ type Config struct {
 type Store struct {
 	config         Config
 	writer, reader driver.Conn
+	overHTTP       bool
 	meta           meta
 	queries        atomic.Int64
 	census         census
@@ -40,7 +41,11 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{config: config}
 	s.census.store = s
 	s.census.ctx, s.census.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	var err error
+	options, err := config.options(config.Writer)
+	if err != nil {
+		return nil, err
+	}
+	s.overHTTP = options.Protocol == ch.HTTP
 	// We batch ourselves; the server's own batching would only add a wait.
 	if s.writer, err = config.connect(config.Writer, config.Database, ch.Settings{"async_insert": 0}); err != nil {
 		return nil, err
