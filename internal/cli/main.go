@@ -16,6 +16,7 @@ import (
 func Main(tracks track.List) {
 	sandbox.Main()
 	chdb.Main()
+	paceCollector()
 	scratch.SweepSystem()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once

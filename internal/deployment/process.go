@@ -33,7 +33,10 @@ func (p *Pipeline) Process(ctx context.Context, wait WaitRequest) (evaluated int
 	running := evaluate.NewRunningJobs(pool.EvaluateIf)
 	defer running.Close()
 	err = p.work(ctx, func(c runningStages) error {
-		p.standIn(c, p.dedup(), p.Store.Stage())
+		// To grade any earlier would be to work on half a log, and much of it in vain.
+		grade, deduplicated := p.grade(), make(chan struct{})
+		grade.Hold = deduplicated
+		p.standIn(c, p.dedup(), grade, p.Store.Stage())
 		if wait.Publish != nil {
 			if err := wait.Publish(c.ctx); err != nil {
 				return err
@@ -42,9 +45,8 @@ func (p *Pipeline) Process(ctx context.Context, wait WaitRequest) (evaluated int
 		if err := c.await(p.dedup()); err != nil {
 			return err
 		}
-		// Started any earlier, they would work on half a log, and much of it in vain.
-		p.standIn(c, p.grade())
-		if err := c.await(p.grade()); err != nil { // it may withdraw what an interrupted command left
+		close(deduplicated)
+		if err := c.await(grade); err != nil { // it may withdraw what an interrupted command left
 			return err
 		}
 		p.standIn(c, p.evaluate(running))

@@ -84,7 +84,7 @@ func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger 
 	defer stop()
 	for out := new(Output); ; {
 		out = &Output{stage: stage.Name, partition: claim.Partition, records: make([]Record, 0, len(out.records))}
-		err := feed(ctx, stage, input, processor, out)
+		err := r.feed(ctx, stage, input, processor, out)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,9 @@ func (r *Runner) settle(ctx context.Context, claim *Claim, out *Output, next int
 }
 
 // feed hands records to the processor until a flush is due.
-func feed(ctx context.Context, stage Stage, input *prefetcher, processor Processor, out *Output) error {
+func (r *Runner) feed(ctx context.Context, stage Stage, input *prefetcher, processor Processor, out *Output) error {
+	// It outlasts the hold by one look at the end, since a batch may have been read before that.
+	held := holds(stage.Hold)
 	for taken := 0; ; {
 		batch, err := input.read(ctx)
 		if err != nil {
@@ -127,7 +129,14 @@ func feed(ctx context.Context, stage Stage, input *prefetcher, processor Process
 			}
 			taken += record.Size()
 		}
-		if batch.Next >= batch.End || taken >= stage.FlushBytes {
+		more := batch.Next < batch.End
+		if !more && held {
+			held = holds(stage.Hold)
+			if more, err = r.awaitMore(ctx, stage.Hold, input); err != nil {
+				return err
+			}
+		}
+		if !more || taken >= stage.FlushBytes {
 			return nil
 		}
 	}

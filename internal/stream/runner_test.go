@@ -203,3 +203,23 @@ func TestRejectedRecordsBecomeDeadLetters(t *testing.T) {
 		t.Errorf("published %q, want ab", got)
 	}
 }
+
+func TestAHeldStageTakesRecordsAsTheyComeAndFlushesOnce(t *testing.T) {
+	log, steps, hold := stagetest.NewLog(t), make(chan string, 10), make(chan struct{})
+	stage := copyStage(func(step string) error { steps <- step; return nil })
+	stage.Hold = hold
+	runner := stream.NewRunner(log, zap.NewNop(), 0)
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- runner.Run(ctx, stage) }()
+	give(t, log, "a")
+	first := <-steps
+	give(t, log, "b")
+	close(hold)
+	logtest.Must(t, runner.Await(ctx, stage))
+	stop()
+	logtest.Must(t, <-ended)
+	if order := first + " " + <-steps + " " + <-steps; order != "take take flush" || copied(t, log) != "ab" {
+		t.Errorf("the steps were %q, and copied %q", order, copied(t, log))
+	}
+}

@@ -15,8 +15,11 @@ type Stage struct {
 	Group  string
 	Topics []string
 	// FlushBytes is how much of a backlog a processor takes between flushes.
-	// It is always flushed once it has caught up.
+	// It is also flushed once it has caught up.
 	FlushBytes int
+	// Hold, unless nil, puts off that second kind of flush until it is closed.
+	// The stage then takes records as they come, and works once on them all.
+	Hold <-chan struct{}
 	// Open makes the processor of one partition.
 	Open func() Processor
 }
