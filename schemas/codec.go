@@ -14,7 +14,7 @@ import (
 	"github.com/scoreline/scoreline/internal/format/quickjson"
 )
 
-// FormatVersion is the "v" of every event that this release writes. Stages pass over newer
+// FormatVersion is the "v" of every event that this release writes, but for results in parts. Stages pass over newer
 // events, so a release that raises it must give every stage a new consumer group.
 const FormatVersion = 1
 
@@ -42,6 +42,10 @@ func decode(data []byte, event any, version *int) error {
 }
 
 func decodeWith(unmarshal func([]byte, any) error, data []byte, event any, version *int) error {
+	return decodeUpTo(FormatVersion, unmarshal, data, event, version)
+}
+
+func decodeUpTo(newest int, unmarshal func([]byte, any) error, data []byte, event any, version *int) error {
 	err := unmarshal(data, event)
 	if err != nil {
 		// Decoding stops at the first misfit, which may come before "v".
@@ -50,7 +54,7 @@ func decodeWith(unmarshal func([]byte, any) error, data []byte, event any, versi
 		}{version})
 	}
 	switch {
-	case *version > FormatVersion:
+	case *version > newest:
 		return notOurFormat(data, *version)
 	case err != nil:
 		return err

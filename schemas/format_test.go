@@ -49,11 +49,20 @@ func samples(t *testing.T) []sample {
 	}}
 	failure := &Result{Contest: "final", Standings: &Standings{Run: MainRun, Track: "lab", Grader: 1, Error: "the track panicked"}}
 	must(t, errors.Join(standings.Seal(), failure.Seal()))
+	leaf := &Result{Contest: "final", Part: &Part{Entries: []Standing{{Entrant: "Zoë", Score: new(2.5)}, {Entrant: "absent"}}}}
+	must(t, leaf.Seal())
+	branch := &Result{Contest: "final", Part: &Part{Parts: []string{leaf.ID}}}
+	must(t, branch.Seal())
+	long := &Result{Contest: "final", Standings: &Standings{
+		Run: MainRun, Track: "lab", Grader: 1, Offset: 42, Heads: []string{head.ID}, Parts: StandingsParts{Entries: []string{branch.ID}},
+	}}
+	must(t, long.Seal())
 	letter := &DeadLetter{Stage: "dedup", Contest: "final", Source: "a.jsonl:9", Position: "audit/0@8", Reason: "cut off", Excerpt: "{\"a\xff"}
 	letter.Seal()
 	return []sample{
 		{"fact", "fact", fact}, {"sheet", "result", sheet}, {"head", "result", head},
 		{"standings", "result", standings}, {"failure", "result", failure}, {"deadletter", "deadletter", letter},
+		{"leaf", "result", leaf}, {"branch", "result", branch}, {"long", "result", long},
 	}
 }
 
@@ -83,7 +92,7 @@ func TestStoredFormatIsFixed(t *testing.T) {
 
 func TestVersionIsJudgedBeforeShape(t *testing.T) {
 	for text, newer := range map[string]bool{
-		`{"v":2,"contest":"c"}`: true, `{"id":[],"contest":"c","v":2}`: true, `{"v":2}`: false, `{"v":2,"contest":[]}`: false,
+		`{"v":3,"contest":"c"}`: true, `{"id":[],"contest":"c","v":3}`: true, `{"v":3}`: false, `{"v":3,"contest":[]}`: false,
 		`{"contest":[],"v":1}`: false, `{}`: false, `null`: false, `{`: false,
 	} {
 		_, factErr := DecodeFact([]byte(text))

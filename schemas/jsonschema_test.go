@@ -19,7 +19,7 @@ var eventTypes = map[string]struct {
 	description string
 }{
 	"fact":       {reflect.TypeFor[Fact](), "One thing known about a contest, as held in the submissions and facts topics."},
-	"result":     {reflect.TypeFor[Result](), "A conclusion of the grader: exactly one of a sheet, a head and standings."},
+	"result":     {reflect.TypeFor[Result](), "A conclusion of the grader: exactly one of a sheet, a head, standings and a part."},
 	"job":        {reflect.TypeFor[Job](), "A request for one evaluation."},
 	"verdict":    {reflect.TypeFor[Verdict](), "The record of one job that really ran."},
 	"deadletter": {reflect.TypeFor[DeadLetter](), "A report of a record that a stage could not use."},
@@ -43,7 +43,11 @@ func TestSchemasMatchTheGoTypes(t *testing.T) {
 			must(t, err)
 			schema.Schema = "https://json-schema.org/draft/2020-12/schema"
 			schema.Title, schema.Description = event.goType.Name(), event.description
-			schema.Properties["v"].Const = jsonschema.Ptr[any](FormatVersion)
+			if name == "result" {
+				schema.Properties["v"].Enum = []any{FormatVersion, partsVersion}
+			} else {
+				schema.Properties["v"].Const = jsonschema.Ptr[any](FormatVersion)
+			}
 			for _, hash := range []string{"id", "key"} {
 				if property := schema.Properties[hash]; property != nil {
 					property.Pattern = "^[0-9a-f]{64}$"

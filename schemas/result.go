@@ -8,7 +8,7 @@ import (
 
 // Result is one immutable conclusion of the grader. Like git's blobs, trees and
 // commits, sheets are named by heads and heads by standings, and each is
-// published before whatever names it. Exactly one of the three is set.
+// published before whatever names it. A long list is in parts. Exactly one of the four is set.
 type Result struct {
 	V int `json:"v"`
 	// ID hashes the rest.
@@ -17,6 +17,7 @@ type Result struct {
 	Sheet     *Sheet     `json:"sheet,omitzero"`
 	Head      *Head      `json:"head,omitzero"`
 	Standings *Standings `json:"standings,omitzero"`
+	Part      *Part      `json:"part,omitzero"`
 }
 
 // Sheet is what one entrant did on one task. A long one is published as several
@@ -146,6 +147,8 @@ type Head struct {
 	// Title describes the task to people.
 	Title  string   `json:"title,omitzero"`
 	Sheets []string `json:"sheets"`
+	// Parts are the branches that stand for Sheets when there are many.
+	Parts []string `json:"parts,omitempty"`
 }
 
 // Standings are a run's ranking at one revision. The current ones are those
@@ -188,6 +191,8 @@ type Standings struct {
 	Columns []Column   `json:"columns"`
 	Entries []Standing `json:"entries"`
 	Heads   []string   `json:"heads"`
+	// Parts stand for the fields that are long, until Whole puts those in place.
+	Parts StandingsParts `json:"parts,omitzero"`
 	// Jobs counts the jobs that these standings need.
 	Jobs JobCounts `json:"jobs,omitzero"`
 	// AllJobs, on the board called main, counts once each job that any board of the contest needs.
@@ -231,9 +236,15 @@ type Standing struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// partsVersion is the "v" of a result that is a part or has parts. Any other is as it was in FormatVersion.
+const partsVersion = 2
+
 // Seal sets a result's version and id.
 func (r *Result) Seal() error {
 	r.V, r.ID = FormatVersion, ""
+	if r.Part != nil || r.Head != nil && len(r.Head.Parts) > 0 || r.Standings != nil && len(r.Standings.Parts.all()) > 0 {
+		r.V = partsVersion
+	}
 	content, err := Marshal(r)
 	r.ID = digest(content)
 	return err
@@ -246,11 +257,11 @@ func IsStandings(data []byte) bool { return bytes.Contains(data, []byte(`,"stand
 // DecodeResult reads a record of the results topic.
 func DecodeResult(data []byte) (Result, error) {
 	var r Result
-	if err := decode(data, &r, &r.V); err != nil {
+	if err := decodeUpTo(partsVersion, Unmarshal, data, &r, &r.V); err != nil {
 		return r, err
 	}
-	if r.Sheet == nil && r.Head == nil && r.Standings == nil {
-		return r, errors.New("the result is neither a sheet, a head nor standings")
+	if r.Sheet == nil && r.Head == nil && r.Standings == nil && r.Part == nil {
+		return r, errors.New("the result is neither a sheet, a head, standings nor a part")
 	}
 	return r, nil
 }

@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 )
@@ -28,22 +27,30 @@ func Submissions(tasks []TaskResults) iter.Seq2[Sheet, Submission] {
 	}
 }
 
-// Assemble lays out the heads and sheets that standings name. It passes over a missing sheet.
+// Assemble lays out the heads and sheets that whole standings name. It passes over a missing sheet.
 func Assemble(standings *Standings, byID map[string]Result) ([]TaskResults, error) {
 	tasks := make([]TaskResults, len(standings.Heads))
 	for i, id := range standings.Heads {
 		head := byID[id].Head
 		if head == nil {
-			return nil, fmt.Errorf("ClickHouse lacks the result %s; `scoreline rebuild` restores it", id)
+			return nil, lacking(id)
 		}
-		tasks[i] = TaskResults{ID: head.Task, Title: head.Title, Sheets: joinPages(head, byID)}
+		leaves, err := FetchFrom(byID).leaves(head.Parts)
+		if err != nil {
+			return nil, err
+		}
+		pages := slices.Clip(head.Sheets)
+		for _, leaf := range leaves {
+			pages = append(pages, leaf.Sheets...)
+		}
+		tasks[i] = TaskResults{ID: head.Task, Title: head.Title, Sheets: joinPages(pages, byID)}
 	}
 	return tasks, nil
 }
 
-func joinPages(head *Head, byID map[string]Result) []Sheet {
+func joinPages(pages []string, byID map[string]Result) []Sheet {
 	var sheets []Sheet
-	for _, id := range head.Sheets {
+	for _, id := range pages {
 		page, last := byID[id].Sheet, len(sheets)-1
 		switch {
 		case page == nil:

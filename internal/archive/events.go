@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/scoreline/scoreline/internal/format/columnar"
 	"github.com/scoreline/scoreline/internal/stream"
@@ -78,14 +79,35 @@ func (a *Archive) checkEvents(ctx context.Context) error {
 	if facts == 0 || facts != a.Facts || verdicts != a.Verdicts {
 		return fmt.Errorf("it has %d facts and %d verdicts, and the manifest lists %d and %d", facts, verdicts, a.Facts, a.Verdicts)
 	}
-	_, err = a.checkTable(ctx, resultsFile, func(_ int, body []byte) error {
+	return a.checkResults(ctx)
+}
+
+func (a *Archive) checkResults(ctx context.Context) error {
+	parts := map[string]schemas.Result{}
+	_, err := a.checkTable(ctx, resultsFile, func(_ int, body []byte) error {
 		result, err := schemas.DecodeResult(body)
 		if err == nil && result.Standings != nil {
 			a.Boards[result.Standings.Run] = result.Standings
+		} else if err == nil && result.Part != nil {
+			parts[result.ID] = result
 		}
 		return err
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	fetch := func(ids []string) ([]schemas.Result, error) {
+		if len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) { // repeats could make a small file fill the memory
+			return nil, errors.New("a part is named twice")
+		}
+		return schemas.FetchFrom(parts)(ids)
+	}
+	for run, board := range a.Boards {
+		if a.Boards[run], err = board.Whole(fetch); err != nil {
+			return fmt.Errorf("%s lacks a part of the standings of %.100q, or names one twice", resultsFile, run)
+		}
+	}
+	return nil
 }
 
 // version is the fact, without its data, that is in force in a slot.

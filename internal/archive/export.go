@@ -20,7 +20,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// Results is where a contest's sheets and heads are stored.
+// Results is where a contest's sheets, parts and heads are stored.
 type Results interface {
 	ResultsByID(ctx context.Context, contest string, ids []string) ([]schemas.Result, error)
 }
@@ -31,7 +31,7 @@ type Source struct {
 	Blobs   *blob.Store
 	Results Results
 	Tracks  grading.Registry
-	// Standings are those of every run, and there is at least one. Facts that came after them are left out.
+	// Standings are those of every run as they were published, and there is at least one. Facts that came after them are left out.
 	Standings []schemas.Result
 }
 
@@ -174,17 +174,11 @@ func (e *exporter) addTree(ctx context.Context, w *columnar.Writer, run string, 
 	if err := w.AddResult(result, run, body); err != nil {
 		return err
 	}
-	var below []string
-	switch {
-	case result.Standings != nil:
-		below = result.Standings.Heads
-	case result.Head != nil:
-		below = result.Head.Sheets
-	default:
+	if result.Sheet != nil {
 		e.named.find(body)
 		delete(e.named, result.ID)
 	}
-	for ids := range slices.Chunk(below, 200) {
+	for ids := range slices.Chunk(result.Names(), 200) {
 		stored, err := e.Results.ResultsByID(ctx, result.Contest, ids)
 		if err != nil {
 			return err
@@ -202,14 +196,18 @@ func (e *exporter) addTree(ctx context.Context, w *columnar.Writer, run string, 
 	return nil
 }
 
-func (e *exporter) leaderboard(context.Context) error {
+func (e *exporter) leaderboard(ctx context.Context) error {
 	columns := []columnar.Column{
 		text("contest"), text("run"), columnar.Of[int]("rank"), text("entrant"), columnar.Of[float64]("score"), columnar.Of[bool]("provisional"),
 		columnar.Of[map[string]float64]("figures"), columnar.Of[map[string]string]("labels"),
 	}
 	return e.table(leaderboardFile, columns, func(w *columnar.Writer) error {
 		for _, result := range e.Standings {
-			for _, s := range result.Standings.Entries {
+			whole, err := result.Standings.Whole(func(ids []string) ([]schemas.Result, error) { return e.Results.ResultsByID(ctx, result.Contest, ids) })
+			if err != nil {
+				return err
+			}
+			for _, s := range whole.Entries {
 				if err := w.Add(result.Contest, result.Standings.Run, columnar.OrNull(s.Rank), s.Entrant, s.Score, s.Provisional, s.Figures, s.Labels); err != nil {
 					return err
 				}

@@ -50,7 +50,7 @@ func (a *app) export() *cobra.Command {
 }
 
 func (a *app) exportArchive(ctx context.Context, p *deployment.Pipeline, contest, path string) error {
-	standings, err := p.Store.AllStandings(ctx, contest)
+	standings, err := p.Store.Published(ctx, contest)
 	if err != nil {
 		return err
 	}

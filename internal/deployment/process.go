@@ -87,7 +87,7 @@ func (p *Pipeline) awaitJobs(c runningStages, wait WaitRequest) error {
 // Jobs counts, once each, the jobs behind a contest's standings or, given "", all standings.
 func (p *Pipeline) Jobs(ctx context.Context, contest string) (schemas.JobCounts, error) {
 	var jobs schemas.JobCounts
-	all, err := p.Store.AllStandings(ctx, contest)
+	all, err := p.Store.Published(ctx, contest)
 	for _, result := range all {
 		jobs.Add(result.Standings.AllJobs)
 	}

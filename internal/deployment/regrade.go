@@ -16,7 +16,7 @@ func (p *Pipeline) regrade(ctx context.Context) error {
 	if lag, err := stream.Lag(ctx, p.Log, p.grade()); err != nil || lag == 0 {
 		return err
 	}
-	all, err := p.Store.AllStandings(ctx, "")
+	all, err := p.Store.Published(ctx, "")
 	if err != nil || !slices.ContainsFunc(all, func(r schemas.Result) bool { return grade.Outdated(r.Standings, p.config.Tracks) }) {
 		return err
 	}

@@ -64,7 +64,7 @@ func OfTask(standings *schemas.Standings, task schemas.TaskResults) *schemas.Sta
 			})
 		}
 	}
-	board.Entries = grading.Rank(board.Entries)
+	board.Entries = schemas.Rank(board.Entries)
 	board.Columns = slices.DeleteFunc(slices.Clone(board.Columns), func(c schemas.Column) bool {
 		_, ok := filled[c.Name]
 		return !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0

@@ -21,11 +21,12 @@ type board struct {
 	tasks map[string]*gradedTask // lacks those that need grading
 	// allJobs is set on main alone.
 	allJobs schemas.JobCounts
+	encoded encodedBoard
 }
 
 type gradedTask struct {
 	grading.Task
-	head string
+	encoded encodedTask
 	// ignored tasks have results, but no part in a score.
 	ignored bool
 	jobs    schemas.JobCounts
@@ -42,6 +43,7 @@ func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 		b := &board{plan: p, tasks: map[string]*gradedTask{}}
 		if held := c.boards[p.name]; held != nil && reflect.DeepEqual(held.plan, p) {
 			maps.Copy(b.tasks, held.tasks)
+			b.encoded = held.encoded
 		}
 		results, err := c.gradeBoard(b)
 		if err != nil {
@@ -50,8 +52,9 @@ func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 		boards[p.name], records = b, append(records, results...)
 	}
 	boards[schemas.MainRun].allJobs = countJobs(plans, boards)
+	parts := &output{contest: c}
 	for _, p := range plans {
-		record, err := c.standings(boards[p.name])
+		record, err := c.standings(boards[p.name], parts)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +65,7 @@ func (c *contest) regrade(plans []plan) ([]stream.Record, error) {
 		return nil, err
 	}
 	c.boards = boards
-	records = slices.DeleteFunc(records, func(record stream.Record) bool { // boards share most sheets
+	records = slices.DeleteFunc(append(records, parts.records...), func(record stream.Record) bool { // boards share most sheets
 		id := record.Header(schemas.HeaderID)
 		repeat := c.published[id]
 		c.published[id] = true
@@ -94,6 +97,10 @@ func (c *contest) gradeBoard(b *board) ([]stream.Record, error) {
 	for i, id := range ids {
 		b.tasks[id] = graded[i]
 	}
+	b.encoded.tasks = make(map[string]encodedTask, len(b.tasks))
+	for id, task := range b.tasks {
+		b.encoded.tasks[id] = task.encoded
+	}
 	return slices.Concat(batches...), nil
 }
 
@@ -107,6 +114,6 @@ func (c *contest) gradeTask(b *board, id string) (*gradedTask, []stream.Record, 
 	}
 	task.Warnings = append(task.Warnings, jobWarnings(id, asked)...)
 	ignored := amendTask(&task, overrides)
-	head, results, err := c.encodeTask(task)
-	return &gradedTask{Task: task, head: head, ignored: ignored, jobs: asked.Counts, needs: asked.Needs, open: asked.Open}, results, err
+	encoded, results, err := c.encodeTask(task, b.encoded.tasks[id])
+	return &gradedTask{Task: task, encoded: encoded, ignored: ignored, jobs: asked.Counts, needs: asked.Needs, open: asked.Open}, results, err
 }

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"context"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -36,17 +37,37 @@ func Recompute(ctx context.Context, history stream.Scanner, registry grading.Reg
 	}
 	records, err := p.grade(ctx, c)
 	r.taken = c.known
+	if err != nil {
+		return r, err
+	}
+	r.Results = slices.DeleteFunc(records, func(record stream.Record) bool { return record.Topic != schemas.TopicResults })
+	r.Standings, err = standingsIn(r.Results)
+	return r, err
+}
+
+// standingsIn returns, whole, the standings among some results.
+func standingsIn(records []stream.Record) (all []*schemas.Standings, err error) {
+	byID := map[string][]byte{}
+	fetch := func(ids []string) (found []schemas.Result, err error) {
+		found = make([]schemas.Result, len(ids))
+		for i := 0; i < len(ids) && err == nil; i++ {
+			found[i], err = schemas.DecodeResult(byID[ids[i]])
+		}
+		return found, err
+	}
 	for _, record := range records {
-		if record.Topic != schemas.TopicResults {
+		if byID[record.Header(schemas.HeaderID)] = record.Value; !schemas.IsStandings(record.Value) {
 			continue
 		}
-		if r.Results = append(r.Results, record); schemas.IsStandings(record.Value) {
-			result, err := schemas.DecodeResult(record.Value)
-			if err != nil {
-				return r, err
-			}
-			r.Standings = append(r.Standings, result.Standings)
+		result, err := schemas.DecodeResult(record.Value)
+		if err != nil {
+			return nil, err
 		}
+		whole, err := result.Standings.Whole(fetch)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, whole)
 	}
-	return r, err
+	return all, nil
 }

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,67 +11,60 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-// pageSize is the most submissions and tests in one published sheet, unless a
-// single submission has more. Paging keeps records
-// small, and a new submission leaves the earlier pages as they were.
-const pageSize = 250
-
 // maxWarnings is the most warnings that standings list in full.
 const maxWarnings = 50
 
-// encodeTask returns the id of a task's head, and those of its sheets and head
-// that have not been published yet.
-func (c *contest) encodeTask(task grading.Task) (string, []stream.Record, error) {
-	var records []stream.Record
-	publish := func(result schemas.Result) (string, error) {
-		result.Contest = c.name
-		if err := result.Seal(); err != nil || c.published[result.ID] {
-			return result.ID, err
-		}
-		record, err := stream.Event(schemas.TopicResults, c.name, result.ID, &result)
-		records = append(records, record)
-		return result.ID, err
-	}
-	head := schemas.Head{Task: task.ID, Title: task.Title}
-	for _, sheet := range task.Sheets {
-		for _, page := range paginate(sheet) {
-			id, err := publish(schemas.Result{Sheet: &page})
-			if err != nil {
-				return "", nil, fmt.Errorf("sheet of %s: %w", sheet.Entrant, err)
-			}
-			head.Sheets = append(head.Sheets, id)
-		}
-	}
-	id, err := publish(schemas.Result{Head: &head})
-	return id, records, err
+// output collects results that have not been published yet, and the first error in encoding one.
+type output struct {
+	contest *contest
+	records []stream.Record
+	err     error
 }
 
-func paginate(sheet schemas.Sheet) []schemas.Sheet {
-	var pages []schemas.Sheet
-	for rest := sheet.Submissions; len(rest) > 0 || len(pages) == 0; sheet.Score, sheet.Notes = nil, nil {
-		n := 0
-		for size := 0; n < len(rest) && (n == 0 || size+len(rest[n].Tests) < pageSize); n++ {
-			size += 1 + len(rest[n].Tests)
-		}
-		sheet.Submissions, rest = rest[:n], rest[n:]
-		pages = append(pages, sheet)
+// publish returns a result's id.
+func (o *output) publish(result schemas.Result) string {
+	result.Contest = o.contest.name
+	if o.err = cmp.Or(o.err, result.Seal()); o.err == nil && !o.contest.published[result.ID] {
+		var record stream.Record
+		record, o.err = stream.Event(schemas.TopicResults, result.Contest, result.ID, &result)
+		o.records = append(o.records, record)
 	}
-	return pages
+	return result.ID
 }
 
-// standings totals and ranks the graded tasks.
-func (c *contest) standings(b *board) (stream.Record, error) {
+// encodedBoard is what a board last published.
+type encodedBoard struct {
+	tasks     map[string]encodedTask
+	entries   tree[*schemas.Standing]
+	heads     tree[string]
+	aliases   tree[string]
+	openUntil tree[int64]
+	weights   tree[float64]
+}
+
+// publishLists moves the standings' long lists into parts.
+func (e *encodedBoard) publishLists(out *output, s *schemas.Standings, heads []keyed[string]) {
+	s.Parts.Entries, e.entries = publishEntries(out, &s.Entries, e.entries)
+	s.Heads, s.Parts.Heads, e.heads = publishIDs(out, headLayout, heads, e.heads)
+	s.Parts.Aliases, e.aliases = publishMap(out, aliasLayout, &s.Aliases, e.aliases)
+	s.Parts.OpenUntil, e.openUntil = publishMap(out, openLayout, &s.OpenUntil, e.openUntil)
+	s.Parts.Weights, e.weights = publishMap(out, weightLayout, &s.Weights, e.weights)
+}
+
+// standings totals the graded tasks. Its parts go to out.
+func (c *contest) standings(b *board, out *output) (stream.Record, error) {
 	standings := schemas.Standings{Run: b.name, Rules: b.Rules, Split: b.Split, Splits: b.splits, Until: b.Until, Retired: b.retired, Rescore: b.Rescore}
 	if b.retired {
 		return c.encodeStandings(standings)
 	}
 	standings.AllJobs = b.allJobs
 	var tasks []grading.Task
+	var heads []keyed[string]
 	standings.OpenUntil = map[string]int64{}
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
 		task := b.tasks[id]
 		if !task.Absent {
-			standings.Heads = append(standings.Heads, task.head)
+			heads = append(heads, keyed[string]{id, task.encoded.head})
 		}
 		if !task.Absent && !task.ignored {
 			tasks = append(tasks, task.Task)
@@ -88,13 +82,16 @@ func (c *contest) standings(b *board) (stream.Record, error) {
 	}
 	board.Entries = amendBoard(board.Entries, past.Overrides("", b.Split))
 	standings.Withheld, standings.Weights, standings.Aliases = board.Withheld, board.Weights, board.Aliases
-	standings.Columns, standings.Entries, standings.Method = board.Columns, grading.Rank(board.Entries), board.Method
+	standings.Columns, standings.Entries, standings.Method = board.Columns, board.Entries, board.Method
 	for _, rule := range c.Unheeded() {
 		board.Warnings = append(board.Warnings, fmt.Sprintf("the setting %s has no effect on the %s track", rule, c.Track().Name))
 	}
 	standings.Warnings = append(board.Warnings, standings.Warnings...)
 	if more := len(standings.Warnings) - maxWarnings; more > 0 {
 		standings.Warnings = append(standings.Warnings[:maxWarnings], fmt.Sprintf("%d more warnings", more))
+	}
+	if b.encoded.publishLists(out, &standings, heads); out.err != nil {
+		return stream.Record{}, out.err
 	}
 	return c.encodeStandings(standings)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // ownRevision must be raised whenever this stage would grade the same facts differently.
-const ownRevision = 2
+const ownRevision = 3
 
 // version names the consumer group, so a new one regrades what is stored, and it
 // outranks the offset in a revision, so the new results show.

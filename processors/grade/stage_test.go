@@ -104,18 +104,17 @@ func TestOnlyWhatChangedIsPublished(t *testing.T) {
 	wantResults(t, g.grade(points("t1", "bob", "4")))
 }
 
-func TestLongSheetIsPaged(t *testing.T) {
-	facts := make([]schemas.Fact, 2*pageSize+1)
+func TestALongSheetHasItsScoreOnAPageOfItsOwn(t *testing.T) {
+	facts := make([]schemas.Fact, pageSubmissions+1)
 	for i := range facts {
 		facts[i] = points("t", "ann", "1")
 		facts[i].Time = int64(i + 1)
 	}
 	g := newGrader(t)
-	wantResults(t, g.grade(facts[:500]...), "sheet t ann of 250", "sheet t ann of 250", "head t of 2", "standings of 1 at 499")
-	results := g.grade(facts[500])
-	wantResults(t, results, "sheet t ann of 250", "sheet t ann of 1", "head t of 3", "standings of 1 at 500")
-	if first, last := results[0].Sheet.Score, results[1].Sheet.Score; first == nil || first.Points != 501 || last != nil {
-		t.Errorf("the first and last pages score %v and %v, want 501 and none", first, last)
+	wantResults(t, g.grade(facts[1:]...), "sheet t ann of 16", "head t of 1", "standings of 1 at 15")
+	results := g.grade(facts[0])
+	if first := results[0].Sheet; first.Score.Points != 17 || len(first.Submissions) > 0 || results[1].Sheet.Score != nil {
+		t.Errorf("the first pages are %+v and %+v, want the score alone and then submissions", first, results[1].Sheet)
 	}
 }
 

@@ -71,7 +71,7 @@ func fingerprint(t *table, row []any) (key string, sum [sha256.Size]byte) {
 func (a *Audit) Findings(ctx context.Context, at *schemas.Standings, settled bool) ([]string, error) {
 	var findings []string
 	t := a.sink.tables
-	for _, table := range []*table{&t.facts, &t.sheets, &t.heads, &t.standings, &t.latest} {
+	for _, table := range []*table{&t.facts, &t.sheets, &t.parts, &t.heads, &t.standings, &t.latest} {
 		query := "SELECT " + table.columns + " FROM " + table.name + " WHERE contest = {contest:String}"
 		boards := table == &t.standings || table == &t.latest
 		if boards {
@@ -90,7 +90,7 @@ func (a *Audit) Findings(ctx context.Context, at *schemas.Standings, settled boo
 				found[key] = "has been changed"
 			case known && found[key] == "is missing":
 				delete(found, key)
-			case !known && (table == &t.facts || boards): // old sheets and heads stay for good
+			case !known && (table == &t.facts || boards): // old sheets, parts and heads stay for good
 				found[key] = "does not follow from the topics"
 			}
 		})

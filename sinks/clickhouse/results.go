@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (s *Store) Standings(ctx context.Context, contest, run string) (*schemas.St
 	if len(results) == 0 || results[0].Standings.Retired {
 		return nil, ErrNoStandings
 	}
-	return results[0].Standings, nil
+	return results[0].Standings.Whole(s.fetch(ctx, contest, "", partTable))
 }
 
 // Board is Standings as readers ask for them. The run "" is the one that is shown,
@@ -51,24 +52,57 @@ func (s *Store) Board(ctx context.Context, contest, run, split string) (*schemas
 // AllStandings returns the current standings of every run, by contest and run.
 // With a contest other than "", it returns only that one's.
 func (s *Store) AllStandings(ctx context.Context, contest string) ([]schemas.Result, error) {
+	all, err := s.Published(ctx, contest)
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i].Standings, err = all[i].Standings.Whole(s.fetch(ctx, all[i].Contest, "", partTable))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Published is AllStandings as the grader published them, with their long lists still in parts.
+func (s *Store) Published(ctx context.Context, contest string) ([]schemas.Result, error) {
 	all, err := s.results(ctx, `SELECT body FROM stored_latest WHERE {contest:String} IN ('', contest)
 		ORDER BY contest, run != 'main', run, revision DESC LIMIT 1 BY contest, run`, ch.Named("contest", contest))
 	return slices.DeleteFunc(all, func(r schemas.Result) bool { return r.Standings.Retired }), err
 }
 
-// ResultsByID returns those of a contest's sheets and heads that are stored.
+// The tables that hold results by id.
+const (
+	partTable  = "stored_parts"
+	headTable  = "stored_heads"
+	sheetTable = "stored_sheets"
+)
+
+// ResultsByID returns those of a contest's sheets, parts and heads that are stored.
 func (s *Store) ResultsByID(ctx context.Context, contest string, ids []string) ([]schemas.Result, error) {
-	const where = " WHERE contest = {contest:String} AND id IN splitByChar(',', {ids:String})"
-	var all []schemas.Result
-	for some := range slices.Chunk(ids, 1000) { // a parameter has a size limit
-		results, err := s.results(ctx, "SELECT body FROM stored_heads"+where+" UNION ALL SELECT body FROM stored_sheets"+where,
-			ch.Named("contest", contest), ch.Named("ids", strings.Join(some, ",")))
-		if err != nil {
-			return nil, err
+	return s.fetch(ctx, contest, "", partTable, headTable, sheetTable)(ids)
+}
+
+// fetch reads results by id from some tables. With an entrant, it leaves out the sheets of all others.
+func (s *Store) fetch(ctx context.Context, contest, entrant string, tables ...string) schemas.Fetch {
+	var selects []string
+	for _, table := range tables {
+		query := "SELECT body FROM " + table + " WHERE contest = {contest:String} AND id IN splitByChar(',', {ids:String})"
+		if table == sheetTable {
+			query += " AND {entrant:String} IN ('', entrant)"
 		}
-		all = append(all, results...)
+		selects = append(selects, query)
 	}
-	return all, nil
+	return func(ids []string) ([]schemas.Result, error) {
+		var all []schemas.Result
+		for some := range slices.Chunk(ids, 1000) { // a parameter has a size limit
+			results, err := s.results(ctx, strings.Join(selects, " UNION ALL "),
+				ch.Named("contest", contest), ch.Named("entrant", entrant), ch.Named("ids", strings.Join(some, ",")))
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, results...)
+		}
+		return all, nil
+	}
 }
 
 // Tasks returns the results behind the given standings, however many newer ones
@@ -89,6 +123,19 @@ func (s *Store) Tasks(ctx context.Context, contest string, standings *schemas.St
 	for _, result := range stored {
 		byID[result.ID] = result
 	}
+	var rest []string // what lies behind parts
+	for _, id := range standings.Heads {
+		if head := byID[id].Head; head == nil {
+			rest = append(rest, id)
+		} else {
+			rest = append(rest, head.Parts...)
+		}
+	}
+	more, err := s.fetch(ctx, contest, entrant, partTable, headTable, sheetTable).Gather(rest)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(byID, more)
 	return schemas.Assemble(standings, byID)
 }
 

@@ -31,7 +31,7 @@ type sink struct {
 }
 
 type tables struct {
-	facts, verdicts, sheets, heads, standings, latest, deadLetters, closings table
+	facts, verdicts, sheets, parts, heads, standings, latest, deadLetters, closings table
 }
 
 func newTables() *tables {
@@ -39,6 +39,7 @@ func newTables() *tables {
 		facts:       table{name: "stored_facts", columns: "contest, time, id, track, kind, task, entrant, source, data"},
 		verdicts:    table{name: "stored_verdicts", columns: "contest, id, body"},
 		sheets:      table{name: "stored_sheets", columns: "contest, id, task, entrant, body"},
+		parts:       table{name: "stored_parts", columns: "contest, id, names, body"},
 		heads:       table{name: "stored_heads", columns: "contest, id, sheets, body"},
 		standings:   table{name: "stored_standings", columns: "contest, run, revision, heads, body"},
 		latest:      table{name: "stored_latest", columns: "contest, run, revision, heads, body"},
@@ -47,9 +48,9 @@ func newTables() *tables {
 	}
 }
 
-// inOrder puts each table before any that names its rows.
+// inOrder puts the standings after all that they name, since readers start from them.
 func (t *tables) inOrder() []*table {
-	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.heads, &t.standings, &t.latest, &t.deadLetters, &t.closings}
+	return []*table{&t.facts, &t.verdicts, &t.sheets, &t.parts, &t.heads, &t.standings, &t.latest, &t.deadLetters, &t.closings}
 }
 
 func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output) error {
@@ -85,6 +86,8 @@ func (s *sink) addResult(value []byte) error {
 	case err != nil:
 	case r.Sheet != nil:
 		s.sheets.add(r.Contest, r.ID, r.Sheet.Task, r.Sheet.Entrant, string(value))
+	case r.Part != nil:
+		s.parts.add(r.Contest, r.ID, r.Names(), string(value))
 	case r.Head != nil:
 		s.heads.add(r.Contest, r.ID, r.Head.Sheets, string(value))
 	default:

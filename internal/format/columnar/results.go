@@ -10,7 +10,7 @@ func ResultColumns(more ...Column) []Column {
 	}, more...)
 }
 
-// AddResult appends a row under ResultColumns. A sheet or head does not know its
+// AddResult appends a row under ResultColumns. A sheet, part or head does not know its
 // run, which is null unless it is given.
 func (w *Writer) AddResult(r schemas.Result, run string, body []byte, more ...any) error {
 	var kind, task, entrant, score, provisional any
@@ -22,6 +22,8 @@ func (w *Writer) AddResult(r schemas.Result, run string, body []byte, more ...an
 		}
 	case r.Head != nil:
 		kind, task = "head", r.Head.Task
+	case r.Part != nil:
+		kind = "part"
 	default:
 		kind, run = "standings", r.Standings.Run
 	}

@@ -89,7 +89,7 @@ func (s *Visibility) scores() Scores {
 func (s *Visibility) version(ctx context.Context, scores []byte) string {
 	version, _ := share(s, "version", func() (string, error) {
 		if s.organiser {
-			return digest(s.board.standings.Heads, s.board.standings.Entries), nil
+			return digest(s.board.published.Heads, s.board.published.Entries, s.board.published.Parts), nil
 		}
 		overview, err := s.Overview(ctx)
 		return digest(scores, overview), err

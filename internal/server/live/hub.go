@@ -21,7 +21,7 @@ import (
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
 
-// generationBytes is half of what is kept of the newest sheets and heads.
+// generationBytes is half of what is kept of the newest sheets, parts and heads.
 const generationBytes = 32 << 20
 
 // Hub is safe for concurrent use.
@@ -53,12 +53,20 @@ func Open(ctx context.Context, log stream.Log, store *clickhouse.Store, presente
 	if h.offsets, err = log.Committed(ctx, store.Stage().Group, schemas.TopicResults); err != nil {
 		return nil, err
 	}
-	all, err := store.AllStandings(ctx, "")
+	all, err := store.Published(ctx, "")
 	h.offer(all)
 	if err != nil {
 		return nil, err
 	}
-	return h, h.catchUp(ctx)
+	if err := h.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	for _, c := range h.contests {
+		for _, b := range c.boards {
+			_, _ = b.whole(ctx) // so that boards outlast a fault of ClickHouse; a viewer tries again
+		}
+	}
+	return h, nil
 }
 
 // catchUp takes in what ClickHouse still lacks. Viewers may have seen it before
@@ -139,7 +147,7 @@ func (h *Hub) place(result schemas.Result) {
 		c = &contest{changed: make(chan struct{})}
 		h.contests[result.Contest] = c
 	}
-	next := &snapshot{hub: h, contest: result.Contest, standings: s, shared: &decoded{}}
+	next := &snapshot{hub: h, contest: result.Contest, standings: s, shared: &shared{}}
 	if held := c.boards[s.Run]; held != nil {
 		if cmp.Or(cmp.Compare(s.Grader, held.standings.Grader), cmp.Compare(s.Offset, held.standings.Offset)) <= 0 {
 			return
@@ -180,14 +188,11 @@ func (h *Hub) Jobs() (jobs schemas.JobCounts) {
 	return jobs
 }
 
-// fetch adds the results with these ids to into: from held, from memory or from ClickHouse.
-func (h *Hub) fetch(ctx context.Context, contest string, ids []string, held, into map[string]schemas.Result) error {
-	var missing []string
+// fetch returns all the results with these ids, from memory or from ClickHouse.
+func (h *Hub) fetch(ctx context.Context, contest string, ids []string) ([]schemas.Result, error) {
+	var found []schemas.Result
+	missing := map[string]bool{}
 	for _, id := range ids {
-		if result, ok := held[id]; ok {
-			into[id] = result
-			continue
-		}
 		h.mu.Lock()
 		content := h.recent[0][id]
 		if content == nil {
@@ -195,17 +200,17 @@ func (h *Hub) fetch(ctx context.Context, contest string, ids []string, held, int
 		}
 		h.mu.Unlock()
 		if result, err := schemas.DecodeResult(content); err == nil {
-			into[id] = result
+			found = append(found, result)
 		} else {
-			missing = append(missing, id)
+			missing[id] = true
 		}
 	}
-	stored, err := h.store.ResultsByID(ctx, contest, missing)
+	stored, err := h.store.ResultsByID(ctx, contest, slices.Collect(maps.Keys(missing)))
 	for _, result := range stored {
-		into[result.ID] = result
+		delete(missing, result.ID)
 	}
-	if err == nil && slices.ContainsFunc(missing, func(id string) bool { return into[id].ID == "" }) {
+	if err == nil && len(missing) > 0 {
 		err = fmt.Errorf("ClickHouse does not have the newest results of %s yet", contest)
 	}
-	return err
+	return append(found, stored...), err
 }

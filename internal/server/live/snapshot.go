@@ -13,16 +13,48 @@ type snapshot struct {
 	hub       *Hub
 	contest   string
 	standings *schemas.Standings
-	shared    *decoded
+	// published is set once standings are whole, and has their long lists still in parts.
+	published *schemas.Standings
+	shared    *shared
 	// memos hold what has been worked out for some kind of viewer.
 	memos sync.Map
 }
 
-// decoded is the sheets and heads of a board's last revision that was read,
-// most of which the next one has too.
+// shared is what all revisions of a board have in common.
+type shared struct{ lists, tasks decoded }
+
+// decoded is the results of the last revision that was read, most of which the next one has too.
 type decoded struct {
 	mu   sync.Mutex
 	byID map[string]schemas.Result
+}
+
+// read gives work a way to fetch results, and then keeps just those that it asked for.
+func (d *decoded) read(ctx context.Context, s *snapshot, work func(schemas.Fetch) error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	used := make(map[string]schemas.Result, len(d.byID))
+	err := work(func(ids []string) ([]schemas.Result, error) {
+		found := make([]schemas.Result, 0, len(ids))
+		var missing []string
+		for _, id := range ids {
+			if result, held := d.byID[id]; held {
+				found = append(found, result)
+			} else {
+				missing = append(missing, id)
+			}
+		}
+		more, err := s.hub.fetch(ctx, s.contest, missing)
+		found = append(found, more...)
+		for _, result := range found {
+			used[result.ID] = result
+		}
+		return found, err
+	})
+	if err == nil {
+		d.byID = used
+	}
+	return err
 }
 
 // memo works a value out once for all viewers. A failure is not remembered.
@@ -35,25 +67,29 @@ func memo[T any](s *snapshot, key any, compute func() (T, error)) (T, error) {
 	return value, err
 }
 
+// whole returns the board with its long lists in place. Until a viewer asks, a revision costs only its own record.
+func (s *snapshot) whole(ctx context.Context) (*snapshot, error) {
+	return memo(s, "whole", func() (*snapshot, error) {
+		whole := &snapshot{hub: s.hub, contest: s.contest, published: s.standings, shared: s.shared}
+		return whole, s.shared.lists.read(ctx, s, func(fetch schemas.Fetch) (err error) {
+			whole.standings, err = s.standings.Whole(fetch)
+			return err
+		})
+	})
+}
+
 // tasks must not be changed.
 func (s *snapshot) tasks(ctx context.Context) ([]schemas.TaskResults, error) {
 	ctx = context.WithoutCancel(ctx) // other viewers may be waiting for it
-	return memo(s, "tasks", func() ([]schemas.TaskResults, error) {
-		s.shared.mu.Lock()
-		defer s.shared.mu.Unlock()
-		byID := map[string]schemas.Result{}
-		if err := s.hub.fetch(ctx, s.contest, s.standings.Heads, s.shared.byID, byID); err != nil {
-			return nil, err
-		}
-		var sheets []string
-		for _, id := range s.standings.Heads {
-			sheets = append(sheets, byID[id].Head.Sheets...)
-		}
-		if err := s.hub.fetch(ctx, s.contest, sheets, s.shared.byID, byID); err != nil {
-			return nil, err
-		}
-		s.shared.byID = byID
-		return schemas.Assemble(s.standings, byID)
+	return memo(s, "tasks", func() (tasks []schemas.TaskResults, err error) {
+		err = s.shared.tasks.read(ctx, s, func(fetch schemas.Fetch) error {
+			byID, err := fetch.Gather(s.standings.Heads)
+			if err == nil {
+				tasks, err = schemas.Assemble(s.standings, byID)
+			}
+			return err
+		})
+		return tasks, err
 	})
 }
 

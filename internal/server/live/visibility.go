@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -69,6 +70,12 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Visibility, error) {
 	}
 	if failure := s.board.standings.Error; failure != "" {
 		return nil, fmt.Errorf("%s could not be graded, through a fault in Scoreline: %s", q.Contest, failure)
+	}
+	for _, b := range []**snapshot{&s.own, &s.board} {
+		var err error
+		if *b, err = (*b).whole(context.Background()); err != nil { // other viewers may be waiting for it
+			return nil, err
+		}
 	}
 	if !s.organiser {
 		s.restrict()

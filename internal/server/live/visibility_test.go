@@ -12,7 +12,6 @@ import (
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
-	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -47,7 +46,7 @@ func (s *stage) grade(standings schemas.Standings, sheets ...schemas.Sheet) {
 		standings.Entries = append(standings.Entries, schemas.Standing{Entrant: sheet.Entrant, Score: &sheet.Score.Points})
 	}
 	s.offset++
-	standings.Shown, standings.Offset, standings.Entries = standings.Run == schemas.MainRun, s.offset, grading.Rank(standings.Entries)
+	standings.Shown, standings.Offset, standings.Entries = standings.Run == schemas.MainRun, s.offset, schemas.Rank(standings.Entries)
 	standings.Heads = []string{s.publish(schemas.Result{Head: &head})}
 	s.publish(schemas.Result{Standings: &standings})
 }

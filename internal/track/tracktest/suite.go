@@ -174,6 +174,8 @@ func (s *Site) results(contest string) results {
 		result, err := schemas.DecodeResult(record.Value)
 		byID[result.ID] = result
 		if board := result.Standings; board != nil {
+			board, err = board.Whole(schemas.FetchFrom(byID))
+			must(s.t, err)
 			board.Offset = 0 // it counts refused facts too
 			if r.Boards[board.Run] = *board; board.Retired {
 				delete(r.Boards, board.Run)
@@ -181,10 +183,10 @@ func (s *Site) results(contest string) results {
 		}
 		return err
 	}))
-	for _, head := range r.Boards[schemas.MainRun].Heads {
-		for _, sheet := range byID[head].Head.Sheets {
-			r.Sheets = append(r.Sheets, *byID[sheet].Sheet)
-		}
+	tasks, err := schemas.Assemble(new(r.Boards[schemas.MainRun]), byID)
+	must(s.t, err)
+	for _, task := range tasks {
+		r.Sheets = append(r.Sheets, task.Sheets...)
 	}
 	return r
 }

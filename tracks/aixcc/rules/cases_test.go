@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
@@ -88,7 +87,7 @@ func TestCasesGiveTheExpectedBoard(t *testing.T) {
 		if len(entries) != len(want) {
 			t.Fatalf("the board has %d teams, want %d", len(entries), len(want))
 		}
-		for i, entry := range grading.Rank(entries) {
+		for i, entry := range schemas.Rank(entries) {
 			if entry.Entrant != want[i]["entrant"] || strconv.Itoa(entry.Rank) != want[i]["rank"] {
 				t.Fatalf("%s has rank %d, want %v", entry.Entrant, entry.Rank, want[i])
 			}

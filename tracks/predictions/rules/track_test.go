@@ -60,7 +60,7 @@ func (s story) board(set map[string]string, earlier ...grading.PastRules) (strin
 		}
 	}
 	var lines []string
-	for _, entry := range grading.Rank(contest.Board(tasks, run).Entries) {
+	for _, entry := range schemas.Rank(contest.Board(tasks, run).Entries) {
 		if lines = append(lines, entry.Entrant); entry.Score != nil {
 			lines[len(lines)-1] = fmt.Sprintf("%d %s %.1f", entry.Rank, entry.Entrant, *entry.Score)
 		}

@@ -1,23 +1,21 @@
-package grading
+package schemas
 
 import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/scoreline/scoreline/schemas"
 )
 
 // Rank orders entries best first. Scores equal to 9 decimals share a rank
 // (1, 1, 3) and are listed by entrant; entries with no score come last.
-func Rank(entries []schemas.Standing) []schemas.Standing {
-	level := func(s schemas.Standing) float64 {
+func Rank(entries []Standing) []Standing {
+	level := func(s Standing) float64 {
 		if s.Score == nil {
 			return math.Inf(-1)
 		}
 		return math.Round(*s.Score * 1e9)
 	}
-	slices.SortFunc(entries, func(a, b schemas.Standing) int {
+	slices.SortFunc(entries, func(a, b Standing) int {
 		return cmp.Or(cmp.Compare(level(b), level(a)), cmp.Compare(a.Entrant, b.Entrant))
 	})
 	for i := range entries {
