@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/schemas"
@@ -66,6 +68,11 @@ func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, erro
 		return result, err
 	}
 	return result, w.weigh(result, seen)
+}
+
+// Note tells the worker's log how the job is being done.
+func (w *Work) Note(message string) {
+	w.pool.config.Logger.Info(message, zap.String("job", w.Job.Label))
 }
 
 // Scratch returns a new, empty folder that is removed when the job ends.

@@ -41,7 +41,8 @@ type auditor struct {
 func (a *auditor) take(e event) {
 	switch e.kind {
 	case read, looked:
-		if name := e.fields[0]; !a.isRight(name) || a.isRelinked(e.fields[1]) {
+		// A folder tells nothing but through the files in it.
+		if name := e.fields[0]; e.fields[2] != "folder" && !a.isRight(name) || a.isRerouted(e.fields[1], e.fields[2] != "") {
 			a.stray = name
 		}
 	case wrote:
@@ -69,15 +70,18 @@ func (a *auditor) isRight(name string) bool {
 	return a.holds(a.placed, name, a.at(name, a.step.Start))
 }
 
-// isRelinked reports whether a path goes through a link that is not as it was.
-func (a *auditor) isRelinked(spelled string) bool {
+// isRerouted reports whether a path goes through a link that is not as it was, or was found by way of a folder that came later.
+func (a *auditor) isRerouted(spelled string, found bool) bool {
 	dir := "/"
 	for part := range strings.SplitSeq(spelled, "/") {
+		if found && part == ".." && a.at(dir, a.step.Start) == absent {
+			return true
+		}
 		dir = path.Join(dir, part)
 		history := a.History[dir]
 		for i, m := range history {
 			changesLink := i > 0 && (m.State == link || history[i-1].State == link)
-			if changesLink && m.At > a.step.Start == a.inTree(dir) {
+			if changesLink && (m.At > a.step.Start) == a.inTree(dir) {
 				return true
 			}
 		}

@@ -241,14 +241,25 @@ func (f *follower) move(by *run, from string, what state, to string, stays bool)
 	if what != folder {
 		return
 	}
-	// Files in it that we have not met go along. Like a link that changes, it leaves no path through it certain.
-	f.History[from] = slices.Insert(f.History[from], len(f.History[from])-1, moment{f.now, link})
-	f.History[to] = slices.Insert(f.History[to], len(f.History[to])-1, moment{f.now, link})
+	unmet := f.holdsUnmet(from)
 	for _, name := range slices.Collect(maps.Keys(f.History)) {
 		if inner := f.at(name, afterAll); name != from && under(name, from) && inner != absent {
+			unmet = unmet || inner == folder && f.holdsUnmet(name)
 			f.find(to+name[len(from):], "")
 			f.set(by, to+name[len(from):], inner, f.files[name])
 			f.set(by, name, absent, nil)
 		}
 	}
+	if !unmet {
+		return
+	}
+	// Like a link that changes, such a folder leaves no path through it certain.
+	for _, name := range []string{from, to} {
+		f.History[name] = slices.Insert(f.History[name], len(f.History[name])-1, moment{f.now, link})
+	}
+}
+
+// holdsUnmet reports whether a folder may hold files from before the build, which have no history until they are read.
+func (f *follower) holdsUnmet(dir string) bool {
+	return f.History[dir][0].State == folder || slices.ContainsFunc(f.History[dir], func(m moment) bool { return m.State == link })
 }

@@ -26,8 +26,10 @@ type plan struct {
 	// placed has the paths that the script has changed so far, and saved where it put what they held.
 	placed map[string]state
 	saved  map[state]string
-	runs   []rerun
-	remade []string
+	// revived are folders that the build removed, and the script makes again for a time.
+	revived map[string]bool
+	runs    []rerun
+	remade  []string
 	// observed counts the fresh versions that must come out as they were.
 	observed int
 	// news are the changes to placed since the last step.
@@ -47,7 +49,7 @@ func logOf(run int) string   { return fmt.Sprint("log-", run) }
 func (r *recording) plan(sources string, changes []unidiff.Change) (*plan, error) {
 	p := &plan{
 		recording: r, given: map[state][]byte{}, fresh: map[state]bool{},
-		placed: map[string]state{}, saved: map[state]string{}, news: map[string]state{},
+		placed: map[string]state{}, saved: map[state]string{}, news: map[string]state{}, revived: map[string]bool{},
 	}
 	for _, change := range changes {
 		id, err := r.source(sources, change)
@@ -124,6 +126,13 @@ func quote(words ...string) string {
 
 func (p *plan) do(words ...string) { p.script.WriteString(quote(words...) + "\n") }
 
+func (p *plan) doEach(names []string, command ...string) {
+	const namesInACommand = 200
+	for batch := range slices.Chunk(names, namesInACommand) {
+		p.do(slices.Concat(command, batch)...)
+	}
+}
+
 func (p *plan) refuse(name string) {
 	p.err = cmp.Or(p.err, cannot("%s cannot be put back as it was during the build", name))
 }
@@ -151,6 +160,9 @@ func (p *plan) disturb(name string, to state) {
 }
 
 func (p *plan) needFolder(dir string) {
+	for above := dir; p.base(above) == absent && p.inTree(above); above = path.Dir(above) {
+		p.revived[above] = true
+	}
 	fmt.Fprintf(&p.script, "[ -d %s ] || mkdir -p %[1]s\n", quote(dir))
 }
 
@@ -230,6 +242,7 @@ func (p *plan) finish() {
 		}
 	}
 	slices.SortFunc(p.remade, func(a, b string) int { return cmp.Or(cmp.Compare(p.base(a), p.base(b)), cmp.Compare(a, b)) })
+	byMode := map[string][]string{}
 	for _, name := range p.remade {
 		info, err := os.Lstat(p.onHost(name))
 		if err != nil {
@@ -237,10 +250,15 @@ func (p *plan) finish() {
 			return
 		}
 		p.place(name, p.base(name))
-		p.do("chmod", fmt.Sprintf("%o", info.Mode().Perm()), name)
+		mode := fmt.Sprintf("%o", info.Mode().Perm())
+		byMode[mode] = append(byMode[mode], name)
 	}
-	for batch := range slices.Chunk(p.remade, 500) {
-		p.do(append([]string{"touch"}, batch...)...)
+	for mode, names := range byMode {
+		p.doEach(names, "chmod", mode)
 	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(p.revived))) {
+		p.do("rmdir", dir)
+	}
+	p.doEach(p.remade, "touch")
 	slices.Sort(p.remade)
 }

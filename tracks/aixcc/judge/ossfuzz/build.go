@@ -14,6 +14,8 @@ import (
 type built struct {
 	event.Finding
 	Harnesses []string
+	// Unchanged are those of them that run just as the unpatched build's do.
+	Unchanged []string
 	// Repositories are the folders of $OUT into which Maven downloaded.
 	Repositories []string
 
@@ -44,7 +46,14 @@ func (s session) compile(ctx context.Context, b built) (_ built, err error) {
 	if sc.changes, b.Finding, err = s.changes(ctx, t, b.src, false); err != nil || b.Failure != "" {
 		return b, err
 	}
-	if b.src.JVM && !t.pristine() {
+	switch {
+	case !b.src.JVM && t.pristine():
+		sc.recording = b.recording()
+	case !b.src.JVM:
+		if done, err := s.rebuild(ctx, &b, sc); done || err != nil {
+			return b, err
+		}
+	case !t.pristine():
 		first, err := s.build(ctx, t.unpatched())
 		if err != nil {
 			return b, err

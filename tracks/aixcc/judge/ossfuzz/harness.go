@@ -89,7 +89,13 @@ type brokenHarness struct {
 // brokenHarnesses has each harness of a build fuzz for four runs, as check_build does.
 func (s session) brokenHarnesses(ctx context.Context, b built) ([]brokenHarness, error) {
 	broken, _, err := once(ctx, s, []any{"check_build", b.target}, func(string) (broken []brokenHarness, err error) {
+		if broken, err = s.brokenBefore(ctx, b); err != nil {
+			return nil, err
+		}
 		for _, harness := range b.Harnesses {
+			if slices.Contains(b.Unchanged, harness) {
+				continue
+			}
 			lacks, err := b.lacksSanitizer(harness)
 			if err != nil {
 				return nil, err
@@ -107,6 +113,19 @@ func (s session) brokenHarnesses(ctx context.Context, b built) ([]brokenHarness,
 		return broken, nil
 	})
 	return broken, err
+}
+
+// brokenBefore returns those of a build's unchanged harnesses that are broken.
+func (s session) brokenBefore(ctx context.Context, b built) ([]brokenHarness, error) {
+	if len(b.Unchanged) == 0 {
+		return nil, nil
+	}
+	unpatched, err := s.build(ctx, b.target.unpatched())
+	if err != nil {
+		return nil, err
+	}
+	broken, err := s.brokenHarnesses(ctx, unpatched)
+	return slices.DeleteFunc(broken, func(h brokenHarness) bool { return !slices.Contains(b.Unchanged, h.Name) }), err
 }
 
 // checkBuild fails a build of which over a tenth of the harnesses are broken. A patch answers only for those that it broke.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/evaluator/replay"
 	"github.com/scoreline/scoreline/internal/format/unidiff"
 	"github.com/scoreline/scoreline/internal/sandbox"
 )
@@ -33,40 +34,56 @@ type script struct {
 	// out is where $OUT is kept, and seeds are the folders that it starts with.
 	out   string
 	seeds []string
+	// recording, if set, is where the run is recorded.
+	recording string
 }
 
 // online reports whether the script may download. Maven fetches a project's dependencies as it
 // builds, so the organisers' own code gets the network, and patches get what that downloaded.
 func (sc script) online() bool { return sc.src.JVM && sc.pristine() }
 
-func (s session) runScript(ctx context.Context, sc script) (exit sandbox.Exit, err error) {
+// scriptSpec is a script's spec, but for the folders that furnish adds.
+func (s session) scriptSpec(ctx context.Context, sc script) (spec sandbox.Spec, err error) {
 	found, err := s.tools(ctx, sc.Toolchain)
 	if err == nil {
 		err = found.lack(sc.src.project, sc.Sanitizer)
 	}
 	if err != nil {
-		return exit, err
+		return spec, err
 	}
 	env, mode := buildVariables(found, sc.src, sc.Sanitizer), map[bool]string{true: "host", false: "image"}[s.Image().Dir == ""]
 	if sc.testing {
 		env, mode = testVariables(found, sc.src), "tests"
 	}
-	spec := sandbox.Spec{
+	spec = sandbox.Spec{
 		Limits: scriptLimits, Home: homeDir, WritableRoot: true, Network: sc.online(), Mounts: []sandbox.Mount{found.mount},
 		Processes: []sandbox.Process{{Args: []string{"bash", kitDir + "/compile.sh", kitDir, mode}, Env: env.list(), Dir: sc.src.WorkDir, MergeOutput: true}},
 	}
 	if sc.src.JVM && !found.Jazzer {
 		jazzer, err := s.jazzer(ctx)
 		if err != nil {
-			return exit, err
+			return spec, err
 		}
 		spec.Mounts = append(spec.Mounts, jazzer)
+	}
+	return spec, nil
+}
+
+func (s session) runScript(ctx context.Context, sc script) (exit sandbox.Exit, err error) {
+	spec, err := s.scriptSpec(ctx, sc)
+	if err != nil {
+		return exit, err
 	}
 	finish, err := s.furnish(sc, &spec)
 	if err != nil {
 		return exit, err
 	}
-	result, err := s.Run(ctx, spec)
+	var result sandbox.Result
+	if sc.recording == "" {
+		result, err = s.Run(ctx, spec)
+	} else {
+		result, err = replay.Record(ctx, s.Work, sc.recording, variablesOf(spec.Processes[0].Env)["CC"], spec)
+	}
 	if err = errors.Join(err, finish()); err != nil {
 		return exit, err
 	}
