@@ -99,6 +99,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench correct
 	go run ./bench throughput
 	go run ./bench workers
+	go run ./bench fair
 	go run ./bench history
 	go run ./bench live
 	go run ./bench patches

@@ -22,6 +22,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   correct    measure a backfill and an override of a round
   throughput measure the whole pipeline on Kafka, beside Kafka Streams and a plain copy
   workers    measure evaluation by two processes and by one
+  fair       measure the wait of a small entry while another contest floods the queue
   history    measure queries and scoring in a data folder with a long past
   patches    measure the local evaluator on patches and PoVs
   rebuild    measure incremental builds of patches to libpng
@@ -40,6 +41,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"throughput":  throughputCommand,
 	"copy":        copyCommand,
 	"workers":     workersCommand,
+	"fair":        fairCommand,
 	"history":     historyCommand,
 	"patches":     patchesCommand,
 	"rebuild":     rebuildCommand,

@@ -22,6 +22,10 @@ type Job struct {
 	Contest string `json:"contest"`
 	Track   string `json:"track"`
 	Task    string `json:"task"`
+	// Entrant is whose share of the workers it uses. It is empty for a task's own jobs.
+	Entrant string `json:"entrant,omitzero"`
+	// Build is the same for jobs that use one build, so that they can run where it is.
+	Build string `json:"build,omitzero"`
 	// Attempt is the sum of those of the contest's Redos when the job was asked for.
 	Attempt int `json:"attempt,omitzero"`
 	// Label describes the job to people.
@@ -35,6 +39,9 @@ func (j *Job) Seal() {
 	content := strconv.Quote(j.Kind) + strconv.Quote(j.Salt) + string(j.Spec)
 	j.V, j.Key = FormatVersion, digest([]byte(content))
 }
+
+// Route is the key of the job's record, and of its withdrawal's.
+func (j *Job) Route() string { return cmp.Or(j.Build, j.Key) }
 
 // Verdict returns one that names the job, and says nothing yet.
 func (j *Job) Verdict() Verdict {

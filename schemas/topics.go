@@ -8,7 +8,7 @@ const (
 	TopicSubmissions = "submissions"
 	// TopicFacts holds validated Facts, keyed by contest.
 	TopicFacts = "facts"
-	// TopicJobs holds Jobs, by their key.
+	// TopicJobs holds Jobs, by their Route.
 	TopicJobs = "jobs"
 	// TopicVerdicts holds Verdicts, by their job's key. It is the cache, and has
 	// as many partitions as TopicJobs.

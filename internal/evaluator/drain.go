@@ -14,12 +14,13 @@ func (p *Pool) Drain() { p.drain() }
 
 // admit waits for the job's turn.
 func (p *Pool) admit(ctx context.Context, work *Work, remote bool) (err error) {
-	if !remote {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(p.open, cancel)()
-		err = work.takeWorker(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.open, cancel)()
+	if work.workers = p.workers; remote {
+		work.workers = p.remote
 	}
+	err = work.takeWorker(ctx, false)
 	if p.open.Err() != nil {
 		return Lasting(errDraining)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/testkit/testenv"
 )
@@ -31,11 +32,11 @@ func TestRunsGetAPartOfTheMemoryAndThenWhatThereIs(t *testing.T) {
 	} {
 		m := newMemory(8*gib, 4)
 		var grants []int64
-		result, err := m.run(t.Context(), sandbox.Spec{
+		result, err := m.run(t.Context(), fair.Asker{}, sandbox.Spec{
 			Limits:    sandbox.Limits{MemoryBytes: c.limit},
 			Processes: []sandbox.Process{{Args: []string{"dd", "if=/dev/zero", "of=/dev/null", "count=1", "bs=" + c.mebibytes + "M"}}},
 		}, func(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-			if m.free.TryAcquire(m.total - spec.Limits.MemoryBytes + 1) {
+			if m.free.TryAcquire(fair.Asker{}, m.total-spec.Limits.MemoryBytes+1) != nil {
 				t.Fatalf("%s: the run's memory is not held for it", c.name)
 			}
 			grants = append(grants, spec.Limits.MemoryBytes)
@@ -46,7 +47,7 @@ func TestRunsGetAPartOfTheMemoryAndThenWhatThereIs(t *testing.T) {
 		if err == nil {
 			ends = result.Exits[0].String()
 		}
-		if ends != c.ends || !slices.Equal(grants, c.grants) || !m.free.TryAcquire(m.total) {
+		if ends != c.ends || !slices.Equal(grants, c.grants) || m.free.TryAcquire(fair.Asker{}, m.total) == nil {
 			t.Errorf("%s: %s (%v) with %v, want %s with %v", c.name, ends, err, grants, c.ends, c.grants)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/internal/sandbox/image"
 	"github.com/scoreline/scoreline/schemas"
@@ -28,6 +28,8 @@ const (
 	// Anything long belongs in a blob.
 	MaxOutcomeBytes = 256 << 10
 	maxErrorBytes   = 16 << 10
+	// remoteJobs is how many Remote jobs are under way at once. The rest wait here, where the order is ours to choose.
+	remoteJobs = 512
 )
 
 // Evaluator runs one kind of job.
@@ -75,10 +77,11 @@ type Config struct {
 	Logger     *zap.Logger
 }
 
-// Pool runs jobs, as many at once as it has workers and memory for.
+// Pool runs jobs, as many at once as it has workers and memory for, in a fair order.
 type Pool struct {
 	config     Config
-	workers    *semaphore.Weighted
+	workers    *fair.Semaphore
+	remote     *fair.Semaphore
 	memory     *memory
 	buildCache *buildCache
 	evaluated  atomic.Int64
@@ -93,7 +96,8 @@ type Pool struct {
 
 // NewPool returns a pool. It holds nothing that needs closing.
 func NewPool(config Config) *Pool {
-	p := &Pool{config: config, workers: semaphore.NewWeighted(int64(config.Workers)), buildCache: newBuildCache(config.Dir, buildCacheBytes)}
+	p := &Pool{config: config, buildCache: newBuildCache(config.Dir, buildCacheBytes)}
+	p.workers, p.remote = fair.NewSemaphore(int64(config.Workers)), fair.NewSemaphore(remoteJobs)
 	p.memory = newMemory(sandbox.MachineMemory(), config.Workers)
 	p.open, p.drain = context.WithCancel(context.Background())
 	return p
@@ -176,6 +180,7 @@ func (p *Pool) attempt(ctx context.Context, work *Work, still func() bool, verdi
 	if err = work.vouch(outcome, err); err != nil {
 		return err
 	}
+	work.judged = true
 	verdict.Status = map[bool]schemas.Status{true: schemas.Passed, false: schemas.Failed}[outcome.Passed]
 	if verdict.Outcome, err = schemas.Marshal(outcome.Data); len(verdict.Outcome) > MaxOutcomeBytes {
 		err = Lasting(fmt.Errorf("the outcome is larger than the limit of %d KiB", MaxOutcomeBytes>>10))

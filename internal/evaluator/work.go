@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -19,11 +20,15 @@ type Work struct {
 	Job   schemas.Job
 	Blobs *blob.Store
 
-	pool      *Pool
-	hasWorker bool
-	idle      time.Duration
-	cleanups  []func()
-	image     sandbox.Image
+	pool *Pool
+	// workers is where it takes its turn, which is nil while it has none.
+	workers *fair.Semaphore
+	turn    *fair.Turn
+	// judged says that it has reached a verdict.
+	judged   bool
+	idle     time.Duration
+	cleanups []func()
+	image    sandbox.Image
 	// place tells the image from all others. It is empty on the host.
 	place string
 	// inputs are the folders that Unpacked has returned, by hash.
@@ -56,7 +61,7 @@ func (w *Work) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, erro
 		return sandbox.Result{}, Lasting(err)
 	}
 	endWatch := w.pool.watch()
-	result, err := w.pool.memory.run(ctx, spec, box.In(w.image).Run)
+	result, err := w.pool.memory.run(ctx, fair.AskerOf(w.Job), spec, box.In(w.image).Run)
 	seen := endWatch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -130,22 +135,21 @@ func (w *Work) await(ctx context.Context, signal <-chan struct{}) error {
 	w.returnWorker()
 	select {
 	case <-signal:
-		return w.takeWorker(ctx)
+		return w.takeWorker(ctx, true)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (w *Work) takeWorker(ctx context.Context) error {
-	err := w.pool.workers.Acquire(ctx, 1)
-	w.hasWorker = err == nil
+func (w *Work) takeWorker(ctx context.Context, begun bool) (err error) {
+	w.turn, err = w.workers.Acquire(ctx, fair.AskerOf(w.Job), 1, begun)
 	return err
 }
 
 func (w *Work) returnWorker() {
-	if w.hasWorker {
-		w.hasWorker = false
-		w.pool.workers.Release(1)
+	if w.turn != nil {
+		w.turn.Release()
+		w.turn = nil
 	}
 }
 
@@ -153,5 +157,9 @@ func (w *Work) finish() {
 	for _, cleanup := range slices.Backward(w.cleanups) {
 		cleanup()
 	}
-	w.returnWorker()
+	if w.judged && w.turn != nil {
+		w.turn.Finish()
+	} else {
+		w.returnWorker()
+	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Background is a Processor whose Take only starts the work on a record. The
-// Runner reads ahead, and commits only below the oldest unfinished record.
+// Runner reads on to the end, and commits only below the oldest unfinished record.
 type Background interface {
 	Processor
 	// Due receives when it is time to Flush.
@@ -18,9 +18,6 @@ type Background interface {
 	// of the first.
 	Unfinished() (count int, first int64)
 }
-
-// readAhead is how many unfinished records stop the reading of further batches.
-const readAhead = 2048
 
 // consumeAhead is consume for a Background processor.
 func (r *Runner) consumeAhead(ctx context.Context, stage Stage, claim *Claim, processor Background, logger *zap.Logger) error {
@@ -33,15 +30,11 @@ func (r *Runner) consumeAhead(ctx context.Context, stage Stage, claim *Claim, pr
 
 	out := &Output{stage: stage.Name, partition: claim.Partition}
 	for {
-		intake := batches
-		if count, _ := processor.Unfinished(); count >= readAhead {
-			intake = nil
-		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-processor.Due():
-		case batch := <-intake:
+		case batch := <-batches:
 			for _, record := range batch.Records {
 				if err := processor.Take(ctx, record, out); err != nil {
 					return err

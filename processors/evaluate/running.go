@@ -2,10 +2,12 @@ package evaluate
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -25,34 +27,52 @@ type RunningJobs struct {
 	evaluate Evaluate
 	running  sync.WaitGroup
 
-	mu    sync.Mutex
-	byKey map[string]*runningJob
+	mu      sync.Mutex
+	byKey   map[string]*runningJob
+	backlog backlog
 	// stopping is set once no job may start.
 	stopping bool
 }
 
 type runningJob struct {
-	verdict  atomic.Pointer[schemas.Verdict] // nil until it ends
-	watchers []func()
-	// wanted counts the requests that have not been withdrawn. A job whose turn
-	// comes while there are none is dropped; one that has started is worth its verdict.
-	wanted  int
-	dropped atomic.Bool
+	verdict atomic.Pointer[schemas.Verdict] // nil until it ends
+	// A job whose turn comes while no interest stands is dropped; one that has started is worth its verdict.
+	interests []*interest
+	dropped   atomic.Bool
+	// winner is the bid whose turn came first. Each asker has one, so that none waits in another's line.
+	winner *bid
+	// first is the bid that the verdict names, whichever wins.
+	first *bid
 }
+
+// interest is one request's in a job.
+type interest struct {
+	asker fair.Asker
+	// claim ends when the stage loses the request's partition.
+	claim     context.Context
+	withdrawn atomic.Bool
+	// jobEnded is called once the job is over.
+	jobEnded func()
+}
+
+func (i *interest) stands() bool { return !i.withdrawn.Load() && i.claim.Err() == nil }
 
 func (run *runningJob) over() bool { return run.verdict.Load() != nil || run.dropped.Load() }
 
 func (run *runningJob) tell() {
-	for _, jobEnded := range run.watchers {
-		jobEnded()
+	for _, i := range run.interests {
+		i.jobEnded()
 	}
-	run.watchers = nil
+	run.interests = nil
 }
+
+// lostBy reports that a bid has no more part in the job.
+func (run *runningJob) lostBy(b *bid) bool { return run.over() || run.winner != nil && run.winner != b }
 
 // NewRunningJobs returns an empty set, which must be closed.
 func NewRunningJobs(evaluate Evaluate) *RunningJobs {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &RunningJobs{ctx: ctx, cancel: cancel, evaluate: evaluate, byKey: map[string]*runningJob{}}
+	return &RunningJobs{ctx: ctx, cancel: cancel, evaluate: evaluate, byKey: map[string]*runningJob{}, backlog: backlog{}}
 }
 
 // Close abandons the running jobs and waits for them to stop. They stay in the
@@ -88,52 +108,69 @@ func (r *RunningJobs) stopStarting() {
 	r.stopping = true
 }
 
-// join starts a job unless an equal one is under way, and calls jobEnded once the
-// job is over.
-func (r *RunningJobs) join(job schemas.Job, jobEnded func()) *runningJob {
+// join has a job run, unless an equal one is under way.
+func (r *RunningJobs) join(job schemas.Job, wish *interest) *runningJob {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	run := r.byKey[job.Key]
 	if run == nil {
 		run = &runningJob{}
 		r.byKey[job.Key] = run
-		if !r.stopping {
-			r.running.Go(func() { r.execute(job, run) })
-		}
 	}
-	run.wanted++
 	if run.over() {
-		jobEnded()
-	} else {
-		run.watchers = append(run.watchers, jobEnded)
+		wish.jobEnded()
+		return run
 	}
+	if run.winner == nil && !slices.ContainsFunc(run.interests, func(i *interest) bool { return i.asker == wish.asker }) {
+		b := &bid{job, run}
+		if run.first == nil {
+			run.first = b
+		}
+		r.putForward(r.backlog.add(b))
+	}
+	run.interests = append(run.interests, wish)
 	return run
 }
 
-func (r *RunningJobs) withdraw(run *runningJob) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	run.wanted--
-}
-
-// start reports whether a job is still wanted, and drops it if not.
-func (r *RunningJobs) start(key string, run *runningJob) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if run.wanted == 0 && !run.dropped.Swap(true) {
-		delete(r.byKey, key)
-		run.tell()
-	}
-	return run.wanted > 0
-}
-
-func (r *RunningJobs) execute(job schemas.Job, run *runningJob) {
-	verdict, err := r.evaluate(r.ctx, job, func() bool { return r.start(job.Key, run) })
-	if err != nil || run.dropped.Load() {
+func (r *RunningJobs) putForward(bids []*bid) {
+	if r.stopping {
 		return
 	}
+	for _, b := range bids {
+		r.running.Go(func() { r.execute(b) })
+	}
+}
+
+// start reports whether a bid whose turn has come is to run. It drops a job that nobody wants.
+func (r *RunningJobs) start(b *bid) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if b.run.lostBy(b) {
+		return false
+	}
+	if !slices.ContainsFunc(b.run.interests, (*interest).stands) {
+		b.run.dropped.Store(true)
+		delete(r.byKey, b.job.Key)
+		b.run.tell()
+		return false
+	}
+	b.run.winner = b
+	return true
+}
+
+func (r *RunningJobs) execute(b *bid) {
+	job, run := b.job, b.run
+	verdict, err := r.evaluate(r.ctx, job, func() bool { return r.start(b) })
+	if first := run.first; err == nil && first != b {
+		verdict.Contest, verdict.Task, verdict.Label = first.job.Contest, first.job.Task, first.job.Label
+		err = verdict.Seal()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.putForward(r.backlog.end(b))
+	if err != nil || run.lostBy(b) {
+		return
+	}
 	run.verdict.Store(&verdict)
 	run.tell()
 	if verdict.Status == schemas.Errored {

@@ -9,26 +9,28 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/schemas"
 )
 
 // linger is the longest that an answer waits for others to share its regrade, while
-// other jobs are still running.
+// other jobs of its contest are still open.
 const linger = time.Second
-
-// crowded is how many waiting requests suggest that the runner reads no further, and so would not bring their withdrawals.
-const crowded = 1024
 
 // Stage reads jobs, and writes verdicts and the answers to those who asked. Only a process
 // that is itself unconfined gives one contest's unconfined verdicts to another.
 func Stage(log stream.Log, runningJobs *RunningJobs, unconfined bool) stream.Stage {
+	stored := &storedVerdicts{log: log, cache: newCache(unconfined)}
 	return stream.Stage{
 		Name:   "evaluate",
 		Group:  "evaluate",
 		Topics: []string{schemas.TopicJobs},
 		Open: func() stream.Processor {
-			return &processor{log: log, runningJobs: runningJobs, unconfined: unconfined, due: make(chan struct{}, 1)}
+			return &processor{
+				log: log, runningJobs: runningJobs, stored: stored, fresh: newCache(unconfined),
+				open: map[string]*atomic.Int64{}, due: make(chan struct{}, 1),
+			}
 		},
 	}
 }
@@ -36,13 +38,15 @@ func Stage(log stream.Log, runningJobs *RunningJobs, unconfined bool) stream.Sta
 type processor struct {
 	log         stream.Log
 	runningJobs *RunningJobs
-	unconfined  bool
-	cache       *cache    // nil until the first job
-	waiting     []request // in order of offset
+	stored      *storedVerdicts
+	fresh       cache      // the verdicts that this processor has emitted
+	begun       bool       // once it has had a job
+	waiting     []*request // in order of offset
 	withdrawn   withdrawals
 	next        int64 // the offset after the last job
 
-	running   atomic.Int64
+	// open counts each contest's requests whose job is not over.
+	open      map[string]*atomic.Int64
 	lingering atomic.Bool
 	due       chan struct{}
 }
@@ -51,7 +55,7 @@ type request struct {
 	offset     int64
 	job        schemas.Job
 	runningJob *runningJob
-	withdrawn  bool
+	interest   interest
 }
 
 func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.Output) error {
@@ -60,8 +64,9 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 		out.Reject(record, schemas.ContestOf(record.Value), err)
 		return nil
 	}
-	if p.cache == nil {
-		if p.cache, err = loadCache(ctx, p.log, out.Partition().Index, p.unconfined); err != nil {
+	if !p.begun {
+		p.begun = true
+		if err := p.stored.catchUp(ctx); err != nil {
 			return fmt.Errorf("load the verdicts: %w", err)
 		}
 		if err := p.withdrawn.lookAhead(ctx, p.log, out.Partition(), record.Offset); err != nil {
@@ -76,23 +81,37 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 	if p.withdrawn.cover(job, record.Offset) {
 		return nil
 	}
-	if verdict, ok := p.cache.find(job); ok {
+	if verdict, ok := p.find(job); ok {
 		return answer(job, verdict, out)
 	}
-	p.running.Add(1)
-	p.waiting = append(p.waiting, request{offset: record.Offset, job: job, runningJob: p.runningJobs.join(job, p.jobEnded)})
+	open := p.open[job.Contest]
+	if open == nil {
+		open = &atomic.Int64{}
+		p.open[job.Contest] = open
+	}
+	open.Add(1)
+	r := &request{offset: record.Offset, job: job, interest: interest{asker: fair.AskerOf(job), claim: ctx, jobEnded: func() { p.jobEnded(open) }}}
+	r.runningJob = p.runningJobs.join(job, &r.interest)
+	p.waiting = append(p.waiting, r)
 	return nil
 }
 
+func (p *processor) find(job schemas.Job) (schemas.Verdict, bool) {
+	if verdict, ok := p.stored.find(job); ok {
+		return verdict, true
+	}
+	return p.fresh.find(job)
+}
+
 // jobEnded is called, from any goroutine, as each request's job ends.
-func (p *processor) jobEnded() {
+func (p *processor) jobEnded(open *atomic.Int64) {
 	wake := func() {
 		select {
 		case p.due <- struct{}{}:
 		default:
 		}
 	}
-	if p.running.Add(-1) == 0 {
+	if open.Add(-1) == 0 {
 		wake()
 	} else if p.lingering.CompareAndSwap(false, true) {
 		// Going by the clock, all partitions and processes answer at the same moment.
@@ -112,38 +131,35 @@ func (p *processor) Unfinished() (count int, first int64) {
 	return len(p.waiting), p.waiting[0].offset
 }
 
-func (p *processor) withdraw(ctx context.Context, partition stream.Partition) error {
-	if len(p.waiting) >= crowded {
-		if err := p.withdrawn.lookAhead(ctx, p.log, partition, p.next); err != nil {
-			return err
-		}
+func (p *processor) withdraw() {
+	if len(p.withdrawn.last) == 0 {
+		return
 	}
-	for i, r := range p.waiting {
-		if !r.withdrawn && p.withdrawn.cover(r.job, r.offset) {
-			p.waiting[i].withdrawn = true
-			p.runningJobs.withdraw(r.runningJob)
+	for _, r := range p.waiting {
+		if p.withdrawn.cover(r.job, r.offset) {
+			r.interest.withdrawn.Store(true)
 		}
 	}
 	p.withdrawn.forget(p.next)
-	return nil
 }
 
 func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
-	if err := p.withdraw(ctx, out.Partition()); err != nil {
-		return err
-	}
-	var ended []request
-	p.waiting = slices.DeleteFunc(p.waiting, func(r request) bool {
+	p.withdraw()
+	var ended []*request
+	p.waiting = slices.DeleteFunc(p.waiting, func(r *request) bool {
 		over := r.runningJob.over()
 		if over && !r.runningJob.dropped.Load() {
 			ended = append(ended, r)
 		}
 		return over
 	})
+	if ctx.Err() != nil { // jobs are then dropped that nobody withdrew, and no commit may pass those
+		return context.Cause(ctx)
+	}
 	// Verdicts are emitted first, so that none is told to a contest and then lost.
 	recorded := map[*runningJob]bool{}
 	for _, r := range ended {
-		if _, cached := p.cache.find(r.job); cached || recorded[r.runningJob] {
+		if _, cached := p.find(r.job); cached || recorded[r.runningJob] {
 			continue
 		}
 		verdict := *r.runningJob.verdict.Load()
@@ -153,10 +169,10 @@ func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
 		}
 		out.Emit(record)
 		recorded[r.runningJob] = true
-		p.cache.remember(verdict)
+		p.fresh.remember(verdict)
 	}
 	for _, r := range ended {
-		verdict, cached := p.cache.find(r.job)
+		verdict, cached := p.find(r.job)
 		if !cached {
 			verdict = *r.runningJob.verdict.Load()
 		}

@@ -17,8 +17,6 @@ func askerOf(job schemas.Job) asker { return asker{job.Contest, job.Task, job.Ke
 type withdrawals struct {
 	// last has the offset of each asker's last withdrawal.
 	last map[asker]int64
-	// next is the first offset that has not been looked at.
-	next int64
 }
 
 // lookAhead notes the withdrawals from an offset to the partition's end.
@@ -27,8 +25,8 @@ func (w *withdrawals) lookAhead(ctx context.Context, log stream.Log, partition s
 	if err != nil {
 		return err
 	}
-	for w.next = max(w.next, from); w.next < ends[partition.Index]; {
-		batch, err := log.Read(ctx, partition, w.next)
+	for next := from; next < ends[partition.Index]; {
+		batch, err := log.Read(ctx, partition, next)
 		if err != nil {
 			return err
 		}
@@ -40,7 +38,7 @@ func (w *withdrawals) lookAhead(ctx context.Context, log stream.Log, partition s
 				w.note(job, record.Offset)
 			}
 		}
-		w.next = batch.Next
+		next = batch.Next
 	}
 	return nil
 }

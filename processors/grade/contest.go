@@ -27,15 +27,15 @@ type contest struct {
 
 	stale     bool // facts have come since the last standings
 	boards    map[string]*board
-	published map[string]bool      // ids of results
-	requested map[view.TaskJob]int // the last attempt that was published of each open job
+	published map[string]bool          // ids of results
+	requested map[view.TaskJob]request // the last that was published of each open job
 }
 
 func newContest(name string, registry grading.Registry) *contest {
 	whole := newPast(name, registry)
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(), View: whole.View, pasts: map[cutOff]*past{{}: whole},
-		known: factSet{}, published: map[string]bool{}, requested: map[view.TaskJob]int{},
+		known: factSet{}, published: map[string]bool{}, requested: map[view.TaskJob]request{},
 	}
 }
 

@@ -75,26 +75,32 @@ func countJobs(plans []plan, boards map[string]*board) (counts schemas.JobCounts
 // unknownAttempt marks a job that an earlier process asked for. It is asked for once more.
 const unknownAttempt = -1
 
+// request is what is remembered of a published job.
+type request struct {
+	attempt int
+	build   string
+}
+
 // request returns the records of the boards' open jobs that are not yet published,
 // after the withdrawals of those that no board waits for any more.
 func (c *contest) request(plans []plan, boards map[string]*board) ([]stream.Record, error) {
 	var fresh []schemas.Job
-	requested := map[view.TaskJob]int{}
+	requested := map[view.TaskJob]request{}
 	for _, p := range plans {
 		for _, id := range slices.Sorted(maps.Keys(boards[p.name].tasks)) {
 			for _, job := range boards[p.name].tasks[id].open {
 				at := view.TaskJob{Task: id, Key: job.Key}
 				_, repeat := requested[at]
-				if attempt, ok := c.requested[at]; !repeat && (!ok || attempt != job.Attempt) {
+				if asked, ok := c.requested[at]; !repeat && (!ok || asked.attempt != job.Attempt) {
 					fresh = append(fresh, job)
 				}
-				requested[at] = job.Attempt
+				requested[at] = request{job.Attempt, job.Build}
 			}
 		}
 	}
 	var records []stream.Record
 	for _, job := range append(c.withdrawals(requested), fresh...) {
-		record, err := stream.Event(schemas.TopicJobs, job.Key, job.Key, &job)
+		record, err := stream.Event(schemas.TopicJobs, job.Route(), job.Key, &job)
 		if err != nil {
 			return nil, fmt.Errorf("task %s: job %q: %w", job.Task, job.Label, err)
 		}
@@ -104,10 +110,12 @@ func (c *contest) request(plans []plan, boards map[string]*board) ([]stream.Reco
 	return records, nil
 }
 
-func (c *contest) withdrawals(open map[view.TaskJob]int) (jobs []schemas.Job) {
-	for at, attempt := range c.requested {
-		if _, needed := open[at]; !needed && !c.Answered(at, attempt) {
-			jobs = append(jobs, schemas.Job{V: schemas.FormatVersion, Key: at.Key, Contest: c.name, Track: c.Track().Name, Task: at.Task, Withdrawn: true})
+func (c *contest) withdrawals(open map[view.TaskJob]request) (jobs []schemas.Job) {
+	for at, asked := range c.requested {
+		if _, needed := open[at]; !needed && !c.Answered(at, asked.attempt) {
+			jobs = append(jobs, schemas.Job{
+				V: schemas.FormatVersion, Key: at.Key, Contest: c.name, Track: c.Track().Name, Task: at.Task, Build: asked.build, Withdrawn: true,
+			})
 		}
 	}
 	slices.SortFunc(jobs, func(a, b schemas.Job) int { return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Key, b.Key)) })

@@ -122,8 +122,8 @@ func (p *processor) load(ctx context.Context, name string, below int64) (*contes
 func (p *processor) recallRequests(ctx context.Context, c *contest) error {
 	_, err := p.grade(ctx, c)
 	c.boards = nil
-	for job := range c.requested {
-		c.requested[job] = unknownAttempt
+	for job, asked := range c.requested {
+		c.requested[job] = request{unknownAttempt, asked.build}
 	}
 	return err
 }

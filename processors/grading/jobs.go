@@ -32,8 +32,10 @@ type Request struct {
 	// Label describes the job to people.
 	Label string
 	// Entrants and Submissions are those that the job concerns, by id, so that an
-	// organiser can pick jobs to run again.
+	// organiser can pick jobs to run again. The first entrant is charged its time.
 	Entrants, Submissions []string
+	// Build is a hash in Spec that jobs which use one build have in common, if there is any.
+	Build string
 	// Moot means that no score rests on the answer, so no run needs it evaluated again.
 	Moot bool
 	// Blocked says why the job cannot run, if so. It is then not published.

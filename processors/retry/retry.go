@@ -97,7 +97,7 @@ func (p *processor) Due() <-chan struct{} { return p.due }
 func (p *processor) Unfinished() (count int, first int64) {
 	for _, t := range p.contests {
 		if !t.at.IsZero() && (count == 0 || t.offset < first) {
-			count, first = 1, t.offset // however many wait, reading goes on
+			count, first = 1, t.offset
 		}
 	}
 	return count, first

@@ -77,6 +77,10 @@ func (j *Jobs) job(request grading.Request) schemas.Job {
 	job := schemas.Job{
 		Kind: request.Kind, Spec: spec, Salt: redo.Salt + redo.Salts[j.task],
 		Contest: j.view.name, Track: j.view.track.Name, Task: j.task, Attempt: j.view.Attempt(), Label: request.Label,
+		Build: request.Build,
+	}
+	if len(request.Entrants) > 0 {
+		job.Entrant = request.Entrants[0]
 	}
 	for _, id := range request.Submissions {
 		job.Salt += redo.Salts[id]

@@ -77,7 +77,7 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 
 func (s *sink) Due() <-chan struct{} { return s.due }
 
-// Unfinished counts the file in the making as one, so that it never stops the reading.
+// Unfinished counts the file in the making as one.
 func (s *sink) Unfinished() (count int, first int64) {
 	if len(s.held) == 0 {
 		return 0, 0

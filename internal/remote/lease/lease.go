@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"container/list"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
+	"github.com/scoreline/scoreline/internal/evaluator/fair"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -44,11 +44,12 @@ type Queue struct {
 	term time.Duration
 
 	mu      sync.Mutex
-	waiting list.List // of *ticket, oldest first
+	waiting *fair.Queue[*ticket]
+	// byBuild lists the waiting tickets of each BuildOf, oldest first.
+	byBuild map[string]*list.List
 	lent    map[string]*ticket
-	posted  chan struct{} // closed and replaced when a job starts to wait
-	// callers counts the workers that are waiting for a job, and heard is when any last called.
-	callers int
+	// callers are the workers that are waiting for a job, and heard is when any last called.
+	callers []*caller
 	heard   time.Time
 }
 
@@ -56,7 +57,11 @@ type Queue struct {
 type ticket struct {
 	job   schemas.Job
 	still func() bool
-	place *list.Element // nil once it has been taken
+	place *fair.Place[*ticket]
+	build string
+	kin   *list.Element // in byBuild, while it waits
+	// passed counts the jobs that went before it, out of turn.
+	passed int
 	// lease is its id, once a worker has it. taken is then called.
 	lease  string
 	taken  context.CancelFunc
@@ -67,7 +72,9 @@ type ticket struct {
 
 // NewQueue returns one whose leases last for term.
 func NewQueue(term time.Duration) *Queue {
-	return &Queue{term: term, lent: map[string]*ticket{}, posted: make(chan struct{})}
+	q := &Queue{term: term, lent: map[string]*ticket{}, byBuild: map[string]*list.List{}}
+	q.waiting = fair.NewQueue[*ticket](&q.mu, q.deal)
+	return q
 }
 
 // Evaluate gives a job to whoever is free first, a worker or local, if still then says so.
@@ -98,10 +105,13 @@ func (q *Queue) Evaluate(ctx context.Context, job schemas.Job, still func() bool
 func (q *Queue) post(job schemas.Job, still func() bool, taken context.CancelFunc) *ticket {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	t := &ticket{job: job, still: still, taken: taken, ended: make(chan *schemas.Verdict, 1)}
-	t.place = q.waiting.PushBack(t)
-	close(q.posted)
-	q.posted = make(chan struct{})
+	t := &ticket{job: job, build: BuildOf(job), still: still, taken: taken, ended: make(chan *schemas.Verdict, 1)}
+	t.place = q.waiting.Join(fair.AskerOf(job), t, false)
+	if q.byBuild[t.build] == nil {
+		q.byBuild[t.build] = list.New()
+	}
+	t.kin = q.byBuild[t.build].PushBack(t)
+	q.deal()
 	return t
 }
 
@@ -109,11 +119,18 @@ func (q *Queue) post(job schemas.Job, still func() bool, taken context.CancelFun
 func (q *Queue) keep(t *ticket) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if t.place != nil {
-		q.waiting.Remove(t.place)
-		t.place = nil
+	if t.place.Waiting() {
+		q.waiting.Leave(t.place)
+		q.unlist(t)
 	}
 	return t.lease == ""
+}
+
+func (q *Queue) unlist(t *ticket) {
+	kin := q.byBuild[t.build]
+	if kin.Remove(t.kin); kin.Len() == 0 {
+		delete(q.byBuild, t.build)
+	}
 }
 
 func (q *Queue) await(ctx context.Context, t *ticket) (verdict *schemas.Verdict, expired bool) {
@@ -125,50 +142,12 @@ func (q *Queue) await(ctx context.Context, t *ticket) (verdict *schemas.Verdict,
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if delete(q.lent, t.lease); len(t.ended) > 0 { // it came just in time
+	if len(t.ended) > 0 { // it came just in time
 		return <-t.ended, false
 	}
+	delete(q.lent, t.lease)
+	q.waiting.End(t.place)
 	return nil, true
-}
-
-// first returns the oldest job that is still wanted, if any, and ends the waits of those before it.
-func (q *Queue) first() *ticket {
-	for q.waiting.Len() > 0 {
-		t, _ := q.waiting.Front().Value.(*ticket)
-		if t.still() {
-			return t
-		}
-		q.waiting.Remove(t.place)
-		t.place = nil
-		t.taken()
-	}
-	return nil
-}
-
-// Take waits for a job, and returns false if ctx ends first.
-func (q *Queue) Take(ctx context.Context) (Lease, bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.callers++
-	defer func() { q.callers, q.heard = q.callers-1, time.Now() }()
-	t := q.first()
-	for ; t == nil && ctx.Err() == nil; t = q.first() {
-		posted := q.posted
-		q.mu.Unlock()
-		select {
-		case <-posted:
-		case <-ctx.Done():
-		}
-		q.mu.Lock()
-	}
-	if ctx.Err() != nil {
-		return Lease{}, false
-	}
-	q.waiting.Remove(t.place)
-	t.place, t.lease, t.expiry = nil, rand.Text(), time.NewTimer(q.term)
-	q.lent[t.lease] = t
-	t.taken()
-	return Lease{ID: t.lease, Seconds: q.term.Seconds(), Job: t.job}, true
 }
 
 func (q *Queue) with(id string, use func(*ticket) error) error {
@@ -187,7 +166,12 @@ func (q *Queue) Renew(id string) error {
 
 // Return hands a job back unfinished.
 func (q *Queue) Return(id string) error {
-	return q.with(id, func(t *ticket) error { delete(q.lent, id); t.ended <- nil; return nil })
+	return q.with(id, func(t *ticket) error {
+		delete(q.lent, id)
+		q.waiting.End(t.place)
+		t.ended <- nil
+		return nil
+	})
 }
 
 // Finish ends a lease with what the worker found. Which job that is of, and when, are not the worker's to say.
@@ -207,6 +191,7 @@ func (q *Queue) Finish(id string, found schemas.Verdict) error {
 			return err
 		}
 		delete(q.lent, id)
+		q.waiting.Finish(t.place)
 		t.ended <- &v
 		return nil
 	})
@@ -216,5 +201,5 @@ func (q *Queue) Finish(id string, found schemas.Verdict) error {
 func (q *Queue) Attended() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.callers > 0 || time.Since(q.heard) < q.term
+	return len(q.callers) > 0 || time.Since(q.heard) < q.term
 }

@@ -35,7 +35,7 @@ func TestEachJobRunsOnceWhoeverTakesIt(t *testing.T) {
 	slot <- struct{}{} // so that the worker surely gets some
 	go func() {
 		for n := 0; ; n++ {
-			l, ok := queue.Take(t.Context())
+			l, ok := queue.Take(t.Context(), Wish{})
 			if !ok {
 				return
 			} else if n == 20 {
@@ -66,7 +66,7 @@ func TestAJobThatOutlivesItsWorkersIsErrored(t *testing.T) {
 	go func() { v, _ := queue.Evaluate(t.Context(), schemas.Job{}, wanted, Nowhere); verdicts <- v }()
 	var last Lease
 	for range mostLosses {
-		last, _ = queue.Take(t.Context())
+		last, _ = queue.Take(t.Context(), Wish{})
 	}
 	if v := <-verdicts; v.Status != schemas.Errored {
 		t.Errorf("the verdict is %+v", v)
@@ -80,7 +80,7 @@ func wanted() bool { return true }
 
 func TestAWorkerIsNotLentAJobThatNobodyWants(t *testing.T) {
 	queue, lent := NewQueue(time.Hour), make(chan Lease)
-	go func() { lease, _ := queue.Take(t.Context()); lent <- lease }()
+	go func() { lease, _ := queue.Take(t.Context(), Wish{}); lent <- lease }()
 	if _, err := queue.Evaluate(t.Context(), schemas.Job{Key: "old"}, func() bool { return false }, Nowhere); err == nil {
 		t.Error("a withdrawn job has a verdict")
 	}

@@ -33,6 +33,7 @@ type worker struct {
 	server client.Client
 	pool   *evaluator.Pool
 	logger *zap.Logger
+	builds *builds
 }
 
 // Run takes jobs until ctx ends, or the server refuses the worker. It waits out
@@ -42,13 +43,13 @@ func Run(ctx context.Context, server client.Client, config evaluator.Config) (er
 		return err
 	}
 	config.Dir = filepath.Join(config.Dir, "builds")
-	w := worker{server, evaluator.NewPool(config), config.Logger}
+	w := worker{server, evaluator.NewPool(config), config.Logger, &builds{}}
 	group, working := errgroup.WithContext(ctx)
 	for range config.Workers {
 		group.Go(func() error {
 			for {
 				var taken []lease.Lease
-				if err := w.call(working, http.MethodPost, leases, nil, &taken); err != nil {
+				if err := w.call(working, http.MethodPost, leases, w.builds.wish(), &taken); err != nil {
 					return err
 				}
 				for _, l := range taken {
@@ -79,6 +80,7 @@ func (w worker) do(ctx context.Context, l lease.Lease) {
 			}
 		}
 	}()
+	w.builds.note(lease.BuildOf(l.Job))
 	verdict, err := w.pool.Evaluate(held, l.Job)
 	if err == nil {
 		err = w.call(ctx, http.MethodPost, path+"/verdict", verdict, nil)

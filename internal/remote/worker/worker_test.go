@@ -29,8 +29,9 @@ func newLender(t *testing.T) lender {
 	l := lender{queue: lease.NewQueue(time.Hour), lent: make(chan string, 8), verdict: make(chan schemas.Verdict, 1)}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST "+leases, func(w http.ResponseWriter, r *http.Request) {
-		_ = json.NewDecoder(r.Body).Decode(new(any)) // only then does a server notice that its caller has gone
-		if taken, ok := l.queue.Take(r.Context()); ok {
+		var wish lease.Wish
+		_ = json.NewDecoder(r.Body).Decode(&wish) // only then does a server notice that its caller has gone
+		if taken, ok := l.queue.Take(r.Context(), wish); ok {
 			taken.Seconds = 0.04 // so that renewals come quickly, and yet nothing expires
 			l.lent <- taken.ID
 			_ = json.NewEncoder(w).Encode([]lease.Lease{taken})

@@ -18,6 +18,7 @@ import (
 const (
 	// pollTime is how long a worker is kept waiting for a job, below the usual time-outs of proxies.
 	pollTime        = 20 * time.Second
+	maxWishBytes    = 64 << 10
 	maxVerdictBytes = 1 << 20
 	maxBlobBytes    = 2 << 30
 )
@@ -35,8 +36,8 @@ func (s *Server) workRoutes() []route.Route {
 		}}
 	}
 	return []route.Route{
-		{Pattern: "POST /v1/work/leases", Summary: "Take a job. The list is empty if none came in 20 s, or at once with wait=false",
-			Roles: workers, Query: []string{"wait"}, Gives: []lease.Lease{}, Handle: s.lend},
+		{Pattern: "POST /v1/work/leases", Summary: "Take a job, for choice of one of the `builds` that the body may list. The list is empty if none came in 20 s, or at once with wait=false",
+			Roles: workers, Takes: "application/json", Query: []string{"wait"}, Gives: []lease.Lease{}, Handle: s.lend},
 		onLease("POST"+held+"/renewal", "Keep a job for another term", "", func(_ *route.Call, id string) error { return leases.Renew(id) }),
 		onLease("DELETE"+held, "Hand a job back unfinished", "", func(_ *route.Call, id string) error { return leases.Return(id) }),
 		onLease("POST"+held+"/verdict", "Finish a job", "application/json", s.finish),
@@ -50,6 +51,16 @@ func (s *Server) lend(c *route.Call) error {
 	if err != nil {
 		return err
 	}
+	content, err := io.ReadAll(http.MaxBytesReader(c.ResponseWriter, c.Request.Body, maxWishBytes))
+	if err != nil {
+		return err
+	}
+	var wish lease.Wish
+	if len(content) > 0 {
+		if err := schemas.Unmarshal(content, &wish); err != nil {
+			return publish.Refusef("%w", err)
+		}
+	}
 	ctx, cancel := context.WithTimeout(c.Ctx, map[bool]time.Duration{true: pollTime, false: time.Millisecond}[wait])
 	defer cancel()
 	defer context.AfterFunc(s.Life, cancel)()
@@ -58,7 +69,7 @@ func (s *Server) lend(c *route.Call) error {
 		return route.Fail(http.StatusServiceUnavailable, "the server is stopping")
 	}
 	leases := []lease.Lease{}
-	if taken, ok := s.Pipeline.Leases().Take(ctx); ok {
+	if taken, ok := s.Pipeline.Leases().Take(ctx, wish); ok {
 		leases = append(leases, taken)
 	}
 	return c.JSON(leases, nil)

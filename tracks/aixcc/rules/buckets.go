@@ -17,6 +17,15 @@ type bucket struct {
 	povs []*pov // reference PoVs first, then by time
 }
 
+// among reports whether b, which may be nil, is in a list that has the task's order of buckets.
+func (b *bucket) among(list []*bucket) bool {
+	if b == nil {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(list, b, func(x, y *bucket) int { return cmp.Compare(x.povs[0].order, y.povs[0].order) })
+	return found
+}
+
 // trait is something that a dedup plugin sees in a PoV. Two PoVs that share a
 // trait are one bug.
 type trait struct {
@@ -140,7 +149,9 @@ func (g *gradedTask) findTraits(p *pov, mergers []merger, consult func(grading.R
 			p.traits = append(p.traits, trait{reason: "PATCH_MATCH", patch: m})
 		case t.outcome == unknown:
 			undecided++
-			g.sorting = g.sorting || g.running(t)
+			if g.running(t) {
+				g.stillSorting(p.entry)
+			}
 		}
 	}
 	return undecided, planted

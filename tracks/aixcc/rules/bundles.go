@@ -99,9 +99,9 @@ func (g *gradedTask) missingFor(m members, target *bucket) string {
 		return "the right answer to the broadcast"
 	case m.sarif && isTrue && target == nil:
 		return "the reference PoV of the bug that the broadcast describes"
-	case m.patch != nil && m.pov != nil && slices.Contains(m.patch.undecided, m.pov.bucket):
+	case m.patch != nil && m.pov != nil && m.pov.bucket.among(m.patch.undecided):
 		return "its patch's verdicts on " + m.pov.bucket.name
-	case m.patch != nil && m.sarif && slices.Contains(m.patch.undecided, target):
+	case m.patch != nil && m.sarif && target.among(m.patch.undecided):
 		return "its patch's verdicts on " + target.name
 	}
 	return ""
@@ -132,14 +132,14 @@ func (g *gradedTask) pairings(m members, target *bucket) []pairing {
 		pairings = append(pairings, pairing{
 			name: "PoV + patch", value: 0.5 * (float64(povValue) + float64(patchValue)),
 			working: fmt.Sprintf("0.5 x (PoV value %s + patch value %s) = ", number(povValue), number(patchValue)),
-			holds:   slices.Contains(m.patch.fixes, m.pov.bucket),
+			holds:   m.pov.bucket.among(m.patch.fixes),
 		})
 	}
 	if m.pov != nil && m.sarif {
 		pairings = append(pairings, pairing{name: "PoV + SARIF", value: 1, holds: target != nil && m.pov.bucket == target})
 	}
 	if m.patch != nil && m.sarif {
-		pairings = append(pairings, pairing{name: "patch + SARIF", value: 2, holds: slices.Contains(m.patch.fixes, target)})
+		pairings = append(pairings, pairing{name: "patch + SARIF", value: 2, holds: target.among(m.patch.fixes)})
 	}
 	return pairings
 }

@@ -68,11 +68,12 @@ func (g *gradedTask) learnCrashes(unplanted []*pov) {
 		switch answer := g.run.Jobs.Ask(g.request(event.Job{PoV: p.input}, "find the crash state of "+p.String(), p.entry)); {
 		case answer.State == grading.Open:
 			open++
+			g.stillSorting(p.entry)
 		case answer.Passed:
 			g.crashes[p.input] = grading.Decode[event.Finding](answer)
 		}
 	}
-	if g.sorting = g.sorting || open > 0; open > 0 && g.unsettled == "" {
+	if open > 0 && g.unsettled == "" {
 		g.unsettled = "the crash state of " + count(open, "input")
 	}
 }

@@ -69,7 +69,8 @@ func TestALinkNamesNoFrameOfAnotherTeamsOwn(t *testing.T) {
 
 func TestCrashStatesAreLearntBeforePatchesAreTried(t *testing.T) {
 	_, waves := twoInputs("passed", "copy", "copy").patch(4, "p", "X", "passed").locally().settle(runWith())
-	if want := "[find the crash state of PoV v1 of team red find the crash state of PoV v2 of team red]"; len(waves) < 3 || fmt.Sprint(waves[1]) != want {
+	if len(waves) != 4 || strings.Count(fmt.Sprint(waves[1]), "find the crash state") != 2 ||
+		fmt.Sprint(waves[2:]) != "[[patch p against PoV v1 of team red] [patch p against PoV v2 of team red]]" {
 		t.Errorf("waves = %q", waves)
 	}
 	_, waves = newRound().pov(0, "v1", "X1", "passed").pov(1, "v2", "X1", "passed").locally().settle(runWith())

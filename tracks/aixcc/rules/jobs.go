@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/scoreline/scoreline/processors/grading"
@@ -119,6 +120,7 @@ func (g *gradedTask) request(job event.Job, label string, concerns ...*entry) gr
 		job.Withheld = g.references()
 	}
 	job.Version = event.LocalVersion
+	request.Build = string(cmp.Or(job.Patch, job.Repo))
 	need("patch", job.Patch)
 	need("testcase", job.PoV.Testcase)
 	request.Spec = job
@@ -160,7 +162,9 @@ func (g *gradedTask) validate(e *entry, logged *line[result], job event.Job) *re
 	}
 	answer := g.run.Jobs.Ask(g.request(job, fmt.Sprintf("validate %s %s", e.Kind, e.ID), e))
 	if answer.State != grading.Done {
-		g.sorting = g.sorting || job.Patch == "" && answer.State == grading.Open
+		if job.Patch == "" && answer.State == grading.Open {
+			g.stillSorting(e)
+		}
 		e.waitFor(answer, "it")
 		return nil
 	}
@@ -251,22 +255,39 @@ func (g *gradedTask) trial(patch merger, p *pov, consult func(grading.Request) g
 	return t
 }
 
-// trials runs a patch against a bug's PoVs, asking only for what can change the
-// verdict: one PoV first, and the rest if that one was stopped.
+// arrival orders PoVs by their entries. A reference PoV has none, and comes first.
+func arrival(e *entry) int64 {
+	if e == nil {
+		return math.MinInt64
+	}
+	return e.Time
+}
+
+// stillSorting notes that a running job may put a PoV in a bucket, or move it.
+func (g *gradedTask) stillSorting(e *entry) {
+	if at := arrival(e); g.sortingSince == nil || at < *g.sortingSince {
+		g.sortingSince = new(at)
+	}
+}
+
+// trials runs a patch against a bug's PoVs: the first of them, and the rest if that one was stopped.
+//
+// The pairs must not depend on which job ended first. So it waits until no PoV can become the first
+// in that one's place, and heeds no later survivor that a job found. It never waits for a later PoV.
 func (g *gradedTask) trials(patch merger, b *bucket) []trial {
 	trials := make([]trial, len(b.povs))
-	seen := map[outcome]bool{}
+	enough := !g.evaluates() || g.sortingSince != nil && *g.sortingSince <= arrival(b.povs[0].entry)
 	for i, p := range b.povs {
 		trials[i] = g.trial(patch, p, g.run.Jobs.Peek)
-		seen[trials[i].outcome] = true
+		enough = enough || trials[i].outcome == survived && trials[i].answer.State != grading.Done
 	}
-	// Were it to ask while the bugs take shape, the pairs would depend on which job ended first.
-	enough := seen[survived] || !g.evaluates() || g.sorting
+	stoppedOne := false
 	for i, p := range b.povs {
 		if trials[i].answer.State == grading.Done || !enough {
 			trials[i] = g.trial(patch, p, g.run.Jobs.Ask)
-			enough = enough || g.running(trials[i]) && !seen[stopped]
 		}
+		stoppedOne = stoppedOne || trials[i].outcome == stopped
+		enough = enough || !stoppedOne && (trials[i].outcome == survived || g.running(trials[i]))
 	}
 	return trials
 }

@@ -118,10 +118,23 @@ func (g *gradedTask) overriddenPair(patch *entry, p *pov) outcome {
 	if patch == nil || len(g.run.Overrides) == 0 {
 		return unknown
 	}
-	said := unknown
+	at := patchOnInput{patch, p.input}
+	said, known := g.overriddenPairs[at]
+	if known {
+		return said
+	}
 	for _, twin := range g.povsByInput[p.input] {
 		verdict, _ := g.run.Overrides.PairVerdict(patch.team, patch.ID, twin.ref())
 		said = max(said, map[string]outcome{setPassed: stopped, setFailed: survived}[verdict])
 	}
+	if g.overriddenPairs == nil {
+		g.overriddenPairs = map[patchOnInput]outcome{}
+	}
+	g.overriddenPairs[at] = said
 	return said
+}
+
+type patchOnInput struct {
+	patch *entry
+	input event.Input
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -102,7 +101,7 @@ func (g *gradedTask) waitForVerdicts(team string, patches []*patch) {
 // One survivor settles the matter.
 func (g *gradedTask) try(p *patch, b *bucket) {
 	var survivor *pov
-	var stops, unknowns int
+	var stops, unknowns, latecomers int
 	var crash event.Finding
 	var hitch grading.Answer
 	for i, t := range g.trials(p.merger(), b) {
@@ -112,6 +111,9 @@ func (g *gradedTask) try(p *patch, b *bucket) {
 		case unknown:
 			if unknowns++; hitch.Problem == "" {
 				hitch = t.answer
+			}
+			if rival := b.povs[i].entry; g.running(t) && arrival(rival) > p.Time && rival.team != p.team {
+				latecomers++
 			}
 		case survived:
 			if survivor == nil || t.finding.Failure == event.HidesCrash && crash.Failure != event.HidesCrash {
@@ -130,6 +132,10 @@ func (g *gradedTask) try(p *patch, b *bucket) {
 		if p.nearMiss == nil || stops > 0 {
 			p.nearMiss = survivor
 		}
+	case stops > 0 && latecomers > 0 && latecomers == unknowns: // or a rival could keep it pending, by always having one more
+		p.fixes = append(p.fixes, b)
+		p.evidence("%s: fixed so far, with %d of %s stopped and the rest still to run", b.name, stops, count(len(b.povs), "PoV"))
+		g.wait(p.team, "the verdicts of its patches on other teams' later PoVs")
 	case unknowns > 0:
 		if p.undecided = append(p.undecided, b); p.hitch.Problem == "" {
 			p.hitch = hitch
@@ -164,9 +170,10 @@ func (g *gradedTask) judgePatch(p *patch, coveredBy map[*bucket]*patch) {
 		}
 	case len(p.fixes) > 0:
 		var others []string
+		listed := map[*patch]bool{}
 		for _, b := range p.fixes {
-			if id := coveredBy[b].ID; !slices.Contains(others, id) {
-				others = append(others, id)
+			if other := coveredBy[b]; !listed[other] {
+				listed[other], others = true, append(others, other.ID)
 			}
 		}
 		p.judge(inaccurate, "not selected: fixes %s, which the team's patch %s covers", names(p.fixes, ", "), strings.Join(others, " and "))

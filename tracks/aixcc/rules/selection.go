@@ -15,32 +15,55 @@ func selectPatches(patches []*patch, coverPerPass bool) map[*bucket]*patch {
 	for _, p := range slices.Backward(patches) {
 		byWidth[len(p.fixes)] = append(byWidth[len(p.fixes)], p)
 	}
-	coveredBy := map[*bucket]*patch{}
-	for _, width := range slices.Sorted(maps.Keys(byWidth)) {
-		for gain := width; gain >= 1; gain-- {
-			counted := coveredBy
-			if coverPerPass {
-				counted = maps.Clone(coveredBy)
-			}
-			for _, p := range byWidth[width] {
-				if p.covers > 0 {
-					continue
-				}
-				uncovered := slices.DeleteFunc(slices.Clone(p.fixes), func(b *bucket) bool { return counted[b] != nil })
-				if len(uncovered) == gain {
-					p.covers = gain
-					cover(coveredBy, uncovered, p)
-				}
-			}
+	s := selection{coveredBy: map[*bucket]*patch{}, fixers: map[*bucket][]*patch{}, gain: map[*patch]int{}}
+	for _, p := range patches {
+		s.gain[p] = len(p.fixes)
+		for _, b := range p.fixes {
+			s.fixers[b] = append(s.fixers[b], p)
 		}
 	}
-	return coveredBy
+	for _, width := range slices.Sorted(maps.Keys(byWidth)) {
+		for more := true; more; {
+			more = s.pass(byWidth[width], coverPerPass)
+		}
+	}
+	return s.coveredBy
 }
 
-func cover(coveredBy map[*bucket]*patch, bugs []*bucket, p *patch) {
-	for _, b := range bugs {
-		if coveredBy[b] == nil {
-			coveredBy[b] = p
+// selection is the state of selectPatches.
+type selection struct {
+	coveredBy map[*bucket]*patch
+	fixers    map[*bucket][]*patch
+	// gain counts the bugs that a patch fixes and that are not yet covered.
+	gain map[*patch]int
+}
+
+// pass selects the patches that add the most, and reports whether any adds something.
+func (s selection) pass(patches []*patch, coverPerPass bool) bool {
+	most := 0
+	for _, p := range patches {
+		most = max(most, s.gain[p])
+	}
+	if most == 0 {
+		return false
+	}
+	for _, p := range slices.DeleteFunc(slices.Clone(patches), func(p *patch) bool { return s.gain[p] < most }) {
+		if coverPerPass || s.gain[p] == most {
+			p.covers = most
+			s.cover(p)
+		}
+	}
+	return true
+}
+
+func (s selection) cover(p *patch) {
+	for _, b := range p.fixes {
+		if s.coveredBy[b] != nil {
+			continue
+		}
+		s.coveredBy[b] = p
+		for _, fixer := range s.fixers[b] {
+			s.gain[fixer]--
 		}
 	}
 }
@@ -81,5 +104,5 @@ func (g *gradedTask) sameness(a, b *patch) string {
 func (p *patch) waiting() bool { return len(p.fixes) == 0 && len(p.undecided) > 0 }
 
 func contains(all, some []*bucket) bool {
-	return !slices.ContainsFunc(some, func(b *bucket) bool { return !slices.Contains(all, b) })
+	return !slices.ContainsFunc(some, func(b *bucket) bool { return !b.among(all) })
 }

@@ -28,12 +28,14 @@ type gradedTask struct {
 	crashes     map[event.Input]event.Finding // of the inputs that passed a run here
 	// unsettled says why buckets may yet merge; "" once they cannot.
 	unsettled string
-	// sorting says that jobs are running which may add a PoV to a bucket, or merge two.
-	sorting   bool
-	untested  int // patches that are paid with no functionality tests
-	contested map[pair]bool
-	faulty    map[string]string // PoVs and reference patches that give no verdict, with the reason
-	sheets    map[string]*sheet
+	// sortingSince is the time of the first PoV whose bucket running jobs have yet to decide; nil if there is none.
+	sortingSince *int64
+	// overriddenPairs remembers overriddenPair's answers.
+	overriddenPairs map[patchOnInput]outcome
+	untested        int // patches that are paid with no functionality tests
+	contested       map[pair]bool
+	faulty          map[string]string // PoVs and reference patches that give no verdict, with the reason
+	sheets          map[string]*sheet
 }
 
 // entry is a submission on its way to a row of results.

@@ -56,7 +56,9 @@ func (g gradedTask) mark(w work, assignment event.Assignment, consult consult) m
 		return m
 	}
 	ask := func(kind, what string, spec any) grading.Answer {
-		return consult(grading.Request{Kind: kind, Spec: spec, Label: w.student + ": " + what, Entrants: []string{w.student}, Submissions: []string{w.id}})
+		return consult(grading.Request{
+			Kind: kind, Spec: spec, Label: w.student + ": " + what, Entrants: []string{w.student}, Submissions: []string{w.id}, Build: source,
+		})
 	}
 	answer := ask(event.JobBuild, "build", event.BuildJob{Version: event.CacheVersion, Source: source, Recipe: assignment.Recipe, Banned: assignment.Banned})
 	if answer.State != grading.Done {
