@@ -59,10 +59,21 @@ func follow(r *recording, log string) (*follower, error) {
 			continue
 		}
 		for _, id := range run.Reads {
-			r.Versions[id].Observed = true
+			if run.lists() && r.Versions[id].Origin == "" {
+				r.Versions[id].Lister = run.Program
+			} else {
+				r.Versions[id].Observed = true
+			}
 		}
 	}
 	return f, err
+}
+
+// lists reports whether a step is `ar t ARCHIVE`.
+func (s *step) lists() bool { return len(s.Args) == 3 && s.Args[1] == "t" && s.isArchiver() }
+
+func (s *step) isArchiver() bool {
+	return slices.Contains(strings.Split(path.Base(s.Args[0]), "-"), "ar")
 }
 
 func (f *follower) take(e event) {
@@ -139,7 +150,7 @@ func (f *follower) execute(e event) {
 	case tools.MatchString(name):
 		t.run = &run{step: newStep(), first: e.task}
 		t.run.Quiet = !slices.Contains(f.logs, streams[0]) || !slices.Contains(f.logs, streams[1])
-		readsInput := slices.Contains(args, "-") || strings.HasSuffix(name, "ar") && slices.Contains(args, "-M")
+		readsInput := slices.Contains(args, "-") || t.run.isArchiver() && slices.Contains(args, "-M")
 		t.run.unfit = readsInput || t.run.Quiet && !t.managed
 		f.runs = append(f.runs, t.run)
 	}

@@ -226,6 +226,8 @@ func (p *plan) collect(name string, id state) {
 	if v := p.Versions[id]; v.Observed {
 		p.observed++
 		fmt.Fprintf(&p.script, "cmp -s %s %s/%d || exit %d\n", stored(id), kitDir, v.Copy, observedChange)
+	} else if v.Lister != "" {
+		fmt.Fprintf(&p.script, "was=$(%s t %s/%d)\nis=$(%[1]s t %[4]s)\n[ \"$was\" = \"$is\" ] || exit %d\n", quote(v.Lister), kitDir, v.Copy, stored(id), observedChange)
 	}
 }
 

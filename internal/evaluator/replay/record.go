@@ -38,7 +38,7 @@ func Record(ctx context.Context, work *evaluator.Work, dir, cc string, spec sand
 	if !errors.Is(err, ErrCannot) {
 		return result, err
 	}
-	if err := errors.Join(emptyFolder(dir), os.WriteFile(filepath.Join(dir, refusalFile), []byte(reason(err)), 0o600)); err != nil {
+	if err := errors.Join(emptyFolder(dir), os.WriteFile(filepath.Join(dir, refusalFile), []byte(Reason(err)), 0o600)); err != nil {
 		return result, err
 	}
 	if result.Exits != nil {

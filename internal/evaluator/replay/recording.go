@@ -35,6 +35,8 @@ type version struct {
 	Copy int
 	// Observed says that something other than a step depends on it, so it must stay as it is.
 	Observed bool
+	// Lister is the ar by which a script listed its members, as libtool does, so that those must stay.
+	Lister string
 }
 
 // A step is a run of a tool that can be repeated alone, with all the processes below it.
@@ -146,7 +148,7 @@ func (r *recording) keep(copies string) error {
 			needed[r.Versions[id].Copy] = needed[r.Versions[id].Copy] || r.base(name) != id
 		}
 		for _, id := range s.Writes {
-			if id.isFile() && r.Versions[id].Observed {
+			if id.isFile() && (r.Versions[id].Observed || r.Versions[id].Lister != "") {
 				needed[r.Versions[id].Copy] = true
 			}
 		}
@@ -176,8 +178,6 @@ func (r *recording) save() error {
 
 // refusalFile holds the reason why there is no recording, or why it is not trusted.
 const refusalFile = "refusal"
-
-func reason(refusal error) string { return strings.TrimPrefix(refusal.Error(), cannot("").Error()) }
 
 func refusalIn(dir string) error {
 	why, err := os.ReadFile(filepath.Join(dir, refusalFile))

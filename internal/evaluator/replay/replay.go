@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob/tree"
@@ -26,6 +27,9 @@ var ErrCannot = errors.New("built clean")
 func cannot(format string, args ...any) error {
 	return fmt.Errorf("%w, as %s", ErrCannot, fmt.Sprintf(format, args...))
 }
+
+// Reason returns what follows "as" in an error that wraps ErrCannot.
+func Reason(refusal error) string { return strings.TrimPrefix(refusal.Error(), cannot("").Error()) }
 
 // Build is a build that Record has seen. Its paths, but for Dir, are the sandbox's.
 type Build struct {

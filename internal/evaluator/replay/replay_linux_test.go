@@ -136,7 +136,11 @@ func (p *project) want(phrase string, changes ...unidiff.Change) {
 var library = map[string]string{
 	"build.sh": `grep -o '[0-9]*' version.h | sed 's/^/#define VERSION /' >config.h
 make -j2 lib.a
-cp lib.a /tmp/first.a
+ar t lib.a | sort >members
+mkdir parts
+(cd parts && ar x ../lib.a)
+ar rc /tmp/first.a parts/*.o
+rm -r parts
 rm *.o lib.a
 make lib.a FLAVOUR=-DSECOND
 mkdir stage

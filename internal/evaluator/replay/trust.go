@@ -28,12 +28,21 @@ const (
 	triedProbes   = 3
 )
 
-// trust returns nil if a replay has matched a clean build. The edit is ours, so no patch has a say in how others are built.
+// Trust returns nil if a replay has matched a clean build, and tries that unless it has been tried.
+// The edit is ours, so no patch has a say in how others are built.
+func (b Build) Trust(ctx context.Context, work *evaluator.Work) error {
+	r, err := load(b.Dir)
+	if err != nil {
+		return err
+	}
+	return b.trust(ctx, work, r)
+}
+
 func (b Build) trust(ctx context.Context, work *evaluator.Work, r *recording) error {
 	dir, err := work.Shared(ctx, []any{"trust a replay", r.ID, b.Sources, b.Products}, func(dir string) error {
 		err := b.prove(ctx, work, r)
 		if errors.Is(err, ErrCannot) {
-			return os.WriteFile(filepath.Join(dir, refusalFile), []byte(reason(err)), 0o600)
+			return os.WriteFile(filepath.Join(dir, refusalFile), []byte(Reason(err)), 0o600)
 		}
 		return err
 	})
