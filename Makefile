@@ -101,6 +101,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench workers
 	go run ./bench fair
 	go run ./bench history
+	go run ./bench handin
 	go run ./bench live
 	go run ./bench patches
 	go run ./bench rebuild

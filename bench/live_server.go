@@ -27,6 +27,7 @@ const (
 type liveServer struct {
 	bin, data, url string
 	stop           func()
+	pid            int // of the last command that was started
 }
 
 // background starts a command on the server's data folder, and returns what interrupts it.
@@ -38,6 +39,7 @@ func (s *liveServer) background(ctx context.Context, stderr io.Writer, args ...s
 		cancel()
 		return nil, err
 	}
+	s.pid = cmd.Process.Pid
 	return func() { cancel(); _ = cmd.Wait() }, nil
 }
 

@@ -24,6 +24,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   workers    measure evaluation by two processes and by one
   fair       measure the wait of a small entry while another contest floods the queue
   history    measure queries and scoring in a data folder with a long past
+  handin     measure one more hand-in, on a small board and on a large one
   patches    measure the local evaluator on patches and PoVs
   rebuild    measure incremental builds of patches to libpng
   swebench   measure what a patch for a SWE-bench instance costs
@@ -43,6 +44,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"workers":     workersCommand,
 	"fair":        fairCommand,
 	"history":     historyCommand,
+	"handin":      handInCommand,
 	"patches":     patchesCommand,
 	"rebuild":     rebuildCommand,
 	"swebench":    swebenchCommand,

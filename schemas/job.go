@@ -156,6 +156,11 @@ type JobCounts struct {
 	Reused int `json:"reused,omitzero"`
 }
 
+// Negated returns the counts that cancel these.
+func (c JobCounts) Negated() JobCounts {
+	return JobCounts{Done: -c.Done, Open: -c.Open, Errored: -c.Errored, Blocked: -c.Blocked, Reused: -c.Reused}
+}
+
 // Add sums counts.
 func (c *JobCounts) Add(more JobCounts) {
 	c.Done += more.Done

@@ -27,6 +27,7 @@ type contest struct {
 
 	stale     bool // facts have come since the last standings
 	boards    map[string]*board
+	otherJobs map[string]*otherJobs    // by task
 	published map[string]bool          // ids of results
 	requested map[view.TaskJob]request // the last that was published of each open job
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // jobWarnings tell the organiser of the jobs that will not finish by themselves.
-func jobWarnings(task string, asked *view.Jobs) []string {
+func jobWarnings(task string, asked view.Tally) []string {
 	var warnings []string
 	if n := asked.Counts.Blocked; n > 0 {
 		warnings = append(warnings, fmt.Sprintf("task %s: %s cannot run: %s", task, jobs(n), indented(asked.Problems[grading.Blocked])))
@@ -48,28 +48,57 @@ func jobs(n int) string {
 	return fmt.Sprintf("%d jobs", n)
 }
 
+// otherJobs are those of one task that main does not need, and another board does.
+type otherJobs struct {
+	needs  map[string]schemas.JobCounts // by key
+	counts schemas.JobCounts
+}
+
 // countJobs counts main's jobs, and those that only other boards need.
-func countJobs(plans []plan, boards map[string]*board) (counts schemas.JobCounts) {
-	main, seen := boards[schemas.MainRun].tasks, map[view.TaskJob]bool{}
+func (c *contest) countJobs(plans []plan, boards map[string]*board) (counts schemas.JobCounts) {
+	main, others := boards[schemas.MainRun].tasks, map[string][]*gradedTask{}
 	for _, task := range main {
-		counts.Add(task.jobs)
+		counts.Add(task.jobs.Counts)
 	}
 	for _, p := range plans {
 		if p.name == schemas.MainRun {
 			continue
 		}
 		for id, task := range boards[p.name].tasks {
-			shared := cmp.Or(main[id], &gradedTask{}).needs
-			for key, need := range task.needs {
-				at := view.TaskJob{Task: id, Key: key}
-				if _, counted := shared[key]; !counted && !seen[at] {
-					seen[at] = true
-					counts.Add(need)
-				}
-			}
+			others[id] = append(others[id], task)
 		}
 	}
+	held := c.otherJobs
+	c.otherJobs = map[string]*otherJobs{}
+	for id, tasks := range others {
+		c.otherJobs[id] = recount(held[id], cmp.Or(main[id], &gradedTask{}), tasks)
+		counts.Add(c.otherJobs[id].counts)
+	}
 	return counts
+}
+
+// recount brings o, which may be nil, up to date with the last grading.
+func recount(o *otherJobs, main *gradedTask, others []*gradedTask) *otherJobs {
+	keys := slices.Clone(main.touched)
+	whole := o == nil || main.whole || slices.ContainsFunc(others, func(t *gradedTask) bool { return t.whole })
+	if whole {
+		o = &otherJobs{needs: map[string]schemas.JobCounts{}}
+	}
+	for _, task := range others {
+		if keys = append(keys, task.touched...); whole {
+			keys = slices.AppendSeq(keys, maps.Keys(task.jobs.Needs))
+		}
+	}
+	for _, key := range keys {
+		o.counts.Add(o.needs[key].Negated())
+		delete(o.needs, key)
+		needs := func(t *gradedTask) bool { _, ok := t.jobs.Needs[key]; return ok }
+		if first := slices.IndexFunc(others, needs); first >= 0 && !needs(main) {
+			o.needs[key] = others[first].jobs.Needs[key]
+			o.counts.Add(o.needs[key])
+		}
+	}
+	return o
 }
 
 // unknownAttempt marks a job that an earlier process asked for. It is asked for once more.
@@ -88,7 +117,7 @@ func (c *contest) request(plans []plan, boards map[string]*board) ([]stream.Reco
 	requested := map[view.TaskJob]request{}
 	for _, p := range plans {
 		for _, id := range slices.Sorted(maps.Keys(boards[p.name].tasks)) {
-			for _, job := range boards[p.name].tasks[id].open {
+			for _, job := range boards[p.name].tasks[id].jobs.Open {
 				at := view.TaskJob{Task: id, Key: job.Key}
 				_, repeat := requested[at]
 				if asked, ok := c.requested[at]; !repeat && (!ok || asked.attempt != job.Attempt) {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestWarningsShowTheEndOfALog(t *testing.T) {
-	d := &view.Jobs{Counts: schemas.JobCounts{Blocked: 1, Errored: 2}, Problems: map[grading.State]string{
+	d := view.Tally{Counts: schemas.JobCounts{Blocked: 1, Errored: 2}, Problems: map[grading.State]string{
 		grading.Blocked: "no image\nstep 3 failed\n", grading.Errored: "no build\ncc a.c\nwarning: forged",
 	}}
 	want := []string{

@@ -32,7 +32,7 @@ func amendTask(task *grading.Task, overrides []grading.Override) (ignored bool) 
 }
 
 func addPoints(task *grading.Task, o grading.Override) {
-	at, found := slices.BinarySearchFunc(task.Sheets, o.Entrant, func(s schemas.Sheet, entrant string) int { return cmp.Compare(s.Entrant, entrant) })
+	at, found := task.Find(o.Entrant)
 	sheet := schemas.Sheet{Task: task.ID, Entrant: o.Entrant}
 	if found {
 		sheet = task.Sheets[at]

@@ -59,12 +59,8 @@ func (c *contest) addToPast(cut cutOff, fact schemas.Fact) error {
 		p.early[fact.Task] = true
 	}
 	for _, b := range c.boards {
-		for _, task := range changed {
-			if b.cut != cut {
-				break
-			} else if delete(b.tasks, task); task == "" {
-				clear(b.tasks)
-			}
+		if b.cut == cut && err == nil {
+			b.outdate(p.Facts(), fact, changed)
 		}
 	}
 	return err

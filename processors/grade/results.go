@@ -72,15 +72,13 @@ func (c *contest) standings(b *board, out *output) (stream.Record, error) {
 		if task.OpenUntil != 0 {
 			standings.OpenUntil[id] = task.OpenUntil
 		}
-		standings.Jobs.Add(task.jobs)
+		standings.Jobs.Add(task.jobs.Counts)
 		standings.Warnings = append(standings.Warnings, task.Warnings...)
 	}
-	var board grading.Board
-	past := c.pasts[b.cut]
-	if err := guard(func() { board = past.Facts().Board(tasks, b.Run) }); err != nil {
+	board, err := c.total(b, tasks)
+	if err != nil {
 		return stream.Record{}, err
 	}
-	board.Entries = amendBoard(board.Entries, past.Overrides("", b.Split))
 	standings.Withheld, standings.Weights, standings.Aliases = board.Withheld, board.Weights, board.Aliases
 	standings.Columns, standings.Entries, standings.Method = board.Columns, board.Entries, board.Method
 	for _, rule := range c.Unheeded() {

@@ -53,7 +53,14 @@ type Jobs struct {
 	view *View
 	task string
 	plan Plan
+	// consulted has the key of every answer that was looked for.
+	consulted []string
 
+	Tally
+}
+
+// Tally is what a grading has asked for.
+type Tally struct {
 	// Open has those that were asked for and lack an answer.
 	Open   []schemas.Job
 	Counts schemas.JobCounts
@@ -65,7 +72,7 @@ type Jobs struct {
 
 // Jobs answers a track from the verdicts that the contest has.
 func (v *View) Jobs(task string, plan Plan) *Jobs {
-	return &Jobs{view: v, task: task, plan: plan, Needs: map[string]schemas.JobCounts{}, Problems: map[grading.State]string{}}
+	return &Jobs{view: v, task: task, plan: plan, Tally: Tally{Needs: map[string]schemas.JobCounts{}, Problems: map[grading.State]string{}}}
 }
 
 func (j *Jobs) job(request grading.Request) schemas.Job {
@@ -86,10 +93,12 @@ func (j *Jobs) job(request grading.Request) schemas.Job {
 		job.Salt += redo.Salts[id]
 	}
 	job.Seal()
+	j.consulted = append(j.consulted, job.Key)
 	held := j.view.answers[TaskJob{j.task, job.Key}]
 	if held != nil && !request.Moot && held.Fact.Time <= j.plan.asked && j.plan.Rescore.Picks(held.Value.Status, j.task, request.Entrants...) {
 		job.Salt += j.plan.salt
 		job.Seal()
+		j.consulted = append(j.consulted, job.Key)
 	}
 	return job
 }

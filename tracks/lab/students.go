@@ -9,6 +9,7 @@ import (
 	"github.com/scoreline/scoreline/producers/upload"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/read"
+	"github.com/scoreline/scoreline/tracks/lab/rules"
 )
 
 // take gives a receipt with the student and version that the roster puts the work under.
@@ -17,14 +18,13 @@ func take(ctx context.Context, to upload.Target, s upload.Submission) (upload.Re
 	if err != nil {
 		return r, err
 	}
-	members, err := read.MembersOf(to.Contest, nil)
-	switch {
-	case err != nil:
-		return r, err
-	case s.Organiser && !members.Has(s.Entrant):
-		return r, members.Check(s.Entrant)
-	case !members.Has(s.Entrant): // who is not to learn a classmate's name
+	switch admitted := rules.Admits(to.Contest.View.Facts(), s.Entrant); {
+	case !admitted && !s.Organiser: // who is not to learn a classmate's name
 		return r, publish.Refusef("%q is not on the roster; ask the instructor", s.Entrant)
+	case !admitted:
+		if err := checkRoster(to.Contest, []string{s.Entrant}); err != nil {
+			return r, err
+		}
 	}
 	taken, err := read.Submit(ctx, to.Contest, to.Blobs, r.Task, s.Entrant, s.Path)
 	r.Entrant, r.Submission = taken.Entrant, taken.ID

@@ -39,6 +39,9 @@ func Run(t *testing.T, tr track.Track, inputs ...host.Input) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("shuffled by seed ", seed), func(t *testing.T) { replay(t, tr, facts, seed).wantResults(contest, want) })
 	}
+	for seed := range uint64(2) {
+		t.Run(fmt.Sprint("stepwise by seed ", seed), func(t *testing.T) { checkStepwise(t, tr, facts, want.Sheets, seed) })
+	}
 	s.checkJunk(facts, want)
 	s.checkIgnoring(contest, want)
 }

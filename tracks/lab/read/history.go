@@ -3,7 +3,6 @@ package read
 import (
 	"slices"
 
-	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/tracks/lab/event"
 	"github.com/scoreline/scoreline/tracks/lab/rules"
@@ -20,18 +19,6 @@ func versionsOf(contest *publish.Contest, task string) (map[string]history, erro
 		class[version.Entrant] = append(class[version.Entrant], rules.WorkOf(version))
 	}
 	return class, err
-}
-
-// Newest returns the last version with sources of whoever goes by a name. It has no ID if there is none.
-func Newest(contest *publish.Contest, task, name string) (newest grading.Version, err error) {
-	versions, err := contest.View.Versions(task)
-	student := contest.View.Entrant(name)
-	for _, version := range versions {
-		if version.Entrant == student && rules.WorkOf(version).Value.Source != "" {
-			newest = version
-		}
-	}
-	return newest, err
 }
 
 // find returns the place of the version that a folder's work repeats, or -1 if it

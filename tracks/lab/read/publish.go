@@ -195,9 +195,8 @@ func Submit(ctx context.Context, contest *publish.Contest, blobs *blob.Store, ta
 	} else if handIn.Problem != "" {
 		return grading.Version{}, publish.Refusef("the submission was not taken: %s", handIn.Problem)
 	}
-	newest, err := Newest(contest, task, name)
-	if err != nil || rules.WorkOf(newest).Value.Source == handIn.Source {
-		return newest, err
+	if newest := rules.Newest(contest.View.Facts(), task, name); rules.WorkOf(newest).Value.Source == handIn.Source {
+		return newest, nil
 	}
 	next, err := draft(contest, task, name, handIn)
 	if err == nil {
@@ -206,5 +205,5 @@ func Submit(ctx context.Context, contest *publish.Contest, blobs *blob.Store, ta
 	if err != nil {
 		return grading.Version{}, err
 	}
-	return Newest(contest, task, name)
+	return rules.Newest(contest.View.Facts(), task, name), nil
 }

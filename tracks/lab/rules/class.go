@@ -84,28 +84,50 @@ func (r register) latest(times map[string]int64) map[string]int64 {
 	return byStudent
 }
 
-// class gives each student's versions, oldest first. They are numbered as they
-// were published, under whatever name, so that a new one leaves the number in an
-// override as it was. Those of a student who is on the roster and handed in nothing are empty.
-func (r register) class(handIns map[string]grading.History[event.HandIn]) map[string][]work {
-	class := map[string][]work{}
-	for id := range r.roster.Students {
-		class[id] = nil
+// class lists, in order, all who are on the roster or have handed in to a lab.
+func (c *contest) class(t *task) []string {
+	students := slices.AppendSeq(slices.Collect(maps.Keys(t.names)), maps.Keys(c.roster.Value.Students))
+	slices.Sort(students)
+	return slices.Compact(students)
+}
+
+// file notes whose a name is that work was handed in under.
+func (t *task) file(name string, r register) {
+	student := r.find(name)
+	if at, filed := slices.BinarySearch(t.names[student], name); !filed {
+		t.names[student] = slices.Insert(t.names[student], at, name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(handIns)) {
-		student, at := r.find(name), 0
-		for _, version := range handIns[name] { // these keep their order, whatever the clocks said
-			for at < len(class[student]) && class[student][at].version.Fact.Time <= version.Fact.Time {
+}
+
+// worksOf gives a student's versions, oldest first. They are numbered as they were published,
+// under whatever name, so that a new one leaves the number in an override as it was.
+func (t *task) worksOf(student string) (works []work) {
+	for _, name := range t.names[student] {
+		at := 0
+		for _, version := range t.handIns[name] { // these keep their order, whatever the clocks said
+			for at < len(works) && works[at].version.Fact.Time <= version.Fact.Time {
 				at++
 			}
-			class[student] = slices.Insert(class[student], at, work{student: student, version: version})
+			works = slices.Insert(works, at, work{student: student, version: version})
 			at++
 		}
 	}
-	for _, works := range class {
-		for i := range works {
-			works[i].id = strconv.Itoa(i + 1)
-		}
+	for i := range works {
+		works[i].id = strconv.Itoa(i + 1)
 	}
-	return class
+	return works
+}
+
+// Admits reports whether a contest of this track has no roster, or has a name on its roster or on a hand-in.
+func Admits(facts grading.Contest, name string) bool {
+	c, ok := facts.(*contest)
+	if !ok {
+		return false
+	}
+	students := c.roster.Value.Students
+	_, listed := students[register{roster: c.roster.Value, aliases: c.register.aliases}.find(name)]
+	for _, t := range c.tasks {
+		listed = listed || len(t.handIns[name]) > 0
+	}
+	return listed || len(students) == 0
 }

@@ -218,6 +218,13 @@ func (c *contest) enrol() {
 		owners[id] = t.downloads.Value.Owners
 	}
 	c.register = registerOf(c.roster.Value, owners)
+	c.aliases = c.register.others()
+	for _, t := range c.tasks {
+		clear(t.names)
+		for name := range t.handIns {
+			t.file(name, c.register)
+		}
+	}
 }
 
 // FinderOf is Finder, for the names in an LMS's downloads too. Their owners are by task.

@@ -2,9 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
@@ -31,24 +29,43 @@ func (c *contest) grading(id string, run grading.Run) gradedTask {
 }
 
 func (c *contest) Grade(id string, run grading.Run) grading.Task {
-	t, graded := c.tasks[id], grading.Task{ID: id}
-	if len(t.assignments) == 0 {
-		graded.Warnings = []string{fmt.Sprintf("lab %s has no policy yet, so nothing of it is graded", id)}
-		return graded
+	return grading.MarkAll(c.Marker(id, run), run.Jobs)
+}
+
+// marker grades a lab a student at a time.
+type marker struct {
+	gradedTask
+	contest *contest
+	remarks remarks
+}
+
+func (c *contest) Marker(id string, run grading.Run) grading.Marker {
+	m := &marker{gradedTask: c.grading(id, run), contest: c, remarks: newRemarks()}
+	for _, name := range m.clock.named() { // until they are marked
+		m.remarks.set(name, remark{what: warnNobody})
 	}
-	assignment := t.assignments[len(t.assignments)-1].Value
-	g, class := c.grading(id, run), c.register.class(t.handIns)
-	for student, versions := range class {
-		class[student] = g.inRun(versions)
-		if _, listed := c.roster.Value.Students[student]; !listed && len(class[student]) == 0 {
-			delete(class, student)
-		}
+	return m
+}
+
+func (m *marker) Entrants() []string { return m.contest.class(m.contest.tasks[m.id]) }
+
+func (m *marker) Mark(student string, jobs grading.Jobs) (schemas.Sheet, bool) {
+	g, roster := m.gradedTask, m.contest.roster.Value.Students
+	g.run.Jobs = jobs
+	versions := g.inRun(m.contest.tasks[m.id].worksOf(student))
+	_, listed := roster[student]
+	if len(g.assignments) == 0 || !listed && len(versions) == 0 {
+		return schemas.Sheet{}, false
 	}
-	for _, student := range slices.Sorted(maps.Keys(class)) {
-		graded.Sheets = append(graded.Sheets, g.sheet(student, class[student]))
+	m.remarks.set(student, g.remarksOn(student, versions, !listed && len(roster) > 0)...)
+	return g.sheet(student, versions), true
+}
+
+func (m *marker) Task() grading.Task {
+	if len(m.assignments) == 0 {
+		return grading.Task{ID: m.id, Warnings: []string{fmt.Sprintf("lab %s has no policy yet, so nothing of it is graded", m.id)}}
 	}
-	graded.Memo, graded.Warnings = assignment.Weight, g.warnings(class, c.roster.Value)
-	return graded
+	return grading.Task{ID: m.id, Memo: m.assignments[len(m.assignments)-1].Value.Weight, Warnings: m.remarks.warnings(m.id)}
 }
 
 func (g gradedTask) sheet(student string, versions []work) schemas.Sheet {
@@ -110,55 +127,4 @@ func (g gradedTask) recall(w work) mark {
 	m := g.blank(w)
 	m.Verdict, m.Reason = schemas.VerdictPending, "it was replaced before it was graded"
 	return m
-}
-
-func (g gradedTask) warnings(class map[string][]work, roster event.Roster) []string {
-	var untimed, charged, spared, strangers, missing, warnings []string
-	bySource := map[string][]string{}
-	for _, student := range slices.Sorted(maps.Keys(class)) {
-		versions := class[student]
-		if len(versions) == 0 {
-			missing = append(missing, student)
-			continue
-		}
-		last := versions[len(versions)-1].version
-		switch percent, _ := g.clock.leastPenalty(student); {
-		case g.clock.markedLate(student, last) && percent > 0 && g.run.Rules[ruleLate] != "waive":
-			charged = append(charged, student)
-		case g.clock.markedLate(student, last):
-			spared = append(spared, student)
-		case g.clock.deadline != nil && g.clock.handedIn(student, last) == 0:
-			untimed = append(untimed, student)
-		}
-		if _, listed := roster.Students[student]; !listed && len(roster.Students) > 0 {
-			strangers = append(strangers, student)
-		}
-		if last.Value.Source != "" {
-			bySource[last.Value.Source] = append(bySource[last.Value.Source], student)
-		}
-	}
-	warn := func(what string, students []string) {
-		const most = 10
-		if len(students) > most {
-			students = append(students[:most:most], fmt.Sprintf("and %d more", len(students)-most))
-		}
-		if len(students) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %s: %s", g.id, what, strings.Join(students, ", ")))
-		}
-	}
-	warn("there is a deadline but no hand-in time (see --times), so nothing is taken off for", untimed)
-	warn("marked late with no hand-in time (see --times), so the least penalty is taken off for", charged)
-	warn("marked late with no hand-in time (see --times), and nothing is taken off for", spared)
-	warn("graded, but not on the roster", strangers)
-	warn("handed in nothing", missing)
-	warn("a hand-in time or extension names nobody in the class", slices.DeleteFunc(g.clock.named(), func(name string) bool {
-		_, known := class[name]
-		return known
-	}))
-	for _, source := range slices.Sorted(maps.Keys(bySource)) {
-		if len(bySource[source]) > 1 {
-			warn("handed in identical files", bySource[source])
-		}
-	}
-	return warnings
 }

@@ -2,7 +2,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +44,8 @@ func Spec() grading.Spec {
 
 type contest struct {
 	roster   grading.Slot[event.Roster]
-	register register // of the roster
+	register register          // of the roster
+	aliases  map[string]string // the register's others
 	tasks    map[string]*task
 }
 
@@ -57,6 +57,7 @@ type task struct {
 	times       grading.Slot[event.Times]
 	downloads   grading.Slot[event.Downloads]
 	handIns     map[string]grading.History[event.HandIn] // by the name handed in under
+	names       map[string][]string                      // those names, sorted, by student
 }
 
 func (c *contest) Add(fact schemas.Fact) ([]string, error) {
@@ -67,12 +68,15 @@ func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	}
 	t := c.tasks[fact.Task]
 	if t == nil {
-		t = &task{handIns: map[string]grading.History[event.HandIn]{}}
+		t = &task{handIns: map[string]grading.History[event.HandIn]{}, names: map[string][]string{}}
 	}
 	if err := t.add(fact); err != nil {
 		return nil, err
 	}
 	c.tasks[fact.Task] = t
+	if fact.Kind == event.KindHandIn {
+		t.file(fact.Entrant, c.register)
+	}
 	if fact.Kind == event.KindDownloads {
 		c.enrol()
 		return slices.Sorted(maps.Keys(c.tasks)), nil
@@ -98,50 +102,10 @@ func (t *task) add(fact schemas.Fact) error {
 	return grading.OfferUnder(t.handIns, fact.Entrant, fact)
 }
 
-// Board makes the term grade. A task's Memo is its weight.
-func (c *contest) Board(tasks []grading.Task, _ grading.Run) grading.Board {
-	board := grading.Board{Method: "The score is the mean of the labs' percentages, each by its weight; a lab with nothing handed in counts as 0."}
-	entries := map[string]schemas.Standing{}
-	board.Aliases = c.register.others()
-	board.Weights = map[string]float64{}
-	var weights float64
-	named := false
-	for _, t := range tasks {
-		weight, _ := t.Memo.(float64)
-		weights, board.Weights[t.ID] = weights+weight, weight
-		board.Columns = append(board.Columns, schemas.Column{Name: t.ID, Type: schemas.ColumnPoints})
-		for _, sheet := range t.Sheets {
-			entry, listed := entries[sheet.Entrant]
-			if !listed {
-				entry = c.newEntry(sheet.Entrant)
-				named = named || entry.Labels["name"] != ""
-			}
-			if sheet.Score != nil {
-				*entry.Score += weight * sheet.Score.Points
-				entry.Provisional = entry.Provisional || sheet.Score.Provisional
-				entry.Figures[t.ID] = sheet.Score.Points
-				entries[sheet.Entrant] = entry
-			}
-		}
+// Concerns makes contest a grading.Separable.
+func (c *contest) Concerns(fact schemas.Fact) string {
+	if fact.Kind != event.KindHandIn {
+		return ""
 	}
-	for id, weight := range board.Weights {
-		board.Weights[id] = weight / cmp.Or(weights, 1)
-	}
-	if named {
-		board.Columns = append(board.Columns, schemas.Column{Name: "name", Type: schemas.ColumnText})
-	}
-	for _, student := range slices.Sorted(maps.Keys(entries)) {
-		if weights > 0 {
-			*entries[student].Score /= weights
-		}
-		board.Entries = append(board.Entries, entries[student])
-	}
-	return board
-}
-
-func (c *contest) newEntry(student string) schemas.Standing {
-	listed := c.roster.Value.Students[student]
-	labels := map[string]string{"name": listed.Name, "email": listed.Email}
-	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
-	return schemas.Standing{Entrant: student, Score: new(0.0), Labels: labels, Figures: map[string]float64{}}
+	return c.Entrant(fact.Entrant)
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/scoreline/scoreline/processors/grading"
@@ -23,20 +22,34 @@ func (c *contest) Versions(id string, run grading.Run) []grading.Version {
 	if t == nil {
 		return nil
 	}
-	g, class := c.grading(id, run), c.register.class(t.handIns)
+	g := c.grading(id, run)
 	var versions []grading.Version
-	for _, student := range slices.Sorted(maps.Keys(class)) {
-		candidates := g.candidates(g.inRun(class[student]))
+	for _, student := range c.class(t) {
+		works := t.worksOf(student)
+		candidates := g.candidates(g.inRun(works))
 		if len(candidates) > 1 && len(g.assignments) > 0 {
 			best, _ := g.choose(candidates)
 			candidates = []work{best}
 		}
-		for _, w := range class[student] {
+		for _, w := range works {
 			counts := len(candidates) > 0 && candidates[0].id == w.id
 			versions = append(versions, grading.Version{Entrant: student, ID: w.id, Counts: counts, Work: w.version})
 		}
 	}
 	return versions
+}
+
+// Newest returns the last version with sources of whoever goes by a name, from the facts of a
+// contest of this track. It has no ID if there is none, and does not say whether it Counts.
+func Newest(facts grading.Contest, task, name string) grading.Version {
+	if c, ok := facts.(*contest); ok && c.tasks[task] != nil {
+		for _, w := range slices.Backward(c.tasks[task].worksOf(c.Entrant(name))) {
+			if w.version.Value.Source != "" {
+				return grading.Version{Entrant: w.student, ID: w.id, Work: w.version}
+			}
+		}
+	}
+	return grading.Version{}
 }
 
 // inRun leaves out what was handed in after the run's end.

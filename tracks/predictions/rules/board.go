@@ -21,11 +21,31 @@ type tally struct {
 }
 
 func (c *contest) Board(tasks []grading.Task, run grading.Run) grading.Board {
+	return grading.TotalAll(c, tasks, run)
+}
+
+func (c *contest) Line(entrant string, tasks []grading.Task, _ grading.Run) (line schemas.Standing, listed bool) {
+	total, figures := tally{Standing: schemas.Standing{Entrant: entrant, Figures: map[string]float64{}}}, 0
+	for _, t := range tasks {
+		m, _ := t.Memo.(memo)
+		figures += len(m.figures)
+		if at, found := t.Find(entrant); found {
+			total.add(t.Sheets[at], m)
+			listed = true
+		}
+	}
+	if total.figures == figures {
+		total.Score = new(total.sum / float64(figures))
+	}
+	return total.Standing, listed
+}
+
+func (c *contest) Frame(tasks []grading.Task, entries []schemas.Standing, run grading.Run) grading.Board {
 	board := grading.Board{
 		Method:   "The score is the mean of all metrics of all tasks. An entrant who lacks a task has none.",
 		Withheld: run.Split == event.Test && run.Rules[ruleReveal] == "false",
 	}
-	tallies, figures := map[string]*tally{}, 0
+	figures := 0
 	var intervals []schemas.Column
 	for _, t := range tasks {
 		m, _ := t.Memo.(memo)
@@ -36,19 +56,6 @@ func (c *contest) Board(tasks []grading.Task, run grading.Run) grading.Board {
 				intervals = append(intervals, schemas.Column{Name: t.ID + "_" + name + end, Type: schemas.ColumnPoints, Minor: len(tasks) > 1})
 			}
 		}
-		for _, sheet := range t.Sheets {
-			if tallies[sheet.Entrant] == nil {
-				tallies[sheet.Entrant] = &tally{Standing: schemas.Standing{Entrant: sheet.Entrant, Labels: map[string]string{}, Figures: map[string]float64{}}}
-			}
-			tallies[sheet.Entrant].add(sheet, m)
-		}
-	}
-	for _, entrant := range slices.Sorted(maps.Keys(tallies)) {
-		t := tallies[entrant]
-		if t.figures == figures {
-			t.Score = new(t.sum / float64(figures))
-		}
-		board.Entries = append(board.Entries, t.Standing)
 	}
 	board.Weights = map[string]float64{}
 	for _, t := range tasks {
@@ -57,7 +64,7 @@ func (c *contest) Board(tasks []grading.Task, run grading.Run) grading.Board {
 	}
 	board.Columns = append(board.Columns, intervals...)
 	for _, name := range about {
-		if slices.ContainsFunc(board.Entries, func(e schemas.Standing) bool { return e.Labels[name] != "" }) {
+		if slices.ContainsFunc(entries, func(e schemas.Standing) bool { return e.Labels[name] != "" }) {
 			board.Columns = append(board.Columns, schemas.Column{Name: name, Type: schemas.ColumnText})
 		}
 	}
@@ -76,6 +83,9 @@ func (t *tally) add(sheet schemas.Sheet, m memo) {
 		}
 		for _, name := range about {
 			if value := s.Details[name]; value != "" && (s.Time >= t.describes || t.Labels[name] == "") {
+				if t.Labels == nil {
+					t.Labels = map[string]string{}
+				}
 				t.Labels[name] = value
 			}
 		}

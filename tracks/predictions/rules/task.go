@@ -20,19 +20,52 @@ type memo struct {
 }
 
 func (c *contest) Grade(id string, run grading.Run) grading.Task {
-	p := c.parts[partKey{id, run.Split}]
-	if p == nil || p.labels.Fact.ID == "" {
-		return grading.Task{ID: id, Absent: true}
+	return grading.MarkAll(c.Marker(id, run), run.Jobs)
+}
+
+// marker grades one split of one task. It has no part if that has no labels.
+type marker struct {
+	id      string
+	run     grading.Run
+	part    *part
+	waiting map[string]bool
+}
+
+func (c *contest) Marker(id string, run grading.Run) grading.Marker {
+	m := marker{id: id, run: run, waiting: map[string]bool{}}
+	if p := c.parts[partKey{id, run.Split}]; p != nil && p.labels.Fact.ID != "" {
+		m.part = p
 	}
-	labels := p.labels.Value
-	m := memo{figures: event.Figures(labels.Metric), waiting: map[string]bool{}}
-	graded := grading.Task{ID: id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Required: true, Memo: m}
-	for _, entrant := range slices.Sorted(maps.Keys(p.entries)) {
-		j := newJudge(id, entrant, labels, run)
-		graded.Sheets = append(graded.Sheets, j.sheet(p.entries[entrant]))
-		m.waiting[entrant] = len(j.waiting) > 0
+	return m
+}
+
+func (m marker) Entrants() []string {
+	if m.part == nil {
+		return nil
 	}
-	return graded
+	return slices.Sorted(maps.Keys(m.part.entries))
+}
+
+func (m marker) Mark(entrant string, jobs grading.Jobs) (schemas.Sheet, bool) {
+	if m.part == nil || len(m.part.entries[entrant]) == 0 {
+		return schemas.Sheet{}, false
+	}
+	m.run.Jobs = jobs
+	j := newJudge(m.id, entrant, m.part.labels.Value, m.run)
+	sheet := j.sheet(m.part.entries[entrant])
+	m.waiting[entrant] = len(j.waiting) > 0
+	return sheet, true
+}
+
+func (m marker) Task() grading.Task {
+	if m.part == nil {
+		return grading.Task{ID: m.id, Absent: true}
+	}
+	labels := m.part.labels.Value
+	return grading.Task{
+		ID: m.id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Required: true,
+		Memo: memo{figures: event.Figures(labels.Metric), waiting: m.waiting},
+	}
 }
 
 // judge goes through one entrant's entries, oldest first.

@@ -65,6 +65,14 @@ func (c *contest) Add(fact schemas.Fact) ([]string, error) {
 	return []string{fact.Task}, nil
 }
 
+// Concerns makes contest a grading.Separable.
+func (c *contest) Concerns(fact schemas.Fact) string {
+	if fact.Kind != event.KindEntry {
+		return ""
+	}
+	return fact.Entrant
+}
+
 func (p *part) add(fact schemas.Fact) error {
 	switch {
 	case fact.Kind == event.KindLabels:
