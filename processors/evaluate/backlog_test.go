@@ -53,8 +53,11 @@ func TestNoBacklogHidesASmallEntry(t *testing.T) {
 	b.send(schemas.Job{Contest: "lab", Entrant: "eve"}, names)
 	b.send(schemas.Job{Contest: "lab", Entrant: "ada"}, []string{"own"})
 	b.send(schemas.Job{Contest: "ml", Entrant: "zoe"}, names[len(names)-1:]) // the same job as the flood's last
+	logtest.Must(t, b.log.Append(t.Context(), []stream.Record{{Topic: schemas.TopicJobs, Value: []byte("junk")}}))
 	stage, started := b.pooled()
 	stagetest.Start(t, b.log, stage)
+	_, err := b.log.Read(t.Context(), stream.Partition{Topic: schemas.TopicDeadLetters}, 0) // so all was taken, though no job has ended
+	logtest.Must(t, err)
 	for missing, others := []string{"lab/ada", "ml/zoe"}, 0; len(missing) > 0; others++ {
 		if others == 2*window {
 			t.Fatalf("%v had not started after %d others", missing, others)
