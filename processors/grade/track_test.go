@@ -11,7 +11,7 @@ import (
 )
 
 // In the sums track a fact's data is its points. A fact of the kind "panic in X"
-// makes that part of the track panic.
+// makes that part of the track panic. An entrant's last fact is run if its kind is "program".
 var registry = grading.Registry{{
 	Name:       "sums",
 	Rules:      []grading.Rule{{Name: "weight", Values: []string{"1", "2"}}},
@@ -54,6 +54,9 @@ func (s sums) Grade(id string, run grading.Run) grading.Task {
 				}
 				sheet.Score.Points += weight * points
 			}
+		}
+		if last := s[id][entrant][len(s[id][entrant])-1]; last.Kind == "program" {
+			run.Jobs.Ask(grading.Request{Kind: "run", Spec: last.Data, Entrants: []string{entrant}, Build: "of " + string(last.Data)})
 		}
 		slices.SortFunc(sheet.Submissions, func(a, b schemas.Submission) int { return int(a.Time - b.Time) })
 		task.Sheets = append(task.Sheets, sheet)
