@@ -27,7 +27,7 @@ type follower struct {
 	logs []string
 
 	// makes are the runs of make.
-	makes  []*step
+	makes  []*making
 	debugs bool
 	blind  string
 }
@@ -36,6 +36,8 @@ type task struct {
 	run *run
 	// managed says that make or ninja is above it.
 	managed bool
+	// maker is the nearest make above it.
+	maker *making
 }
 
 type file struct {
@@ -95,6 +97,9 @@ func (f *follower) take(e event) {
 	case read:
 		number, _ := strconv.Atoi(e.fields[2])
 		f.read(by, e.fields[0], number)
+		if m := f.tasks[e.task].maker; m != nil && m.makefile == "" && f.History[e.fields[0]] != nil {
+			m.makefile = e.fields[0]
+		}
 	case wrote:
 		f.find(e.fields[0], e.fields[1])
 		f.write(by, e.fields[0])
@@ -144,7 +149,8 @@ func (f *follower) execute(e event) {
 	}
 	switch name := path.Base(args[0]); {
 	case name == "make" || name == "gmake":
-		t.managed, f.makes = true, append(f.makes, newStep())
+		t.managed, t.maker = true, &making{step: newStep()}
+		f.makes = append(f.makes, t.maker)
 	case name == "ninja":
 		t.managed = true
 	case tools.MatchString(name):
@@ -152,7 +158,9 @@ func (f *follower) execute(e event) {
 		t.run.Quiet = !slices.Contains(f.logs, streams[0]) || !slices.Contains(f.logs, streams[1])
 		readsInput := slices.Contains(args, "-") || t.run.isArchiver() && slices.Contains(args, "-M")
 		t.run.unfit = readsInput || t.run.Quiet && !t.managed
-		f.runs = append(f.runs, t.run)
+		if f.runs = append(f.runs, t.run); t.maker != nil {
+			t.maker.steps = append(t.maker.steps, t.run.step)
+		}
 	}
 	f.tasks[e.task] = t
 }

@@ -14,9 +14,16 @@ import (
 	"github.com/scoreline/scoreline/internal/sandbox"
 )
 
+// making is a run of make, with the first of the build's files that it read, and the steps that it ran.
+type making struct {
+	*step
+	makefile string
+	steps    []*step
+}
+
 // askMake fills Timed. A changed file is newer than those that came with it, so make may run a rule
 // that the recorded build never did. Only make's own list of rules shows that.
-func (r *recording) askMake(ctx context.Context, work *evaluator.Work, like sandbox.Spec, makes []*step) error {
+func (r *recording) askMake(ctx context.Context, work *evaluator.Work, like sandbox.Spec, makes []*making) error {
 	if len(makes) == 0 {
 		return nil
 	}
@@ -31,6 +38,9 @@ func (r *recording) askMake(ctx context.Context, work *evaluator.Work, like sand
 	var script strings.Builder
 	asked := map[string]bool{}
 	for _, m := range makes {
+		if r.base(m.makefile) == absent && slices.ContainsFunc(m.steps, func(s *step) bool { return slices.Contains(r.Steps, s) }) {
+			return cannot("the build removes its makefile %s", m.makefile)
+		}
 		if key := quote(m.Dir) + quote(m.Args...); !asked[key] {
 			asked[key] = true
 			env := slices.DeleteFunc(slices.Clone(r.Envs[m.Env]), func(v string) bool { return strings.HasPrefix(v, "LC_ALL=") })

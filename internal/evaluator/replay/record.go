@@ -85,8 +85,8 @@ func record(ctx context.Context, work *evaluator.Work, dir, cc string, spec sand
 	if t.blind != "" {
 		return result, cannot("the build cannot be followed: %s", t.blind)
 	}
-	if r.prune(); len(r.Steps) == 0 {
-		return result, cannot("the build has no command that can be run again")
+	if r.prune(); len(r.Steps) < 2 {
+		return result, cannot("the build has no separate compile and link commands")
 	}
 	for i, m := range own {
 		if err := m.Visit(func(from string) error { return tree.Copy(from, filepath.Join(dir, treeFolder, strconv.Itoa(i))) }); err != nil {

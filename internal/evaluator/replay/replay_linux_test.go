@@ -197,6 +197,7 @@ func TestAReplayLeavesWhatACleanBuildDoes(t *testing.T) {
 			"it changes the mode":                             {Path: "b.h", Executable: true},
 			"strays from its recording, at /src/late.h":       p.edit("main.c", "int a", "#include \"late.h\"\nint a"),
 			"strays from its recording, at /src/config.h":     p.edit("main.c", "int a", "#if __has_include(\"config.h\")\nint x;\n#endif\nint a"),
+			"at something that is no file":                    p.edit("main.c", "int a", "#include \"/proc/self/cwd/late.h\"\nint a"),
 			"strays from its recording, at " + runDir:         p.edit("main.c", "int a", "#if __has_include(\""+runDir+"/script\")\n#endif\nint a"),
 		} {
 			p.want(phrase, change)
@@ -227,8 +228,10 @@ func TestAReplayLeavesWhatACleanBuildDoes(t *testing.T) {
 
 func TestABuildThatCannotBeRepeatedIsNeverReplayed(t *testing.T) {
 	for phrase, script := range map[string]string{
-		"/out/main differed from a clean build's": "gcc -DSTAMP=$(date +1%N) main.c -o /out/main",
-		"a program other than a compiler reads":   "gcc -E main.c | gcc -DSTAMP=1 -x c - -o /out/main; gcc -c other.c",
+		"/out/main differed from a clean build's": "gcc -DSTAMP=$(date +1%N) main.c -o main; cp main /out",
+		"no separate compile and link commands":   "gcc -DSTAMP=1 main.c -o /out/main",
+		"removes its makefile":                    "printf 'all:\n\tgcc -DSTAMP=1 main.c -o main' >Makefile; make; rm Makefile; cp main /out",
+		"a program other than a compiler reads":   "gcc -E main.c | gcc -DSTAMP=1 -x c - -o /out/main; gcc -c other.c; gcc other.o",
 		"does not work under a tracer":            "gcc -fsanitize=leak other.c -o other; ./other; gcc -DSTAMP=1 main.c -o /out/main",
 	} {
 		files := map[string]string{"build.sh": script, "main.c": "int main(void) { return 1 + STAMP; }\n", "other.c": "int main(void) {}\n"}

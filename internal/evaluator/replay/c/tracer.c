@@ -203,7 +203,8 @@ static int starts(const char *text, const char *start) { return !strncmp(text, s
 
 /* Such a path means something else to each process. */
 static int is_descriptor(const char *path) {
-    return starts(path, "/dev/fd/") || starts(path, "/dev/std") || (starts(path, "/proc/") && strstr(path, "/fd/"));
+    return starts(path, "/dev/fd/") || starts(path, "/dev/std") ||
+           (starts(path, "/proc/") && (strstr(path, "/fd/") || strstr(path, "/cwd/") || strstr(path, "/root/")));
 }
 
 /* Logs an open or a look, and returns whether it may change a file. */

@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/evaluator"
@@ -53,6 +54,7 @@ type rig struct {
 	pool   *evaluator.Pool
 	builds string
 	task   event.Job
+	notes  *observer.ObservedLogs
 }
 
 func newRig(t *testing.T, cc string, confined bool) *rig {
@@ -63,9 +65,10 @@ func newRig(t *testing.T, cc string, confined bool) *rig {
 	if confined {
 		box = must(sandbox.New(t.Context()))
 	}
-	r := &rig{blobs: must(blob.Open(t.Context(), t.TempDir(), "")), builds: t.TempDir()}
+	log, notes := observer.New(zap.InfoLevel)
+	r := &rig{blobs: must(blob.Open(t.Context(), t.TempDir(), "")), builds: t.TempDir(), notes: notes}
 	r.pool = evaluator.NewPool(evaluator.Config{
-		Evaluators: []evaluator.Evaluator{Evaluator()}, Workers: 2, Dir: r.builds, Blobs: r.blobs, Logger: zap.NewNop(),
+		Evaluators: []evaluator.Evaluator{Evaluator()}, Workers: 2, Dir: r.builds, Blobs: r.blobs, Logger: zap.New(log),
 		Sandbox: func() (*sandbox.Sandbox, error) { return box, nil },
 	})
 	r.task = event.Job{
