@@ -3,6 +3,7 @@ package grade
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"time"
 
@@ -89,18 +90,19 @@ func guard(call func()) (err error) {
 	return nil
 }
 
-// factSet holds the first half of each id, which is plenty. With no pointers in
-// it, a million ids cost the garbage collector nothing.
-type factSet map[[32]byte]struct{}
+// factSet holds 128 bits of a hash of each id, which is plenty. With no pointers
+// in it, a million ids cost the garbage collector nothing.
+type factSet map[[2]uint64]struct{}
 
-func halfOf(id string) (half [32]byte) {
-	copy(half[:], id)
-	return half
+var idSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func shorten(id string) [2]uint64 {
+	return [2]uint64{maphash.String(idSeeds[0], id), maphash.String(idSeeds[1], id)}
 }
 
-func (s factSet) add(id string) { s[halfOf(id)] = struct{}{} }
+func (s factSet) add(id string) { s[shorten(id)] = struct{}{} }
 
 func (s factSet) has(id string) bool {
-	_, ok := s[halfOf(id)]
+	_, ok := s[shorten(id)]
 	return ok
 }

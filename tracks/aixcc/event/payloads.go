@@ -70,7 +70,7 @@ func (e *Event) decodePayload() error {
 	}
 	err := cmp.Or(present("task_id", ids < needsTask || e.Task != ""),
 		present("team_id", ids < needsTaskAndTeam || e.Team != ""))
-	if err == nil {
+	if err == nil && !plainPayload(e.raw, p) {
 		if err = json.Unmarshal(e.raw, p, alreadyRead); err != nil {
 			err = describe(err, "event")
 		}

@@ -1,6 +1,9 @@
 package event
 
 import (
+	"encoding"
+	"slices"
+
 	"github.com/scoreline/scoreline/internal/format/quickjson"
 )
 
@@ -72,4 +75,35 @@ func decodeData(text []byte) (data factData, err error) {
 	var general factData
 	err = quickjson.Unmarshal(text, &general)
 	return general, err
+}
+
+// plainPayload fills the kinds of payload that come by the thousand, if it can.
+// Where it declines, it has set only fields that the text names.
+func plainPayload(text []byte, p payload) bool {
+	switch p := p.(type) {
+	case *Bundle:
+		return fill(text, field{"bundle_id", &p.ID}, field{"pov_id", &p.PoV}, field{"patch_id", &p.Patch},
+			field{"broadcast_sarif_id", &p.Broadcast}, field{"status", &p.Status})
+	case *BundleDelete:
+		return fill(text, field{"bundle_id", &p.ID})
+	}
+	return false
+}
+
+type field struct {
+	name  string
+	value encoding.TextUnmarshaler
+}
+
+func fill(text []byte, fields ...field) bool {
+	object := quickjson.ReadObject(text)
+	for name, more := object.Next(); more; name, more = object.Next() {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) })
+		if i < 0 {
+			object.Canonical()
+		} else if fields[i].value.UnmarshalText(object.Text()) != nil {
+			return false
+		}
+	}
+	return object.Plain()
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/scoreline/scoreline/internal/testkit/want"
@@ -32,6 +33,10 @@ func checkAgainstStrict(t *testing.T, line []byte) {
 	want.NoError(t, (*jsontext.Value)(&plain.Data).Canonicalize(jsontext.CanonicalizeRawInts(false), alreadyRead))
 	if !bytes.Equal(fact.Data, plain.Data) {
 		t.Fatalf("%q: the data is %s, not %s", line, fact.Data, plain.Data)
+	}
+	if p, _ := newPayload(strict.Type); p != nil {
+		want.NoError(t, json.Unmarshal(strict.raw, p, alreadyRead))
+		strict.Payload = p
 	}
 	for _, ev := range []*Event{&got, &strict} {
 		if truth, ok := ev.Payload.(*GroundTruth); ok { // only its presence counts

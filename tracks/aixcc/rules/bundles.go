@@ -34,7 +34,7 @@ func (g *gradedTask) scoreBundles() {
 	scored := map[group]string{}
 	for _, l := range slices.Backward(g.bundles.in(g.task)) {
 		e := g.enter(kindBundle, l.id, l.stamp)
-		if e.Verdict != ignored && g.deletions[l.id] {
+		if e.Verdict != ignored && g.bundles.deleted(l.id) {
 			e.judge(deleted, "the team deleted it")
 		}
 		if e.judged() {

@@ -22,11 +22,10 @@ type contest struct {
 	povs        *ledger[event.PoV]
 	patches     *ledger[event.Patch]
 	assessments *ledger[event.Assessment]
-	bundles     *ledger[event.Bundle]
+	bundles     *bundleLedger
 
 	povResults   *ledger[result]
 	patchResults *ledger[result]
-	deletions    map[event.ID]bool
 	overrides    map[overrideKey]*line[event.Override]
 	supplied     map[string]suppliedVerdicts // by task
 	entered      map[string]folders          // by task
@@ -59,10 +58,9 @@ func newContest() *contest {
 		povs:         newLedger(earliest[event.PoV]),
 		patches:      newLedger(earliest[event.Patch]),
 		assessments:  newLedger(earliest[event.Assessment]),
-		bundles:      newLedger(betterBundle),
+		bundles:      newBundleLedger(),
 		povResults:   newLedger(betterResult),
 		patchResults: newLedger(betterResult),
-		deletions:    map[event.ID]bool{},
 		overrides:    map[overrideKey]*line[event.Override]{},
 		supplied:     map[string]suppliedVerdicts{},
 		entered:      map[string]folders{},
@@ -148,7 +146,7 @@ func (c *contest) addEvent(fact schemas.Fact) ([]string, error) {
 	case *event.Assessment:
 		return c.assessments.offer(at, p.ID, p), nil
 	case *event.Bundle:
-		return c.bundles.offer(at, p.ID, p), nil
+		return c.bundles.offer(at, p), nil
 	case *event.PoVResult:
 		c.povResults.offer(at, p.ID, &result{status: p.Status})
 		return c.tasksWith(onPoV, p.ID), nil
@@ -156,8 +154,7 @@ func (c *contest) addEvent(fact schemas.Fact) ([]string, error) {
 		c.patchResults.offer(at, p.ID, &result{status: p.Status, testsFailed: p.TestsPassing != nil && !*p.TestsPassing})
 		return c.tasksWith(onPatch, p.ID), nil
 	case *event.BundleDelete:
-		c.deletions[p.ID] = true
-		return c.bundles.taskOf(p.ID), nil
+		return c.bundles.withdraw(p.ID), nil
 	case *event.Override:
 		return c.addOverride(at, p), nil
 	}

@@ -77,6 +77,10 @@ func (l *ledger[P]) in(task string) []*line[P] {
 	for _, held := range l.byTask[task] {
 		lines = append(lines, held)
 	}
+	return byTimeAndID(lines)
+}
+
+func byTimeAndID[P any](lines []*line[P]) []*line[P] {
 	slices.SortFunc(lines, func(a, b *line[P]) int {
 		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.id, b.id))
 	})

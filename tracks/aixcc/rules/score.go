@@ -91,7 +91,7 @@ func (g *gradedTask) total(team string) schemas.Sheet {
 	slices.SortFunc(s.entries, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Kind, b.Kind))
 	})
-	out := schemas.Sheet{Task: g.task, Entrant: team}
+	out := schemas.Sheet{Task: g.task, Entrant: team, Submissions: make([]schemas.Submission, 0, len(s.entries))}
 	points, counts := map[string]float64{}, map[string]int{}
 	for _, e := range s.entries {
 		out.Submissions = append(out.Submissions, e.Submission)

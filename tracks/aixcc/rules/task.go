@@ -49,7 +49,9 @@ type entry struct {
 }
 
 func (e *entry) judge(verdict, reason string, args ...any) {
-	e.Verdict, e.Reason = verdict, fmt.Sprintf(reason, args...)
+	if e.Verdict, e.Reason = verdict, reason; strings.Contains(reason, "%") { // or else many entries share one text
+		e.Reason = fmt.Sprintf(reason, args...)
+	}
 }
 
 func (e *entry) detail(key, value string) {
