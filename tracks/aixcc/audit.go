@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -44,6 +45,22 @@ type auditing struct {
 	archive *blob.Store
 	chosen  *event.Evaluator
 	known   *auditlog.Verdicts
+}
+
+// largeBytes is the size of logs that take about a twentieth of a second to read.
+const largeBytes = 8 << 20
+
+// Large implements host.Large. It is false for a pipe, and where an environment may have to be built.
+func (audit Audit) Large() bool {
+	var size int64
+	for _, path := range audit.Logs {
+		info, err := os.Stat(path)
+		if path == "-" || err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		size += info.Size()
+	}
+	return size >= largeBytes && audit.OnHost()
 }
 
 // Read reads the logs to their end.

@@ -37,6 +37,9 @@ func (c *Console) NewScorer(cmd *cobra.Command, common *host.Common, defaultCont
 // Run publishes, waits for the pipeline and prints the standings.
 // The input must be a pointer to what holds common, since the rules are set there first.
 func (s *Scorer) Run(ctx context.Context, input host.Input) error {
+	if large, ok := input.(host.Large); ok && !s.NoWait && large.Large() {
+		return s.runBesideOpening(ctx, input)
+	}
 	return s.Read(ctx, input.Read, func(in *host.Batch) error {
 		if s.NoWait {
 			return deployment.WithTopics(ctx, s.Config, func(p *deployment.Topics) error { return in.Publish(ctx, p) })
@@ -68,24 +71,26 @@ func (s *Scorer) Read(ctx context.Context, read func(context.Context, host.Host)
 
 // Await waits for the pipeline and prints the standings, after publishing if it is told to.
 func (s *Scorer) Await(ctx context.Context, in *host.Batch, publish bool) error {
-	return s.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error {
-		wait := deployment.WaitRequest{Contest: in.Contest}
-		if publish {
-			wait.Publish = func(ctx context.Context) error { return in.Publish(ctx, p.Topics) }
-		}
-		if err := s.Process(ctx, p, wait); err != nil {
-			return err
-		}
-		standings, err := lookup.Selection{Contest: in.Contest, Run: schemas.MainRun, Split: in.Split}.Standings(ctx, p)
-		if err != nil {
-			return err
-		}
-		if err = in.Review(ctx, p, standings); s.Quiet || standings.Track != in.Track {
-			return err
-		}
-		if err = errors.Join(err, s.PrintLeaderboard(standings)); lookup.Provisional(standings) {
-			s.Tell("Some scores are provisional; `scoreline explain` says what each waits for.")
-		}
+	return s.With(ctx, deployment.Scorer, func(p *deployment.Pipeline) error { return s.score(ctx, p, in, publish) })
+}
+
+func (s *Scorer) score(ctx context.Context, p *deployment.Pipeline, in *host.Batch, publish bool) error {
+	wait := deployment.WaitRequest{Contest: in.Contest}
+	if publish {
+		wait.Publish = func(ctx context.Context) error { return in.Publish(ctx, p.Topics) }
+	}
+	if err := s.Process(ctx, p, wait); err != nil {
 		return err
-	})
+	}
+	standings, err := lookup.Selection{Contest: in.Contest, Run: schemas.MainRun, Split: in.Split}.Standings(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err = in.Review(ctx, p, standings); s.Quiet || standings.Track != in.Track {
+		return err
+	}
+	if err = errors.Join(err, s.PrintLeaderboard(standings)); lookup.Provisional(standings) {
+		s.Tell("Some scores are provisional; `scoreline explain` says what each waits for.")
+	}
+	return err
 }

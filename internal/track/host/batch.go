@@ -122,3 +122,9 @@ type Input interface {
 	// Read checks the files, and publishes nothing.
 	Read(context.Context, Host) (*Batch, error)
 }
+
+// Large is an Input that may take as long to read as ClickHouse takes to start.
+// If it says so, a command does both at once, and holds the data folder meanwhile.
+type Large interface {
+	Large() bool
+}
