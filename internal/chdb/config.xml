@@ -29,6 +29,9 @@
         <fsync_part_directory>1</fsync_part_directory>
         <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
 
+        <!-- A merge holds a block of each part, and a row can be a whole sheet. -->
+        <merge_max_block_size_bytes>2097152</merge_max_block_size_bytes>
+
         <!-- These must fit the small background pool. -->
         <number_of_free_entries_in_pool_to_execute_mutation>1</number_of_free_entries_in_pool_to_execute_mutation>
         <number_of_free_entries_in_pool_to_lower_max_size_of_merge>1</number_of_free_entries_in_pool_to_lower_max_size_of_merge>

@@ -34,9 +34,10 @@ func (p *Pipeline) Process(ctx context.Context, wait WaitRequest) (evaluated int
 	defer running.Close()
 	err = p.work(ctx, func(c runningStages) error {
 		// To grade any earlier would be to work on half a log, and much of it in vain.
-		grade, deduplicated := p.grade(), make(chan struct{})
-		grade.Hold = deduplicated
-		p.standIn(c, p.dedup(), grade, p.Store.Stage())
+		// The sink would make many small parts, for ClickHouse to merge.
+		grade, sink, deduplicated := p.grade(), p.Store.Stage(), make(chan struct{})
+		grade.Hold, sink.Hold = deduplicated, deduplicated
+		p.standIn(c, p.dedup(), grade, sink)
 		if wait.Publish != nil {
 			if err := wait.Publish(c.ctx); err != nil {
 				return err

@@ -5,25 +5,26 @@ import (
 	"fmt"
 )
 
-// awaitMore is called when a held stage has caught up. It waits until there is
-// more to read or the hold has ended, and reports whether there is more.
-func (r *Runner) awaitMore(ctx context.Context, hold <-chan struct{}, input *prefetcher) (bool, error) {
-	for {
-		commit, last := r.NextCommit(), !holds(hold) // both before looking, so that nothing is missed
-		ends, err := r.log.Ends(ctx, input.partition.Topic)
-		if err != nil {
-			return false, fmt.Errorf("find the end of %s: %w", input.partition.Topic, err)
-		}
-		if more := input.next < ends[input.partition.Index]; more || last {
-			return more, nil
+// awaitMore is called when a held stage has caught up. It waits until this
+// process appends more or the hold has ended, and reports whether there is more.
+func (p *prefetcher) awaitMore(ctx context.Context, hold <-chan struct{}) (bool, error) {
+	for holds(hold) {
+		end, changed := p.inbox.news()
+		if p.next < end {
+			return true, nil
 		}
 		select {
-		case <-commit:
+		case <-changed:
 		case <-hold:
 		case <-ctx.Done():
 			return false, ctx.Err()
 		}
 	}
+	ends, err := p.log.Ends(ctx, p.partition.Topic)
+	if err != nil {
+		return false, fmt.Errorf("find the end of %s: %w", p.partition.Topic, err)
+	}
+	return p.next < ends[p.partition.Index], nil
 }
 
 func holds(hold <-chan struct{}) bool {

@@ -5,6 +5,8 @@ package stream
 import (
 	"context"
 	"errors"
+
+	"github.com/scoreline/scoreline/schemas"
 )
 
 // MaxRecordBytes bounds the Size of one record, on every Log.
@@ -35,6 +37,16 @@ type Record struct {
 	Headers []Header
 	// Offset is set on reading.
 	Offset int64
+	// Decoded, unless nil, is what Value decodes to. It is not stored, and only a Relay passes it on.
+	Decoded *schemas.Fact
+}
+
+// Fact decodes a record of the facts topic. Other stages may share its Data.
+func (r Record) Fact() (schemas.Fact, error) {
+	if r.Decoded != nil {
+		return *r.Decoded, nil
+	}
+	return schemas.DecodeFact(r.Value)
 }
 
 // Header returns the value of the named header, or "".

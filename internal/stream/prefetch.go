@@ -8,6 +8,7 @@ type prefetcher struct {
 	log       Log
 	partition Partition
 	next      int64
+	inbox     *inbox
 	pending   chan fetched // nil unless a read has been started
 }
 
@@ -21,7 +22,7 @@ func (p *prefetcher) read(ctx context.Context) (Batch, error) {
 	if p.pending != nil {
 		got, p.pending = <-p.pending, nil
 	} else {
-		got.Batch, got.err = p.log.Read(ctx, p.partition, p.next)
+		got.Batch, got.err = p.fetch(ctx, p.next)
 	}
 	if got.err != nil {
 		return Batch{}, got.err
@@ -31,11 +32,18 @@ func (p *prefetcher) read(ctx context.Context) (Batch, error) {
 		pending := make(chan fetched, 1)
 		p.pending = pending
 		go func() {
-			batch, err := p.log.Read(ctx, p.partition, got.Next)
+			batch, err := p.fetch(ctx, got.Next)
 			pending <- fetched{batch, err}
 		}()
 	}
 	return got.Batch, nil
+}
+
+func (p *prefetcher) fetch(ctx context.Context, offset int64) (Batch, error) {
+	if batch, ok := p.inbox.take(ctx, offset); ok {
+		return batch, ctx.Err()
+	}
+	return p.log.Read(ctx, p.partition, offset)
 }
 
 // wait returns once no read is running.

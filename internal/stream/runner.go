@@ -78,13 +78,17 @@ func (r *Runner) consume(ctx context.Context, stage Stage, claim *Claim, logger 
 	if background, ok := processor.(Background); ok {
 		return r.consumeAhead(ctx, stage, claim, background, logger)
 	}
-	input := &prefetcher{log: r.log, partition: claim.Partition, next: claim.Offset}
+	input := &prefetcher{log: r.log, partition: claim.Partition, next: claim.Offset, inbox: newInbox()}
+	if log, ok := r.log.(Relayer); ok {
+		leave := log.Relay().subscribe(claim.Partition, input.inbox)
+		defer leave()
+	}
 	defer input.wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	for out := new(Output); ; {
 		out = &Output{stage: stage.Name, partition: claim.Partition, records: make([]Record, 0, len(out.records))}
-		err := r.feed(ctx, stage, input, processor, out)
+		err := feed(ctx, stage, input, processor, out)
 		if err != nil {
 			return err
 		}
@@ -115,7 +119,7 @@ func (r *Runner) settle(ctx context.Context, claim *Claim, out *Output, next int
 }
 
 // feed hands records to the processor until a flush is due.
-func (r *Runner) feed(ctx context.Context, stage Stage, input *prefetcher, processor Processor, out *Output) error {
+func feed(ctx context.Context, stage Stage, input *prefetcher, processor Processor, out *Output) error {
 	// It outlasts the hold by one look at the end, since a batch may have been read before that.
 	held := holds(stage.Hold)
 	for taken := 0; ; {
@@ -132,7 +136,7 @@ func (r *Runner) feed(ctx context.Context, stage Stage, input *prefetcher, proce
 		more := batch.Next < batch.End
 		if !more && held {
 			held = holds(stage.Hold)
-			if more, err = r.awaitMore(ctx, stage.Hold, input); err != nil {
+			if more, err = input.awaitMore(ctx, stage.Hold); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/processors/grading"
@@ -25,7 +26,7 @@ func Stage(history stream.Scanner, registry grading.Registry) stream.Stage {
 		Name:       "dedup",
 		Group:      "dedup",
 		Topics:     []string{schemas.TopicAudit, schemas.TopicSubmissions, schemas.TopicTokens, schemas.TopicRequests},
-		FlushBytes: 4 << 20,
+		FlushBytes: 2 << 20,
 		Open: func() stream.Processor {
 			return &processor{registry: registry, seen: newSeen(history, generationSize)}
 		},
@@ -64,6 +65,9 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 	if err != nil {
 		out.Reject(record, fact.Contest, err)
 		return nil
+	}
+	if utf8.ValidString(fact.Source) && utf8.ValidString(fact.Slot) { // or else encoding has changed them
+		event.Decoded = &fact
 	}
 	out.Emit(event)
 	return nil

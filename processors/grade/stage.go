@@ -82,7 +82,7 @@ func (p *processor) Take(ctx context.Context, record stream.Record, out *stream.
 }
 
 func readFact(record stream.Record) (schemas.Fact, error) {
-	fact, err := schemas.DecodeFact(record.Value)
+	fact, err := record.Fact()
 	if errors.Is(err, schemas.ErrNewerFormat) {
 		fact.Contest = schemas.ContestOf(record.Value)
 	} else if err != nil {

@@ -29,11 +29,12 @@ func (s *Store) Audit(contest string) *Audit {
 
 // Expect takes a record of the facts or results topic.
 func (a *Audit) Expect(record stream.Record) error {
-	add := a.sink.addResult
+	var err error
 	if record.Topic == schemas.TopicFacts {
-		add = a.sink.addFact
+		err = a.sink.addFact(record)
+	} else {
+		err = a.sink.addResult(record.Value)
 	}
-	err := add(record.Value)
 	for _, t := range a.sink.inOrder() {
 		if a.wanted[t.name] == nil {
 			a.wanted[t.name] = map[string][sha256.Size]byte{}

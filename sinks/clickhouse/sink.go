@@ -18,15 +18,19 @@ func (s *Store) Stage() stream.Stage {
 		Group:      "sink-" + s.meta.database,
 		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
 		FlushBytes: 8 << 20,
-		Open:       func() stream.Processor { return &sink{store: s, tables: newTables(), packsFacts: s.overHTTP} },
+		Open: func() stream.Processor {
+			t := newTables()
+			if s.overHTTP {
+				t.facts.block = newFactBlock()
+			}
+			return &sink{store: s, tables: t}
+		},
 	}
 }
 
 type sink struct {
 	store *Store
 	taken batch
-	// packsFacts is for HTTP alone, where the driver takes rows that are encoded already.
-	packsFacts bool
 	*tables
 }
 
@@ -58,7 +62,7 @@ func (s *sink) Take(_ context.Context, record stream.Record, out *stream.Output)
 	var err error
 	switch record.Topic {
 	case schemas.TopicFacts:
-		err = s.addFact(record.Value)
+		err = s.addFact(record)
 	case schemas.TopicVerdicts:
 		err = s.addVerdict(record.Value)
 	case schemas.TopicResults:
@@ -121,7 +125,7 @@ func (s *sink) Flush(ctx context.Context, out *stream.Output) error {
 	}
 	s.taken = batch{}
 	for _, t := range s.inOrder() {
-		if len(t.rows) == 0 && len(t.packed) == 0 {
+		if len(t.rows) == 0 && t.block.empty() {
 			continue
 		}
 		if err := t.insert(ctx, s.store.writer); err != nil {
@@ -136,7 +140,7 @@ func (s *sink) Flush(ctx context.Context, out *stream.Output) error {
 type table struct {
 	name, columns string
 	rows          [][]any
-	packed        []byte // in place of rows
+	block         *factBlock // in place of rows
 }
 
 func (t *table) add(row ...any) { t.rows = append(t.rows, row) }
@@ -144,8 +148,8 @@ func (t *table) add(row ...any) { t.rows = append(t.rows, row) }
 func (t *table) statement() string { return "INSERT INTO " + t.name + " (" + t.columns + ")" }
 
 func (t *table) insert(ctx context.Context, conn driver.Conn) error {
-	if len(t.packed) > 0 {
-		return t.insertPacked(ctx, conn)
+	if !t.block.empty() {
+		return t.block.insert(ctx, conn, t.statement())
 	}
 	batch, err := conn.PrepareBatch(ctx, t.statement())
 	if err != nil {

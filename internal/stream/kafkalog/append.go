@@ -1,8 +1,10 @@
 package kafkalog
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 
 	"github.com/segmentio/kafka-go"
@@ -49,6 +51,9 @@ func (l *Log) Append(ctx context.Context, records []stream.Record) error {
 	return nil
 }
 
+// Relay implements stream.Relayer.
+func (l *Log) Relay() *stream.Relay { return &l.relay }
+
 // route sorts records by topic, in order of first appearance, and by partition.
 // A topic's records without a key stay together, on a partition picked at random.
 func (l *Log) route(records []stream.Record) ([]shipment, error) {
@@ -88,15 +93,20 @@ func (l *Log) send(ctx context.Context, p stream.Partition, records []stream.Rec
 	for len(records) > 0 {
 		batch := firstBatch(records)
 		records = records[len(batch):]
-		if len(batch[0].Value) > pieceBytes { // so it is alone in its batch
+		inPieces := len(batch[0].Value) > pieceBytes
+		if inPieces { // so it is alone in its batch
 			closing, err := l.sendPieces(ctx, p, batch[0])
 			if err != nil {
 				return err
 			}
 			batch = []stream.Record{closing}
 		}
-		if _, err := l.produce(ctx, p, batch); err != nil {
+		first, err := l.produce(ctx, p, batch)
+		if err != nil {
 			return err
+		}
+		if !inPieces {
+			l.relay.Stored(ctx, p, first, batch)
 		}
 	}
 	return nil
@@ -139,17 +149,44 @@ func firstBatch(records []stream.Record) []stream.Record {
 // encode leaves times unset, so that they are those of sending. Its result can
 // be read once.
 func encode(records []stream.Record) kafka.RecordReader {
-	encoded := make([]kafka.Record, len(records))
-	for i, r := range records {
-		e := &encoded[i]
-		e.Value = kafka.NewBytes(r.Value)
-		if r.Key != "" {
-			e.Key = kafka.NewBytes([]byte(r.Key))
-		}
-		e.Headers = make([]kafka.Header, len(r.Headers))
-		for j, h := range r.Headers {
-			e.Headers[j] = kafka.Header{Key: h.Name, Value: []byte(h.Value)}
-		}
+	return &encoder{rest: records, texts: []byte{}}
+}
+
+// encoder fills one kafka.Record again and again, as a RecordReader may.
+type encoder struct {
+	rest       []stream.Record
+	record     kafka.Record
+	key, value part
+	texts      []byte // of the key and the headers
+}
+
+// part is a key or a value.
+type part struct{ bytes.Reader }
+
+func (*part) Close() error { return nil }
+
+func (e *encoder) ReadRecord() (*kafka.Record, error) {
+	if len(e.rest) == 0 {
+		return nil, io.EOF
 	}
-	return kafka.NewRecordReader(encoded...)
+	r := e.rest[0]
+	e.rest, e.texts = e.rest[1:], e.texts[:0]
+	e.record = kafka.Record{Headers: e.record.Headers[:0]}
+	if r.Key != "" {
+		e.key.Reset(e.bytesOf(r.Key))
+		e.record.Key = &e.key
+	}
+	if r.Value != nil {
+		e.value.Reset(r.Value)
+		e.record.Value = &e.value
+	}
+	for _, h := range r.Headers {
+		e.record.Headers = append(e.record.Headers, kafka.Header{Key: h.Name, Value: e.bytesOf(h.Value)})
+	}
+	return &e.record, nil
+}
+
+func (e *encoder) bytesOf(text string) []byte {
+	e.texts = append(e.texts, text...)
+	return e.texts[len(e.texts)-len(text):]
 }

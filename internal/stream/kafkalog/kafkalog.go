@@ -81,6 +81,7 @@ func (c Config) validate() error {
 
 // Log is a stream.Log on a Kafka cluster.
 type Log struct {
+	relay     stream.Relay
 	brokers   []string
 	prefix    string
 	layout    Layout

@@ -17,10 +17,12 @@ import (
 const (
 	// fetchBytes counts compressed bytes. A broker sends the first batch whole
 	// however large it is.
-	fetchBytes = 1 << 20
+	fetchBytes = 512 << 10
 	// pageBytes is the expanded size past which the rest of a fetch is left for
 	// the next one.
-	pageBytes = 8 << 20
+	pageBytes = 4 << 20
+	// blockBytes is the most that values share of one allocation.
+	blockBytes = 64 << 10
 	// fetchWait is how long a broker holds an idle fetch. It answers as soon as
 	// there is a record, and cancelling does not wait for it.
 	fetchWait = 5 * time.Second
@@ -174,6 +176,8 @@ type decoder struct {
 	batch  stream.Batch
 	size   int
 	key    string
+	// spare is the unused rest of the block that values are cut from.
+	spare []byte
 }
 
 func (d *decoder) add(records kafka.RecordReader, hidden bool) error {
@@ -199,7 +203,7 @@ func (d *decoder) add(records kafka.RecordReader, hidden bool) error {
 }
 
 func (d *decoder) keep(r *kafka.Record) error {
-	key, err := contents(r.Key)
+	key, err := d.contents(r.Key)
 	if err != nil {
 		return err
 	}
@@ -210,7 +214,7 @@ func (d *decoder) keep(r *kafka.Record) error {
 	if !d.wanted(record.Key) {
 		return nil
 	}
-	if record.Value, err = contents(r.Value); err != nil {
+	if record.Value, err = d.contents(r.Value); err != nil {
 		return err
 	}
 	if len(r.Headers) > 0 {
@@ -224,11 +228,19 @@ func (d *decoder) keep(r *kafka.Record) error {
 	return nil
 }
 
-func contents(b kafka.Bytes) ([]byte, error) {
+// contents gives many small values one allocation, and a lone record no more than it needs.
+func (d *decoder) contents(b kafka.Bytes) ([]byte, error) {
 	if b == nil || b.Len() == 0 {
 		return nil, nil
 	}
-	return kafka.ReadAll(b)
+	n := b.Len()
+	if n > len(d.spare) {
+		d.spare = make([]byte, max(n, min(d.size, blockBytes)))
+	}
+	value := d.spare[:n:n]
+	d.spare = d.spare[n:]
+	_, err := io.ReadFull(b, value)
+	return value, err
 }
 
 // release returns a key's or value's pages to kafka-go's pool.

@@ -13,29 +13,39 @@ func (l *Log) Append(ctx context.Context, records []stream.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	var runs [][]run // of each stretch of records that share a topic
+	var stretches []stretch
 	start := 0
 	for i, r := range records {
 		if r.Size() > stream.MaxRecordBytes {
 			return fmt.Errorf("append %d bytes to %s: %w", r.Size(), r.Topic, stream.ErrTooLarge)
 		}
 		if next := i + 1; next == len(records) || records[next].Topic != r.Topic {
-			runs = append(runs, pack(l.qualify(r.Topic), records[start:next]))
+			stretches = append(stretches, stretch{records: records[start:next], runs: pack(l.qualify(r.Topic), records[start:next])})
 			start = next
 		}
 	}
 	err := l.retry(ctx, func() error {
-		return l.transact(ctx, func(tx *sql.Tx) error { return insert(ctx, tx, runs) })
+		return l.transact(ctx, func(tx *sql.Tx) error { return insert(ctx, tx, stretches) })
 	})
 	if err != nil {
 		return fmt.Errorf("append to %s: %w", records[0].Topic, err)
 	}
 	l.wakeReaders()
+	for _, s := range stretches {
+		l.relay.Stored(ctx, stream.Partition{Topic: s.records[0].Topic}, s.first, s.records)
+	}
 	return nil
 }
 
-// insert places each list of runs at the end of its topic.
-func insert(ctx context.Context, tx *sql.Tx, lists [][]run) error {
+// stretch is consecutive records that share a topic.
+type stretch struct {
+	records []stream.Record
+	runs    []run
+	first   int64 // set by insert
+}
+
+// insert places each stretch at the end of its topic.
+func insert(ctx context.Context, tx *sql.Tx, stretches []stretch) error {
 	stmt, err := tx.PrepareContext(ctx, `INSERT INTO runs (topic, key, first, next, checksum, data) VALUES (?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
@@ -44,12 +54,13 @@ func insert(ctx context.Context, tx *sql.Tx, lists [][]run) error {
 	// Cancelling ctx ends the transaction. To watch it for every row as well
 	// would cost the driver a goroutine each.
 	ctx = context.WithoutCancel(ctx)
-	for _, runs := range lists {
-		end, err := endOf(ctx, tx, runs[0].topic)
+	for i, s := range stretches {
+		end, err := endOf(ctx, tx, s.runs[0].topic)
 		if err != nil {
 			return err
 		}
-		for _, r := range runs {
+		stretches[i].first = end
+		for _, r := range s.runs {
 			r.first += end
 			r.next += end
 			if _, err := stmt.ExecContext(ctx, r.topic, r.key, r.first, r.next, r.sum(), r.data); err != nil {

@@ -21,6 +21,8 @@ type Log struct {
 	// waiting is fair and can be cancelled. Reads never wait for them.
 	writer, readers *sql.DB
 
+	relay stream.Relay
+
 	mu       sync.Mutex
 	appended chan struct{} // closed and replaced after every append
 }
@@ -47,6 +49,9 @@ func (l *Log) Close() error {
 	l.wakeReaders()
 	return err
 }
+
+// Relay implements stream.Relayer.
+func (l *Log) Relay() *stream.Relay { return &l.relay }
 
 // qualify returns the stored name of a topic or group.
 func (l *Log) qualify(name string) string {

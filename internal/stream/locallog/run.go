@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -32,14 +34,24 @@ func (r run) sum() uint32 {
 	return crc32.Update(crc32.Checksum(place, castagnoli), castagnoli, r.data)
 }
 
+// workspace is the buffers of one call of pack.
+type workspace struct{ plain, scratch []byte }
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
 // pack encodes the records of one topic as runs, with offsets from 0 and no
 // checksum: both are settled under the write lock.
 func pack(topic string, records []stream.Record) []run {
 	var (
-		runs           []run
-		plain, scratch []byte
-		first          int
+		runs  []run
+		first int
 	)
+	space, _ := workspaces.Get().(*workspace)
+	plain, scratch := space.plain[:0], space.scratch
+	defer func() {
+		space.plain, space.scratch = plain, scratch
+		workspaces.Put(space)
+	}()
 	for i, r := range records {
 		plain = appendString(plain, r.Value)
 		plain = binary.AppendUvarint(plain, uint64(len(r.Headers)))
@@ -75,13 +87,20 @@ func (r run) unpack(dst []stream.Record, topic string) ([]stream.Record, int, er
 		return nil, 0, r.damaged("cannot be decompressed")
 	}
 	d := decoder{rest: plain}
+	dst = slices.Grow(dst, int(min(max(r.next-r.first, 0), int64(len(plain)))))
+	var previous []stream.Header
 	for offset := r.first; offset < r.next && !d.failed; offset++ {
 		record := stream.Record{Topic: topic, Key: r.key, Offset: offset, Value: d.bytes()}
 		if n := d.length(); n > 0 {
 			record.Headers = make([]stream.Header, n)
 			for i := range record.Headers {
-				record.Headers[i] = stream.Header{Name: string(d.bytes()), Value: string(d.bytes())}
+				var like stream.Header
+				if i < len(previous) {
+					like = previous[i]
+				}
+				record.Headers[i] = stream.Header{Name: d.text(like.Name), Value: d.text(like.Value)}
 			}
+			previous = record.Headers
 		}
 		dst = append(dst, record)
 	}
@@ -110,6 +129,14 @@ func (d *decoder) length() int {
 	}
 	d.rest = d.rest[width:]
 	return int(n)
+}
+
+// text shares a likely string, if that is what it reads.
+func (d *decoder) text(likely string) string {
+	if b := d.bytes(); string(b) != likely {
+		return string(b)
+	}
+	return likely
 }
 
 func (d *decoder) bytes() []byte {
