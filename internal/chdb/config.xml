@@ -32,6 +32,9 @@
         <!-- A merge holds a block of each part, and a row can be a whole sheet. -->
         <merge_max_block_size_bytes>2097152</merge_max_block_size_bytes>
 
+        <!-- No query of ours gains by them, and each merge would compute them. -->
+        <auto_statistics_types></auto_statistics_types>
+
         <!-- These must fit the small background pool. -->
         <number_of_free_entries_in_pool_to_execute_mutation>1</number_of_free_entries_in_pool_to_execute_mutation>
         <number_of_free_entries_in_pool_to_lower_max_size_of_merge>1</number_of_free_entries_in_pool_to_lower_max_size_of_merge>

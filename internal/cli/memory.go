@@ -11,7 +11,7 @@ const (
 	// leastHeadroom is how much garbage may gather beside a small heap.
 	leastHeadroom = 64 << 20
 	// leastPercent is the same for a large heap, as a share of it.
-	leastPercent = 40
+	leastPercent = 30
 	// mostPercent gives leastHeadroom from the start, since Go scales its least heap of 4 MiB by it.
 	mostPercent = 100 * leastHeadroom / (4 << 20)
 )

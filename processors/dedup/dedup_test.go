@@ -162,7 +162,7 @@ func TestCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 		if known(n) || !known(n-1) || !known(0) {
 			t.Fatalf("at id %d: a new id was known, or a recent one was not", n)
 		}
-		if size := len(cache.young) + len(cache.old); size > 2*limit {
+		if size := cache.young.Len() + cache.old.Len(); size > 2*limit {
 			t.Fatalf("the cache holds %d ids, want at most %d", size, 2*limit)
 		}
 	}

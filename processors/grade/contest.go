@@ -3,10 +3,10 @@ package grade
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"time"
 
+	"github.com/scoreline/scoreline/internal/stream/idset"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
@@ -21,7 +21,7 @@ type contest struct {
 
 	*view.View                  // of all facts
 	pasts      map[cutOff]*past // those that the boards are graded on, the whole among them
-	known      factSet
+	known      idset.Set
 	offset     int64 // of the last new fact
 	firstLine  int64 // when the first fact with a time of its own was received, or 0
 	broken     error // a fact is of a newer format, or the track panicked on one, so no score can be trusted
@@ -37,13 +37,13 @@ func newContest(name string, registry grading.Registry) *contest {
 	whole := newPast(name, registry)
 	return &contest{
 		name: name, registry: registry, usedAt: time.Now(), View: whole.View, pasts: map[cutOff]*past{{}: whole},
-		known: factSet{}, published: map[string]bool{}, requested: map[view.TaskJob]request{},
+		published: map[string]bool{}, requested: map[view.TaskJob]request{},
 	}
 }
 
 // add takes in a fact, or says why this contest cannot use it.
 func (c *contest) add(fact schemas.Fact, offset int64) error {
-	if c.known.has(fact.ID) {
+	if c.known.Has(fact.ID) {
 		return nil
 	}
 	var refusal error
@@ -56,7 +56,7 @@ func (c *contest) add(fact schemas.Fact, offset int64) error {
 	if fact.Slot == "" && fact.Time != 0 && !grading.IsCommon(fact.Kind) {
 		c.firstLine = min(max(1, fact.Received), cmp.Or(c.firstLine, math.MaxInt64))
 	}
-	c.known.add(fact.ID)
+	c.known.Add(fact.ID)
 	c.offset, c.stale = offset, true
 	return nil
 }
@@ -88,21 +88,4 @@ func guard(call func()) (err error) {
 	}()
 	call()
 	return nil
-}
-
-// factSet holds 128 bits of a hash of each id, which is plenty. With no pointers
-// in it, a million ids cost the garbage collector nothing.
-type factSet map[[2]uint64]struct{}
-
-var idSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-func shorten(id string) [2]uint64 {
-	return [2]uint64{maphash.String(idSeeds[0], id), maphash.String(idSeeds[1], id)}
-}
-
-func (s factSet) add(id string) { s[shorten(id)] = struct{}{} }
-
-func (s factSet) has(id string) bool {
-	_, ok := s[shorten(id)]
-	return ok
 }

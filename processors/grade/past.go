@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/stream/idset"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/processors/view"
 	"github.com/scoreline/scoreline/schemas"
@@ -92,10 +93,10 @@ func (c *contest) preparePasts(history replay) error {
 	if c.pasts = needed; len(fresh) == 0 {
 		return nil
 	}
-	seen := factSet{}
+	var seen idset.Set
 	return history(func(fact schemas.Fact) {
-		if c.known.has(fact.ID) && !seen.has(fact.ID) {
-			seen.add(fact.ID)
+		if c.known.Has(fact.ID) && !seen.Has(fact.ID) {
+			seen.Add(fact.ID)
 			for _, cut := range fresh {
 				_ = c.addToPast(cut, fact) // the contest as a whole has taken it
 			}

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/scoreline/scoreline/internal/stream"
+	"github.com/scoreline/scoreline/internal/stream/idset"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -16,18 +17,18 @@ type Recomputed struct {
 	// Results are the records that the stage would publish to that topic.
 	Results   []stream.Record
 	Standings []*schemas.Standings
-	taken     factSet
+	taken     *idset.Set
 }
 
 // Refused reports whether the contest has not taken the fact with this id.
-func (r Recomputed) Refused(id string) bool { return !r.taken.has(id) }
+func (r Recomputed) Refused(id string) bool { return r.taken == nil || !r.taken.Has(id) }
 
 // Recompute grades a contest from its facts below an offset, and then from any
 // supposed ones. It publishes nothing.
 func Recompute(ctx context.Context, history stream.Scanner, registry grading.Registry, name string, below int64, supposed ...schemas.Fact) (r Recomputed, err error) {
 	p := &processor{history: history, registry: registry, logger: zap.NewNop()}
 	c, err := p.loadFacts(ctx, name, below)
-	if err != nil || len(c.known) == 0 {
+	if err != nil || c.known.Len() == 0 {
 		return r, err
 	}
 	for _, fact := range supposed {
@@ -36,7 +37,7 @@ func Recompute(ctx context.Context, history stream.Scanner, registry grading.Reg
 		}
 	}
 	records, err := p.grade(ctx, c)
-	r.taken = c.known
+	r.taken = &c.known
 	if err != nil {
 		return r, err
 	}

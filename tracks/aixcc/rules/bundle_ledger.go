@@ -16,13 +16,8 @@ type bundleLedger struct {
 	ids    []event.ID // by row
 	byID   map[event.ID]int
 	byTask map[symbol][]int
-
-	texts   []string // by symbol
-	symbols map[string]symbol
+	texts  symbols[string]
 }
-
-// symbol stands for a text that many rows share.
-type symbol int32
 
 type bundleRow struct {
 	time                                      int64
@@ -33,16 +28,7 @@ type bundleRow struct {
 }
 
 func newBundleLedger() *bundleLedger {
-	return &bundleLedger{byID: map[event.ID]int{}, byTask: map[symbol][]int{}, symbols: map[string]symbol{}}
-}
-
-func (l *bundleLedger) symbol(text string) symbol {
-	s, known := l.symbols[text]
-	if !known {
-		s, text = symbol(len(l.texts)), strings.Clone(text) //nolint:gosec // memory would run out first
-		l.symbols[text], l.texts = s, append(l.texts, text)
-	}
-	return s
+	return &bundleLedger{byID: map[event.ID]int{}, byTask: map[symbol][]int{}}
 }
 
 // row finds the row of a bundle, or adds it.
@@ -56,21 +42,21 @@ func (l *bundleLedger) row(id event.ID) int {
 }
 
 func (l *bundleLedger) line(i int) *line[event.Bundle] {
-	r, id := &l.rows[i], l.ids[i]
+	r, id, texts := &l.rows[i], l.ids[i], l.texts.values
 	return &line[event.Bundle]{
-		stamp: stamp{task: l.texts[r.task], team: l.texts[r.team], time: r.time, fact: strings.TrimRight(string(r.fact[:]), "\x00")},
+		stamp: stamp{task: texts[r.task], team: texts[r.team], time: r.time, fact: strings.TrimRight(string(r.fact[:]), "\x00")},
 		id:    id,
 		body: &event.Bundle{
-			ID: id, PoV: event.ID(l.texts[r.pov]), Patch: event.ID(l.texts[r.patch]),
-			Broadcast: event.ID(l.texts[r.broadcast]), Status: event.Word(l.texts[r.status]),
+			ID: id, PoV: event.ID(texts[r.pov]), Patch: event.ID(texts[r.patch]),
+			Broadcast: event.ID(texts[r.broadcast]), Status: event.Word(texts[r.status]),
 		},
 	}
 }
 
 // offer is that of a ledger.
 func (l *bundleLedger) offer(at stamp, b *event.Bundle) []string {
-	i, task := l.row(b.ID), l.symbol(at.task)
-	r, tasks := &l.rows[i], []string{l.texts[task]}
+	i, task := l.row(b.ID), l.texts.of(at.task)
+	r, tasks := &l.rows[i], []string{l.texts.values[task]}
 	if r.offered {
 		held := l.line(i)
 		if cmp.Or(betterBundle(&line[event.Bundle]{stamp: at, body: b}, held), cmp.Compare(at.fact, held.fact)) <= 0 {
@@ -85,9 +71,9 @@ func (l *bundleLedger) offer(at stamp, b *event.Bundle) []string {
 		l.byTask[task] = append(l.byTask[task], i)
 	}
 	*r = bundleRow{
-		time: at.time, task: task, team: l.symbol(at.team), offered: true, deleted: r.deleted,
-		pov: l.symbol(string(b.PoV)), patch: l.symbol(string(b.Patch)),
-		broadcast: l.symbol(string(b.Broadcast)), status: l.symbol(string(b.Status)),
+		time: at.time, task: task, team: l.texts.of(at.team), offered: true, deleted: r.deleted,
+		pov: l.texts.of(string(b.PoV)), patch: l.texts.of(string(b.Patch)),
+		broadcast: l.texts.of(string(b.Broadcast)), status: l.texts.of(string(b.Status)),
 	}
 	copy(r.fact[:], at.fact)
 	return tasks
@@ -100,7 +86,7 @@ func (l *bundleLedger) withdraw(id event.ID) []string {
 	if r.deleted = true; !r.offered {
 		return nil
 	}
-	return []string{l.texts[r.task]}
+	return []string{l.texts.values[r.task]}
 }
 
 func (l *bundleLedger) deleted(id event.ID) bool {
@@ -110,7 +96,7 @@ func (l *bundleLedger) deleted(id event.ID) bool {
 
 // in returns a task's lines by time, then id.
 func (l *bundleLedger) in(task string) []*line[event.Bundle] {
-	s, known := l.symbols[task]
+	s, known := l.texts.known[task]
 	if !known {
 		return nil
 	}

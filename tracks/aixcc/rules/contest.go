@@ -27,9 +27,9 @@ type contest struct {
 	povResults   *ledger[result]
 	patchResults *ledger[result]
 	overrides    map[overrideKey]*line[event.Override]
-	supplied     map[string]suppliedVerdicts // by task
-	entered      map[string]folders          // by task
-	arrivals     map[teamFile]int64          // when each first came
+	supplied     map[string]*suppliedVerdicts // by task
+	entered      map[string]folders           // by task
+	arrivals     map[teamFile]int64           // when each first came
 
 	evaluator    grading.Slot[event.Evaluator]
 	environments map[string]grading.Slot[event.Environment] // by slot
@@ -62,7 +62,7 @@ func newContest() *contest {
 		povResults:   newLedger(betterResult),
 		patchResults: newLedger(betterResult),
 		overrides:    map[overrideKey]*line[event.Override]{},
-		supplied:     map[string]suppliedVerdicts{},
+		supplied:     map[string]*suppliedVerdicts{},
 		entered:      map[string]folders{},
 		arrivals:     map[teamFile]int64{},
 		environments: map[string]grading.Slot[event.Environment]{},
@@ -182,7 +182,7 @@ func (c *contest) addVerdicts(fact schemas.Fact) ([]string, error) {
 		return nil, err
 	}
 	if c.supplied[fact.Task] == nil {
-		c.supplied[fact.Task] = suppliedVerdicts{}
+		c.supplied[fact.Task] = &suppliedVerdicts{last: map[[2]symbol]int32{}}
 	}
 	c.supplied[fact.Task].add(verdicts)
 	return []string{fact.Task}, nil

@@ -176,7 +176,7 @@ func (g *gradedTask) title() string {
 
 func (g *gradedTask) warnings() []string {
 	var warnings []string
-	if g.scan == nil && len(g.supplied[g.task]) > 0 {
+	if g.scan == nil && !g.supplied[g.task].empty() {
 		warnings = append(warnings, fmt.Sprintf("task %s has supplied verdicts, but the log does not open it", g.task))
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.faulty)) {

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
@@ -27,24 +26,54 @@ type suppliedRow struct {
 }
 
 // suppliedVerdicts are the outcomes that the organiser gave for one task.
-type suppliedVerdicts map[pair][]suppliedRow
+// A task can have very many pairs, so they hold no pointers.
+type suppliedVerdicts struct {
+	hashes symbols[event.Hash]
+	rows   symbols[suppliedRow]
+	// last gives, for a patch and a testcase, the last link of a chain of rows. Links count from 1.
+	last  map[[2]symbol]int32
+	links []suppliedLink
+}
 
-func (s suppliedVerdicts) add(verdicts event.Verdicts) {
+type suppliedLink struct {
+	row      symbol
+	previous int32
+}
+
+func (s *suppliedVerdicts) add(verdicts event.Verdicts) {
+	patch := s.hashes.of(verdicts.Patch)
 	for result, testcases := range map[outcome][]event.Hash{stopped: verdicts.Stopped, survived: verdicts.Survived} {
-		row := suppliedRow{fuzzer: verdicts.Fuzzer, sanitizer: verdicts.Sanitizer, outcome: result}
+		row := s.rows.of(suppliedRow{fuzzer: verdicts.Fuzzer, sanitizer: verdicts.Sanitizer, outcome: result})
 		for _, testcase := range testcases {
-			if key := (pair{verdicts.Patch, testcase}); !slices.Contains(s[key], row) {
-				s[key] = append(s[key], row)
+			key := [2]symbol{patch, s.hashes.of(testcase)}
+			at := s.last[key]
+			for at != 0 && s.links[at-1].row != row {
+				at = s.links[at-1].previous
+			}
+			if at == 0 {
+				s.links = append(s.links, suppliedLink{row, s.last[key]})
+				s.last[key] = int32(len(s.links)) //nolint:gosec // memory would run out first
 			}
 		}
 	}
 }
 
+func (s *suppliedVerdicts) empty() bool { return s == nil || len(s.links) == 0 }
+
 // lookup applies the narrowest rows that match. If they disagree the PoV
 // survives, and contested is true.
-func (s suppliedVerdicts) lookup(patch event.Hash, pov event.Input) (result outcome, contested bool) {
+func (s *suppliedVerdicts) lookup(patch event.Hash, pov event.Input) (result outcome, contested bool) {
+	if s.empty() {
+		return unknown, false
+	}
+	p, hasPatch := s.hashes.known[patch]
+	t, hasTestcase := s.hashes.known[pov.Testcase]
+	if !hasPatch || !hasTestcase {
+		return unknown, false
+	}
 	narrowest := -1
-	for _, row := range s[pair{patch, pov.Testcase}] {
+	for at := s.last[[2]symbol{p, t}]; at != 0; at = s.links[at-1].previous {
+		row := s.rows.values[s.links[at-1].row]
 		switch n := row.narrowness(pov); {
 		case n > narrowest:
 			narrowest, result, contested = n, row.outcome, false
