@@ -61,6 +61,7 @@ func (c Config) openLog(ctx context.Context, server bool) (stream.Log, error) {
 			Brokers: c.Kafka, Security: c.KafkaSecurity, Session: c.KafkaSession, Server: server, Logger: c.Logger,
 			Prefix: c.Prefix, Topics: schemas.Topics(), Paired: []string{schemas.TopicJobs, schemas.TopicVerdicts}, Layout: c.Layout,
 			Register: schemas.TopicIdentity, Inlets: []string{schemas.TopicAudit, schemas.TopicSubmissions},
+			Indexed: []string{schemas.TopicSubmissions, schemas.TopicFacts, schemas.TopicResults}, IndexTopic: schemas.TopicReceipts,
 		})
 	}
 	if err := c.makeFolder(); err != nil {
@@ -90,6 +91,10 @@ func (a absentLog) Read(context.Context, stream.Partition, int64) (stream.Batch,
 }
 
 func (a absentLog) Scan(context.Context, string, string, func(stream.Record) error) error {
+	return a.err
+}
+
+func (a absentLog) ScanFrom(context.Context, string, string, int64, func(stream.Record) error) error {
 	return a.err
 }
 

@@ -113,6 +113,9 @@ type Log interface {
 	// the call began. An error from visit ends the scan and is returned.
 	Scan(ctx context.Context, topic, key string, visit func(Record) error) error
 
+	// ScanFrom is Scan for the records at an offset or later.
+	ScanFrom(ctx context.Context, topic, key string, offset int64, visit func(Record) error) error
+
 	// Ends returns the offset past the last record of each partition.
 	Ends(ctx context.Context, topic string) ([]int64, error)
 

@@ -53,6 +53,9 @@ type Config struct {
 	// Inlets are topics in which a key's partition does not matter, so that
 	// partitions added to them can be read.
 	Inlets []string
+	// Indexed are topics in which Scan skips other keys' records, by an index that is kept in IndexTopic.
+	Indexed    []string
+	IndexTopic string
 	// Server marks this process, in its groups, as one that stays. See Served.
 	Server bool
 	// Logger hears of faults that are being retried. It may be nil.
@@ -93,6 +96,8 @@ type Log struct {
 	// partitions lists the indexes of those that each topic started with.
 	partitions map[string][]int
 	inlets     []string
+	indexes    map[stream.Partition]*index
+	indexTopic string
 	closed     atomic.Bool
 
 	mu sync.Mutex
@@ -142,6 +147,12 @@ func Open(ctx context.Context, cfg Config) (*Log, error) {
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
+	}
+	l.indexes, l.indexTopic = map[stream.Partition]*index{}, cfg.IndexTopic
+	for _, topic := range cfg.Indexed {
+		for _, partition := range l.partitions[topic] {
+			l.indexes[stream.Partition{Topic: topic, Index: partition}] = &index{}
+		}
 	}
 	return l, nil
 }

@@ -64,7 +64,7 @@ func (l *Log) readRegister(ctx context.Context, register stream.Partition) (map[
 		return nil, err
 	}
 	started := map[string]int{}
-	return started, l.scan(ctx, register, ends[register.Index], startKey, func(r stream.Record) error {
+	return started, l.scan(ctx, register, extent{To: ends[register.Index]}, startKey, func(r stream.Record) error {
 		var counts map[string]int
 		if json.Unmarshal(r.Value, &counts) == nil { // junk must not lock everyone out
 			for topic, count := range counts {

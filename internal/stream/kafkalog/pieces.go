@@ -75,7 +75,7 @@ func (l *Log) whole(ctx context.Context, p stream.Partition, closing stream.Reco
 		if err != nil || offset < 0 || offset >= closing.Offset {
 			return closing, nil //nolint:nilerr // The record is at fault, not the log.
 		}
-		batch, err := l.readStored(ctx, p, offset, anyKey)
+		batch, err := l.readStored(ctx, p, offset, everything)
 		if err != nil {
 			return stream.Record{}, err
 		}

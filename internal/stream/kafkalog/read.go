@@ -30,57 +30,24 @@ const (
 
 // Read implements stream.Log. It passes over aborted transactions, and waits for open ones.
 func (l *Log) Read(ctx context.Context, p stream.Partition, offset int64) (stream.Batch, error) {
-	return l.read(ctx, p, offset, anyKey)
+	batch, err := l.read(ctx, p, offset, everything)
+	if x := l.indexes[p]; x != nil && err == nil {
+		x.note(offset, batch)
+		l.storeIndex(ctx, p, followedBytes)
+	}
+	return batch, err
 }
 
-func anyKey(string) bool { return true }
-
-// Scan implements stream.Log by reading the whole of the key's partition, or of
-// every partition for the empty key. It finds another producer's records only
-// if that one partitions by Murmur2, as Java clients do.
-func (l *Log) Scan(ctx context.Context, topic, key string, visit func(stream.Record) error) error {
-	ends, err := l.Ends(ctx, topic)
-	if err != nil {
-		return err
-	}
-	scanned := indexes(len(ends))
-	if key != "" {
-		scanned = []int{partitionFor(key, l.partitions[topic])}
-	}
-	for _, index := range scanned {
-		if err := l.scan(ctx, stream.Partition{Topic: topic, Index: index}, ends[index], key, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+// selection is the keys that a read wants, and the compressed bytes that it asks for.
+type selection struct {
+	key   func(string) bool
+	bytes int32
 }
 
-// scan starts at offset 0, so that a trimmed partition is lost history and not
-// a shorter one.
-func (l *Log) scan(ctx context.Context, p stream.Partition, end int64, key string, visit func(stream.Record) error) error {
-	for offset := int64(0); offset < end; {
-		batch, err := l.read(ctx, p, offset, func(k string) bool { return k == key })
-		if err != nil {
-			return err
-		}
-		for _, r := range batch.Records {
-			if r.Offset >= end {
-				return nil
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := visit(r); err != nil {
-				return err
-			}
-		}
-		offset = batch.Next
-	}
-	return nil
-}
+var everything = selection{key: func(string) bool { return true }, bytes: fetchBytes}
 
 // read waits until it can pass offset, and returns the records with wanted keys.
-func (l *Log) read(ctx context.Context, p stream.Partition, offset int64, wanted func(key string) bool) (stream.Batch, error) {
+func (l *Log) read(ctx context.Context, p stream.Partition, offset int64, wanted selection) (stream.Batch, error) {
 	batch, err := l.readStored(ctx, p, offset, wanted)
 	if err != nil {
 		return stream.Batch{}, err
@@ -89,7 +56,7 @@ func (l *Log) read(ctx context.Context, p stream.Partition, offset int64, wanted
 }
 
 // readStored is read, with large records still in their pieces.
-func (l *Log) readStored(ctx context.Context, p stream.Partition, offset int64, wanted func(key string) bool) (stream.Batch, error) {
+func (l *Log) readStored(ctx context.Context, p stream.Partition, offset int64, wanted selection) (stream.Batch, error) {
 	if _, err := l.partitionsOf(p.Topic); err != nil {
 		return stream.Batch{}, err
 	}
@@ -111,14 +78,14 @@ func (l *Log) readStored(ctx context.Context, p stream.Partition, offset int64, 
 	}
 }
 
-func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wanted func(string) bool) (stream.Batch, error) {
-	response, err := l.fetchCommitted(ctx, p, offset)
+func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wanted selection) (stream.Batch, error) {
+	response, err := l.fetchCommitted(ctx, p, offset, wanted.bytes)
 	if err != nil {
 		return stream.Batch{}, err
 	}
 	// What lies before an open transaction is all that there is to work on for now.
 	end := response.LastStableOffset
-	d := decoder{topic: p.Topic, wanted: wanted, batch: stream.Batch{Next: offset, End: end}}
+	d := decoder{topic: p.Topic, wanted: wanted.key, batch: stream.Batch{Next: offset, End: end}}
 	d.batch.Records = make([]stream.Record, 0, min(pageBytes/512, max(0, end-offset)))
 	// Reading the stream as a whole would hide transaction markers, and a reader
 	// would then never reach the end of a partition that ends with one.
@@ -139,16 +106,16 @@ func (l *Log) fetch(ctx context.Context, p stream.Partition, offset int64, wante
 }
 
 // fetchCommitted goes round the Client's own method, which drops the list of aborted transactions.
-func (l *Log) fetchCommitted(ctx context.Context, p stream.Partition, offset int64) (*fetch.ResponsePartition, error) {
+func (l *Log) fetchCommitted(ctx context.Context, p stream.Partition, offset int64, most int32) (*fetch.ResponsePartition, error) {
 	const none = -1
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	answer, err := l.client.Transport.RoundTrip(ctx, l.client.Addr, &fetch.Request{
 		ReplicaID: none, SessionID: none, SessionEpoch: none,
-		MinBytes: 1, MaxBytes: fetchBytes, MaxWaitTime: int32(fetchWait.Milliseconds()),
+		MinBytes: 1, MaxBytes: most, MaxWaitTime: int32(fetchWait.Milliseconds()),
 		IsolationLevel: int8(kafka.ReadCommitted),
 		Topics: []fetch.RequestTopic{{Topic: l.qualify(p.Topic), Partitions: []fetch.RequestPartition{{
-			Partition: int32(p.Index), FetchOffset: offset, PartitionMaxBytes: fetchBytes,
+			Partition: int32(p.Index), FetchOffset: offset, PartitionMaxBytes: most,
 			CurrentLeaderEpoch: none, LogStartOffset: none,
 		}}}},
 	})

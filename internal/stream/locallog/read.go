@@ -90,11 +90,16 @@ func (l *Log) awaitEndPast(ctx context.Context, topic string, offset int64) (int
 // Scan implements stream.Log, and reads no other key's records. It holds no
 // connection while it calls visit, which is therefore free to use the Log.
 func (l *Log) Scan(ctx context.Context, topic, key string, visit func(stream.Record) error) error {
+	return l.ScanFrom(ctx, topic, key, 0, visit)
+}
+
+// ScanFrom implements stream.Log.
+func (l *Log) ScanFrom(ctx context.Context, topic, key string, offset int64, visit func(stream.Record) error) error {
 	end, err := l.end(ctx, topic)
 	if err != nil {
 		return fmt.Errorf("scan %s for %q: %w", topic, key, err)
 	}
-	for offset := int64(0); offset < end; {
+	for offset < end {
 		records, err := l.page(ctx, topic, selectByKey, offset, end, key)
 		if err != nil {
 			return fmt.Errorf("scan %s for %q: %w", topic, key, err)
@@ -103,6 +108,9 @@ func (l *Log) Scan(ctx context.Context, topic, key string, visit func(stream.Rec
 			break
 		}
 		for _, r := range records {
+			if r.Offset < offset { // the first run may begin too early
+				continue
+			}
 			if err := ctx.Err(); err != nil {
 				return err
 			}

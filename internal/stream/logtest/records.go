@@ -56,6 +56,12 @@ func readStartsAtAnyOffset(t *testing.T, s store) {
 	p := Holding(t, log)
 	for offset := range int64(6) {
 		Same(t, readRange(t, log, p, offset, 6), want[offset:])
+		var scanned []stream.Record
+		Must(t, log.ScanFrom(t.Context(), Topic, "k", offset, func(r stream.Record) error {
+			scanned = append(scanned, r)
+			return nil
+		}))
+		Same(t, scanned, want[offset:])
 	}
 }
 

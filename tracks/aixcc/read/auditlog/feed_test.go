@@ -32,6 +32,10 @@ type recorder struct {
 	times   []time.Time
 }
 
+func (*recorder) ScanFrom(context.Context, string, string, int64, func(stream.Record) error) error {
+	return nil
+}
+
 func (*recorder) Scan(context.Context, string, string, func(stream.Record) error) error { return nil }
 
 func (r *recorder) Append(_ context.Context, records []stream.Record) error {
