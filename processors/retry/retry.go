@@ -41,6 +41,7 @@ type processor struct {
 	registry   grading.Registry
 	firstDelay time.Duration
 	contests   map[string]*trouble
+	shelf      publish.Shelf
 	due        chan struct{}
 }
 
@@ -109,10 +110,7 @@ func (p *processor) Flush(ctx context.Context, _ *stream.Output) error {
 		if t.at.IsZero() || time.Now().Before(t.at) {
 			continue
 		}
-		contest, err := publish.Open(ctx, p.log, p.registry, name, "")
-		if err == nil {
-			err = contest.Retry(ctx, "")
-		}
+		err := p.shelf.Use(ctx, p.log, p.registry, name, "", func(contest *publish.Contest) error { return contest.Retry(ctx, "") })
 		if err != nil && !errors.Is(err, publish.ErrNoContest) {
 			return fmt.Errorf("retry the jobs of %q: %w", name, err)
 		}

@@ -22,6 +22,7 @@ import (
 // Log is the part of a stream.Log that producers use.
 type Log interface {
 	stream.Scanner
+	ScanFrom(ctx context.Context, topic, key string, offset int64, visit func(stream.Record) error) error
 	Append(ctx context.Context, records []stream.Record) error
 }
 
@@ -32,9 +33,16 @@ type Contest struct {
 	log      Log
 	registry grading.Registry
 	name     string
-	stated   map[string]bool         // by id
-	slots    map[string]schemas.Fact // the current version of each
+	stated   map[string]bool           // by id
+	slots    map[string]schemas.Fact   // the current version of each
+	tasks    map[string]map[string]int // counts those slots, by kind and task
 	changed  bool
+
+	// settled means that the track is the grader's, and so cannot change.
+	settled  bool
+	folds    map[foldKey]any
+	failures failures
+	unnoted  int // facts that were searched for failures since the last note
 }
 
 // Open reads what has been stated about a contest so far. It refuses a contest
@@ -42,51 +50,88 @@ type Contest struct {
 // must exist. With schemas.AnyTrack, it may be of any track or of none yet.
 func Open(ctx context.Context, log Log, registry grading.Registry, name, track string) (*Contest, error) {
 	c, err := OpenAny(ctx, log, registry, name, track)
-	if err == nil && c.View.Settings().Removed {
-		return nil, fmt.Errorf("%w %q: it was removed. `scoreline contests restore` brings it back", ErrNoContest, name)
+	if err == nil {
+		err = c.checkPresent()
 	}
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Contest) checkPresent() error {
+	if c.View.Settings().Removed {
+		return fmt.Errorf("%w %q: it was removed. `scoreline contests restore` brings it back", ErrNoContest, c.name)
+	}
+	return nil
 }
 
 // OpenAny is Open, for a contest that may have been removed.
 func OpenAny(ctx context.Context, log Log, registry grading.Registry, name, track string) (*Contest, error) {
-	c := &Contest{View: view.New(name, registry), log: log, registry: registry, name: name, stated: map[string]bool{}, slots: map[string]schemas.Fact{}}
-	// The grader goes by the first fact, which may be another program's audit line.
+	c := newContest(log, registry, name)
+	if err := c.open(ctx, track); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newContest(log Log, registry grading.Registry, name string) *Contest {
+	return &Contest{
+		View: view.New(name, registry), log: log, registry: registry, name: name,
+		stated: map[string]bool{}, slots: map[string]schemas.Fact{}, tasks: map[string]map[string]int{}, folds: map[foldKey]any{},
+	}
+}
+
+// open reads what has been stated since it was last called.
+func (c *Contest) open(ctx context.Context, track string) error {
+	if err := c.findTrack(ctx); err != nil {
+		return err
+	}
+	switch err := c.read(ctx, schemas.TopicSubmissions); {
+	case err != nil:
+		return err
+	case track == "" && c.Track() == "":
+		return fmt.Errorf("%w %q", ErrNoContest, c.name)
+	case track == "":
+		return nil
+	}
+	if err := c.View.Adopt(track); err != nil {
+		return Refusef("%w; choose another with --contest", err)
+	}
+	return nil
+}
+
+// findTrack goes, as the grader does, by the first fact, which may be another program's audit line.
+func (c *Contest) findTrack(ctx context.Context) error {
+	if c.settled {
+		return nil
+	}
 	found := errors.New("found")
-	err := EachFact(ctx, log, schemas.TopicFacts, name, func(fact schemas.Fact) error {
+	err := EachFact(ctx, c.log, schemas.TopicFacts, c.name, func(fact schemas.Fact) error {
 		if c.View.Adopt(fact.Track) == nil && fact.Track != schemas.AnyTrack {
 			return found
 		}
 		return nil
 	})
-	if err == nil || errors.Is(err, found) {
-		err = c.read(ctx, schemas.TopicSubmissions)
+	if c.settled = errors.Is(err, found); c.settled {
+		return nil
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case track == "" && c.Track() == "":
-		return nil, fmt.Errorf("%w %q", ErrNoContest, name)
-	case track == "":
-		return c, nil
-	}
-	if err := c.View.Adopt(track); err != nil {
-		return nil, Refusef("%w; choose another with --contest", err)
-	}
-	return c, nil
+	return err
 }
 
 // Load adds to the View what no producer of ours stated: audit lines and the verdicts of jobs.
 func (c *Contest) Load(ctx context.Context) error { return c.read(ctx, schemas.TopicFacts) }
 
 func (c *Contest) read(ctx context.Context, topic string) error {
-	return EachFact(ctx, c.log, topic, c.name, func(fact schemas.Fact) error {
+	type noted struct{}
+	_, err := Fold(ctx, c, topic, func(_ *noted, record stream.Record) {
+		fact, err := schemas.DecodeFact(record.Value)
 		// A stage makes a dead letter of what is refused here.
-		if topic == schemas.TopicFacts || fact.Seal() == nil && (c.Track() != "" || c.registry.Check(fact) == nil) {
+		if err == nil && (topic == schemas.TopicFacts || fact.Seal() == nil && (c.Track() != "" || c.registry.Check(fact) == nil)) {
 			c.note(fact)
 		}
-		return nil
 	})
+	return err
 }
 
 // note takes in a fact that the log has.
@@ -100,6 +145,19 @@ func (c *Contest) note(fact schemas.Fact) {
 	c.stated[fact.ID] = true
 	if held := c.slots[fact.Slot]; fact.Slot != "" && fact.Replaces(&held) {
 		c.slots[fact.Slot] = fact
+		c.count(fact, 1)
+		if held.Slot != "" {
+			c.count(held, -1)
+		}
+	}
+}
+
+func (c *Contest) count(version schemas.Fact, change int) {
+	if c.tasks[version.Kind] == nil {
+		c.tasks[version.Kind] = map[string]int{}
+	}
+	if c.tasks[version.Kind][version.Task] += change; c.tasks[version.Kind][version.Task] == 0 {
+		delete(c.tasks[version.Kind], version.Task)
 	}
 }
 
@@ -178,13 +236,7 @@ func (c *Contest) Slots() iter.Seq[schemas.Fact] { return maps.Values(c.slots) }
 
 // Tasks lists the tasks that have a slot of the given kind.
 func (c *Contest) Tasks(kind string) []string {
-	tasks := map[string]bool{}
-	for _, fact := range c.slots {
-		if fact.Kind == kind {
-			tasks[fact.Task] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(tasks))
+	return slices.Sorted(maps.Keys(c.tasks[kind]))
 }
 
 // Publish fills in each fact's contest and track, and appends those that are

@@ -82,7 +82,7 @@ func takeForRound(ctx context.Context, log publish.Log, contest *publish.Contest
 	if err != nil {
 		return r, err
 	}
-	scan, err := findScan(ctx, log, contest.Name(), s.Task)
+	scan, err := findScan(ctx, contest, s.Task)
 	if err != nil {
 		return r, err
 	}
@@ -147,22 +147,34 @@ func readEntry(s upload.Submission, kind string) ([]byte, error) {
 	return content, nil
 }
 
+// openings has, by task, the first event that opens it.
+type openings map[string]event.Event
+
+func (o *openings) add(line event.Event) {
+	if *o == nil {
+		*o = openings{}
+	}
+	held, has := (*o)[line.Task]
+	if _, opens := line.Payload.(*event.Scan); opens && (!has || line.Time < held.Time) {
+		(*o)[line.Task] = line
+	}
+}
+
 // findScan returns the event that opens a task. Of a round's many facts it
 // decodes only those that look like one.
-func findScan(ctx context.Context, log publish.Log, contest, wanted string) (event.Event, error) {
-	scans := map[string]event.Event{}
+func findScan(ctx context.Context, contest *publish.Contest, wanted string) (event.Event, error) {
+	var scans openings
 	gather := func(topic string, decode func([]byte) (event.Event, error)) error {
-		return log.Scan(ctx, topic, contest, func(record stream.Record) error {
-			if !bytes.Contains(record.Value, []byte(`"deadline"`)) {
-				return nil
+		found, err := publish.Fold(ctx, contest, topic, func(found *openings, record stream.Record) {
+			if bytes.Contains(record.Value, []byte(`"deadline"`)) {
+				line, _ := decode(record.Value) // what fails has no payload
+				found.add(line)
 			}
-			line, _ := decode(record.Value) // what fails has no payload
-			held, has := scans[line.Task]
-			if _, opens := line.Payload.(*event.Scan); opens && (!has || line.Time < held.Time) {
-				scans[line.Task] = line
-			}
-			return nil
 		})
+		for _, line := range *found {
+			scans.add(line)
+		}
+		return err
 	}
 	fromFact := func(value []byte) (event.Event, error) {
 		fact, err := schemas.DecodeFact(value)
@@ -179,9 +191,9 @@ func findScan(ctx context.Context, log publish.Log, contest, wanted string) (eve
 		return event.Event{}, err
 	}
 	if len(scans) == 0 {
-		return event.Event{}, publish.Refusef("%s has not opened any task yet", contest)
+		return event.Event{}, publish.Refusef("%s has not opened any task yet", contest.Name())
 	}
-	task, err := upload.PickTask(contest, slices.Sorted(maps.Keys(scans)), wanted)
+	task, err := upload.PickTask(contest.Name(), slices.Sorted(maps.Keys(scans)), wanted)
 	return scans[task], err
 }
 

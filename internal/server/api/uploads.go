@@ -49,6 +49,9 @@ func (s *Server) submit(c *route.Call) error {
 
 // speaksFor reports whether a name is one of those that an entrant has in a contest.
 func (s *Server) speaksFor(caller access.Grant, contest, name string) bool {
+	if name == caller.Entrant {
+		return true
+	}
 	visible, err := s.Hub.See(caller, live.Query{Contest: contest})
-	return name == caller.Entrant || err == nil && visible.Is(name)
+	return err == nil && visible.Is(name)
 }

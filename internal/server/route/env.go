@@ -33,6 +33,7 @@ type Env struct {
 	staleUntil atomic.Int64
 	// publishing has a mutex for each contest.
 	publishing sync.Map
+	contests   publish.Shelf
 }
 
 // Service is what a track adds to a server.
@@ -71,14 +72,10 @@ func (e *Env) Connected(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, peerKey{}, e.peers.Check(conn))
 }
 
-// Publish gives use a contest to itself, so that versions get their numbers in turn.
+// Publish gives use a contest to itself, so that versions get their numbers in turn. Use must not keep it.
 func (e *Env) Publish(ctx context.Context, name, track string, use func(*publish.Contest) error) error {
 	defer e.Lock(name)()
-	contest, err := e.Pipeline.Contest(ctx, name, track)
-	if err != nil {
-		return err
-	}
-	return use(contest)
+	return e.contests.Use(ctx, e.Pipeline.Log, e.Pipeline.Tracks(), name, track, use)
 }
 
 // Lock keeps other requests from publishing to a contest.
