@@ -107,11 +107,12 @@ func (b auditBench) run(ctx context.Context) (string, error) {
 
 	header := []string{"Command", "Events", "Wall", "CPU", "Peak memory", "Baseline", "Wall / baseline"}
 	return markdownTable(header, rows) + fmt.Sprintf(`
+At scale %g, scoring takes %s the baseline. The target at scale 1 is 2x at most.
 Machine: %s.
 Medians of %d runs on generated rounds (seed %d); scale 1 is the size of the AIxCC final.
 CPU and memory cover the whole process tree; memory is the sum of RSS, sampled every %v.
 The baseline is the wall time to decode each line of the same log with encoding/json, on one goroutine.
-`, machine(), b.runs, b.seed, sampleInterval), nil
+`, b.scale, ratio(one.wall, median(middle.baseline).wall), machine(), b.runs, b.seed, sampleInterval), nil
 }
 
 // measureRound scores a round into a fresh data folder for each run. With

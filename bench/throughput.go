@@ -74,6 +74,7 @@ func (b *throughput) run(ctx context.Context, streams bool) (string, error) {
 			mebibytes(c.peakBytes), ratio(c.wall, steps[0].costs[0].wall)})
 	}
 	return markdownTable([]string{"Program", "Events/s", "Wall", "CPU", "Peak memory", "Scoreline's rate over it"}, rows) + fmt.Sprintf(`
+The targets on 1,000,000 events are 1.6x the rate of Kafka Streams, and a peak of 700 MiB.
 Machine: %s.
 Medians of %d runs on %d events. Each is a whole process with its children, from start to exit; the broker shares the CPUs.
 `, machine(), b.runs, b.round.events), nil

@@ -140,3 +140,17 @@ func TestAFullDiskIsAnErrorAndLosesNothing(t *testing.T) {
 		wantEqual(t, "standings once there is room", s.run(round...).stdout, want)
 	}
 }
+
+// A log of this size is read while ClickHouse starts, and its records pass between the stages in memory.
+func TestALargeLogIsRefusedWholeOrStoredAsItsTopicsSay(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("it scores 23,000 events")
+	}
+	s, round := newSite(t), generatedRound(t, 0.2)
+	wantText(t, s.exits(1, append(round, "--round", "other")...).stderr, `has no round "other"`)
+	wantEqual(t, "processes left", len(s.processes()), 0)
+	wantEqual(t, "facts after a refusal", s.value("SELECT count() FROM events"), "0")
+	s.run(round...)
+	s.run("verify", auditgen.RoundID)
+}

@@ -57,22 +57,13 @@ func (in *inbox) put(run parcel) {
 
 // makeRoom returns once the inbox is within its limit. It drops what the reader does not take in time.
 func (in *inbox) makeRoom(ctx context.Context) {
-	for deadline := time.After(appenderPatience); ; {
-		in.mu.Lock()
-		for in.behind && in.size > relayBytes {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for deadline := time.After(appenderPatience); in.size > relayBytes; {
+		if in.behind {
 			in.dropFirst()
-		}
-		full, changed := in.size > relayBytes, in.changed
-		in.mu.Unlock()
-		if !full {
-			return
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			in.leaveBehind()
-		case <-ctx.Done():
-			in.leaveBehind()
+		} else if !in.awaitChange(ctx, deadline) {
+			in.behind = true
 		}
 	}
 }

@@ -1,10 +1,13 @@
 package dedup
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/stream"
@@ -168,5 +171,37 @@ func TestCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	}
 	if known(1) {
 		t.Error("an id that is long out of use is still known")
+	}
+}
+
+// watchedLog shows each append to a test.
+type watchedLog struct {
+	stream.Log
+	watch func([]stream.Record)
+}
+
+func (l watchedLog) Append(ctx context.Context, records []stream.Record) error {
+	l.watch(records)
+	return l.Log.Append(ctx, records)
+}
+
+func TestAFactIsHandedOnAsItsRecordWouldDecode(t *testing.T) {
+	var handed atomic.Int32
+	log := watchedLog{stagetest.NewLog(t), func(records []stream.Record) {
+		for _, record := range records {
+			if record.Decoded == nil {
+				continue
+			}
+			handed.Add(1)
+			if stored, err := schemas.DecodeFact(record.Value); err != nil || !reflect.DeepEqual(stored, *record.Decoded) {
+				t.Errorf("%s was handed on as %+v, %v", record.Value, *record.Decoded, err)
+			}
+		}
+	}}
+	source := func(name string) stream.Header { return stream.Header{Name: schemas.HeaderSource, Value: name} }
+	facts := process(t, log, audit(line("r", "ping", 1), source("\xff:1")), audit(line("r", "ping", 2), source("<\"\u2028\x01:2")),
+		audit("r:ping:{\"b\":1.50,\"a\":\"\xff\\u00e9<\"}"), submission("picky", "ping"))
+	if len(facts) != 4 || handed.Load() != 3 {
+		t.Errorf("%d of %d facts were handed on, want 3 of 4", handed.Load(), len(facts))
 	}
 }
