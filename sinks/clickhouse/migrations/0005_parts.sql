@@ -5,10 +5,10 @@ CREATE TABLE IF NOT EXISTS stored_parts (
     names   Array(String),
     body    String
 ) ENGINE = ReplacingMergeTree ORDER BY (contest, id)
-SETTINGS index_granularity = 16, fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS index_granularity = 8, fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- A list is either whole or two levels of parts, so each pair of joins with
--- stored_parts puts what a part names in its place, and leaves any other id as it is.
+-- Standings are read first, so all that they name is there. A list is either whole or two levels
+-- of parts, so each pair of joins with stored_parts puts what a part names in its place, and leaves any other id as it is.
 CREATE OR REPLACE VIEW current_sheets AS
 SELECT named.contest AS contest, named.run AS run, s.task AS task, s.entrant AS entrant, s.body AS body, named.shown AS shown
 FROM (
@@ -23,9 +23,9 @@ FROM (
                 FROM (
                     SELECT a.contest AS contest, a.run AS run, a.shown AS shown, arrayJoin(if(empty(p.names), [a.below], p.names)) AS named
                     FROM (
-                        SELECT contest, run, shown,
+                        SELECT contest, run, toBool(JSONHas(body, 'standings', 'shown')) AS shown,
                                arrayJoin(if(empty(heads), JSONExtract(body, 'standings', 'parts', 'heads', 'Array(String)'), heads)) AS below
-                        FROM current_standings
+                        FROM stored_latest FINAL WHERE NOT JSONHas(body, 'standings', 'retired')
                     ) AS a
                     LEFT ANY JOIN stored_parts AS p ON p.contest = a.contest AND p.id = a.below
                 ) AS a
@@ -39,23 +39,20 @@ FROM (
 ) AS named
 INNER JOIN stored_sheets AS s FINAL ON s.contest = named.contest AND s.id = named.named;
 
--- The branches of current entries, and then their leaves. These let a query skip the history
--- by its index. They read stored_latest once more, so they skip nothing on a
--- server that may show one query two states of a table.
-CREATE OR REPLACE VIEW current_entry_branches AS
-SELECT contest, id, names FROM stored_parts
-WHERE NOT getSettingOrDefault('enable_shared_storage_snapshot_in_query', false) OR (contest, id) IN (
-    SELECT contest, arrayJoin(JSONExtract(body, 'standings', 'parts', 'entries', 'Array(String)'))
-    FROM stored_latest FINAL WHERE NOT startsWith(body, '{"v":1,'));
-
-CREATE OR REPLACE VIEW current_entry_leaves AS
-SELECT contest, id, body FROM stored_parts
-WHERE NOT getSettingOrDefault('enable_shared_storage_snapshot_in_query', false)
-   OR (contest, id) IN (SELECT contest, arrayJoin(names) FROM current_entry_branches);
-
--- Ranks are those of schemas.Rank. Its halves round away from zero, unlike those of round().
+-- The conditions on stored_parts skip its history by the index. They read stored_latest once
+-- more, so they skip nothing on a server that may show one query two states of a table.
+-- Ranks are those of schemas.Rank, whose halves round away from zero, unlike those of round().
 CREATE OR REPLACE VIEW leaderboard AS
-WITH e.score * 1e9 AS scaled,
+WITH branches AS (
+         SELECT contest, id, names FROM stored_parts
+         WHERE NOT getSettingOrDefault('enable_shared_storage_snapshot_in_query', false) OR (contest, id) IN (
+             SELECT contest, arrayJoin(JSONExtract(body, 'standings', 'parts', 'entries', 'Array(String)'))
+             FROM stored_latest FINAL WHERE NOT startsWith(body, '{"v":1,'))),
+     leaves AS (
+         SELECT contest, id, body FROM stored_parts
+         WHERE NOT getSettingOrDefault('enable_shared_storage_snapshot_in_query', false)
+            OR (contest, id) IN (SELECT contest, arrayJoin(names) FROM branches)),
+     e.score * 1e9 AS scaled,
      ifNull(trunc(scaled) + if(abs(scaled - trunc(scaled)) >= 0.5, sign(scaled), 0), -inf) AS level
 SELECT contest, run,
        if(e.score IS NULL, NULL, toUInt32(rank() OVER (PARTITION BY contest, run ORDER BY level DESC))) AS rank,
@@ -67,13 +64,13 @@ FROM (
     FROM (
         SELECT a.contest AS contest, a.run AS run, a.shown AS shown, a.entries AS entries, arrayJoin(emptyArrayToSingle(p.names)) AS leaf
         FROM (
-            SELECT contest, run, shown, JSONExtractRaw(body, 'standings', 'entries') AS entries,
+            SELECT contest, run, toBool(JSONHas(body, 'standings', 'shown')) AS shown, JSONExtractRaw(body, 'standings', 'entries') AS entries,
                    arrayJoin(emptyArrayToSingle(JSONExtract(body, 'standings', 'parts', 'entries', 'Array(String)'))) AS branch
-            FROM current_standings
+            FROM stored_latest FINAL WHERE NOT JSONHas(body, 'standings', 'retired')
         ) AS a
-        LEFT ANY JOIN current_entry_branches AS p ON p.contest = a.contest AND p.id = a.branch
+        LEFT ANY JOIN branches AS p ON p.contest = a.contest AND p.id = a.branch
     ) AS a
-    LEFT ANY JOIN current_entry_leaves AS p ON p.contest = a.contest AND p.id = a.leaf
+    LEFT ANY JOIN leaves AS p ON p.contest = a.contest AND p.id = a.leaf
 )
 ARRAY JOIN JSONExtract(entries, 'Array(Tuple(entrant String, score Nullable(Float64), provisional Bool,
     figures Map(String, Float64), labels Map(String, String)))') AS e
