@@ -51,7 +51,7 @@ func (a *app) storedNames(ctx context.Context, contest string) (names []string) 
 	defer cancel()
 	a.Config.Progress = io.Discard
 	_ = a.With(ctx, deployment.Reader, func(p *deployment.Pipeline) error {
-		all, err := p.Store.AllStandings(ctx, contest)
+		all, err := p.Store.Published(ctx, contest)
 		for _, result := range all {
 			name := result.Contest
 			if contest != "" {

@@ -77,7 +77,7 @@ func Set(ctx context.Context, p *deployment.Pipeline, h host.Host, tracks track.
 
 // otherContests keeps a mistyped name from passing for a change to the contest that was meant.
 func otherContests(ctx context.Context, p *deployment.Pipeline, name string) (others []string, err error) {
-	all, err := p.Store.AllStandings(ctx, "")
+	all, err := p.Store.Published(ctx, "")
 	plain := strings.NewReplacer("-", "", "_", "", " ", "")
 	for _, result := range all {
 		if result.Standings.Run != schemas.MainRun || result.Standings.Retired {

@@ -23,7 +23,7 @@ func StandingsOf(ctx context.Context, p *deployment.Pipeline, contest, run strin
 	if !errors.Is(err, clickhouse.ErrNoStandings) {
 		return standings, err
 	}
-	all, err := p.Store.AllStandings(ctx, "")
+	all, err := p.Store.Published(ctx, "")
 	if err != nil {
 		return nil, err
 	}

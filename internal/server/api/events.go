@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -53,7 +54,9 @@ func (s *Server) events(c *route.Call, visible *live.Visibility) error {
 		case <-s.Life.Done():
 			return nil
 		}
-		if visible, err = s.see(c); err != nil || term.Err() != nil {
+		if visible, err = s.see(c); errors.Is(err, live.ErrUnavailable) {
+			return nil // the viewer will reconnect
+		} else if err != nil || term.Err() != nil {
 			send("event: gone\ndata: {}\n\n")
 			return nil //nolint:nilerr // the viewer has been told
 		}

@@ -19,20 +19,26 @@ type change struct {
 }
 
 func timeline(standings *schemas.Standings, tasks []schemas.TaskResults) []Series {
-	changes := map[string][]change{}
+	leaders, changes := standings.Entries[:min(len(standings.Entries), mostSeries)], map[string][]change{}
+	for _, entry := range leaders {
+		changes[entry.Entrant] = nil
+	}
 	for _, task := range tasks {
 		weight, weighted := standings.Weights[task.ID]
 		if !weighted {
 			weight = 1
 		}
 		for _, sheet := range task.Sheets {
+			if _, leads := changes[sheet.Entrant]; !leads {
+				continue
+			}
 			for _, c := range changesOf(sheet) {
 				changes[sheet.Entrant] = append(changes[sheet.Entrant], change{c.at, c.by * weight})
 			}
 		}
 	}
 	var series []Series
-	for _, entry := range standings.Entries[:min(len(standings.Entries), mostSeries)] {
+	for _, entry := range leaders {
 		own := changes[entry.Entrant]
 		if entry.Score == nil || len(own) == 0 {
 			continue

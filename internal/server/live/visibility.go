@@ -19,6 +19,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrForbidden is returned for another entrant's details.
 	ErrForbidden = errors.New("only organisers and that entrant may see this")
+	// ErrUnavailable is returned while the parts of a board cannot be had.
+	ErrUnavailable = errors.New("cannot be read just now")
 )
 
 // Query picks a board. Only organisers can name a run.
@@ -74,7 +76,7 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Visibility, error) {
 	for _, b := range []**snapshot{&s.own, &s.board} {
 		var err error
 		if *b, err = (*b).whole(context.Background()); err != nil { // other viewers may be waiting for it
-			return nil, err
+			return nil, fmt.Errorf("%s %w: %w", q.Contest, ErrUnavailable, err)
 		}
 	}
 	if !s.organiser {
