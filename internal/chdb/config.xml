@@ -31,6 +31,7 @@
 
         <!-- A merge holds a block of each part, and a row can be a whole sheet. -->
         <merge_max_block_size_bytes>2097152</merge_max_block_size_bytes>
+        <vertical_merge_algorithm_min_columns_to_activate>1</vertical_merge_algorithm_min_columns_to_activate>
 
         <!-- No query of ours gains by them, and each merge would compute them. -->
         <auto_statistics_types></auto_statistics_types>

@@ -17,7 +17,7 @@ func (s *Store) Stage() stream.Stage {
 		Name:       "sink",
 		Group:      "sink-" + s.meta.database,
 		Topics:     []string{schemas.TopicFacts, schemas.TopicVerdicts, schemas.TopicResults, schemas.TopicDeadLetters},
-		FlushBytes: 8 << 20,
+		FlushBytes: 16 << 20,
 		Open: func() stream.Processor {
 			t := newTables()
 			if s.overHTTP {
