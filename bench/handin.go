@@ -85,7 +85,8 @@ func (b handInBench) price(ctx context.Context, f field, entrants int) (price, e
 	}
 	data := filepath.Join(dir, "data")
 	if _, _, err := measure(ctx, b.bin, append(args, "--contest", "board", "--data", data)...); err != nil {
-		return price{}, err
+		text := err.Error() // which starts with every file's name
+		return price{}, fmt.Errorf("score the board: %s", text[max(0, len(text)-500):])
 	}
 	s, err := startWatched(ctx, b.bin, data)
 	if err != nil {

@@ -72,7 +72,7 @@ func takeAuditLines(ctx context.Context, log publish.Log, contest string, s uplo
 
 // takeForRound states the event that the competition's API would have logged
 // for a PoV or patch, and leaves its result to the contest's evaluator.
-func takeForRound(ctx context.Context, log publish.Log, contest *publish.Contest, blobs *blob.Store, s upload.Submission) (upload.Receipt, error) {
+func takeForRound(ctx context.Context, contest *publish.Contest, blobs *blob.Store, s upload.Submission) (upload.Receipt, error) {
 	team, err := event.ParseID(s.Entrant)
 	r, kind := upload.Receipt{Contest: contest.Name(), Entrant: string(team)}, kindOf(s)
 	if err != nil || team == "" {
@@ -209,6 +209,6 @@ var uploads = upload.Taker{
 		} else if err := schemas.CheckName(s.Entrant); err != nil {
 			return upload.Receipt{}, publish.Refusef("the entrant %w", err)
 		}
-		return takeForRound(ctx, to.Log, to.Contest, to.Blobs, s)
+		return takeForRound(ctx, to.Contest, to.Blobs, s)
 	},
 }

@@ -107,6 +107,7 @@ func (l *Log) send(ctx context.Context, p stream.Partition, records []stream.Rec
 		}
 		if !inPieces {
 			l.relay.Stored(ctx, p, first, batch)
+			l.noteWritten(ctx, p, first, batch)
 		}
 	}
 	return nil

@@ -87,6 +87,13 @@ func (x *index) note(offset int64, batch stream.Batch) {
 	s.To = batch.Next
 }
 
+// adjoins reports whether records from an offset would leave no new gap before them.
+func (x *index) adjoins(offset int64) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return len(x.segments) == 0 || firstGap(x.segments, offset-1) >= offset
+}
+
 // find returns the extents that hold a key's records from an offset up to known, where the index has a gap.
 func (x *index) find(key string, offset int64) (extents []extent, known int64) {
 	x.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -13,7 +14,7 @@ import (
 	"github.com/scoreline/scoreline/internal/stream"
 )
 
-// Whoever reads a partition of one of Config.Indexed stores its index, a segment to a record,
+// Whoever reads or writes a partition of one of Config.Indexed stores its index, a segment to a record,
 // in Config.IndexTopic. That only saves reading: what no segment accounts for is read in full.
 const (
 	// A reader that follows a partition stores a segment of followedBytes. A scan leaves less than scannedBytes for the next.
@@ -97,6 +98,20 @@ func (l *Log) loadIndex(ctx context.Context, p stream.Partition, recheck bool) (
 		}
 		return nil
 	})
+}
+
+// noteWritten indexes what this process stored, since its stages are handed that and do not read it.
+func (l *Log) noteWritten(ctx context.Context, p stream.Partition, first int64, records []stream.Record) {
+	x := l.indexes[p]
+	if x == nil || !x.adjoins(first) {
+		return
+	}
+	batch := stream.Batch{Records: slices.Clone(records), Next: first + int64(len(records))}
+	for i := range batch.Records {
+		batch.Records[i].Offset = first + int64(i)
+	}
+	x.note(first, batch)
+	l.storeIndex(ctx, p, followedBytes)
 }
 
 // storeIndex stores the segments that have reached a size. A failure, as of an account that may only read, costs others time and no more.

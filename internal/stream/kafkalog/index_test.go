@@ -67,15 +67,22 @@ func TestAFreshProcessReadsOnlyTheKeyThatItScans(t *testing.T) {
 	small := logtest.Keyed("small", "first", "middle", "last")
 	for name, learn := range map[string]func(*testing.T, *Log){
 		"after a stage has read": func(t *testing.T, log *Log) { logtest.ReadAll(t, log, logtest.Topic) },
+		"after the writer alone": nil,
 		"after another scan":     func(t *testing.T, log *Log) { scanFrom(t, log, "absent", 0) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg := indexed(t)
-			log := open(t, cfg)
+			writer := cfg
+			if learn != nil {
+				writer.Indexed = nil
+			}
+			log := open(t, writer)
 			for _, records := range [][]stream.Record{small[:1], bulky("large", 64, 64<<10), small[1:2], bulky("large", 64, 64<<10), small[2:]} {
 				logtest.Must(t, log.Append(t.Context(), records))
 			}
-			learn(t, log)
+			if learn != nil {
+				learn(t, open(t, cfg))
+			}
 			fresh, received := metered(t, cfg)
 			logtest.Same(t, scanFrom(t, fresh, "small", 0), small)
 			if got := received.Load(); got > 32<<10 {
