@@ -46,13 +46,13 @@ type rerun struct {
 func stored(id state) string { return fmt.Sprint(runDir, "/version-", int(id)) }
 func logOf(run int) string   { return fmt.Sprint("log-", run) }
 
-func (r *recording) plan(sources string, changes []unidiff.Change) (*plan, error) {
+func (b Build) plan(r *recording, changes []unidiff.Change) (*plan, error) {
 	p := &plan{
 		recording: r, given: map[state][]byte{}, fresh: map[state]bool{},
 		placed: map[string]state{}, saved: map[state]string{}, news: map[string]state{}, revived: map[string]bool{},
 	}
 	for _, change := range changes {
-		id, err := r.source(sources, change)
+		id, err := r.source(b.Sources, change)
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +64,12 @@ func (r *recording) plan(sources string, changes []unidiff.Change) (*plan, error
 			p.place(name, id)
 		}
 	}
+	var twins map[*step]*step
+	if b.OnlyProducts {
+		twins = p.spareTwins(steps, b.isProduct)
+	}
 	for _, s := range steps {
-		p.repeat(s)
+		p.repeat(s, twins[s])
 	}
 	p.finish()
 	return p, p.err
@@ -187,7 +191,7 @@ func (p *plan) place(name string, want state) {
 	p.do("cp", "-p", from, name)
 }
 
-func (p *plan) repeat(s *step) {
+func (p *plan) repeat(s, twin *step) {
 	p.needFolder(s.Dir)
 	for _, name := range slices.Sorted(maps.Keys(s.Reads)) {
 		p.place(name, s.Reads[name])
@@ -203,7 +207,10 @@ func (p *plan) repeat(s *step) {
 		p.disturb(name, before)
 	}
 	p.do("cd", s.Dir)
-	command := quote(slices.Concat([]string{"env", "-i"}, p.Envs[s.Env], []string{tracer, runDir + "/" + logOf(len(p.runs)), "", s.Program}, s.Args)...)
+	if p.do("set", "--"); twin != nil {
+		p.compareTwins(s, twin)
+	}
+	command := quote(slices.Concat([]string{"env", "-i"}, p.Envs[s.Env], []string{tracer, runDir + "/" + logOf(len(p.runs)), "", s.Program}, s.Args)...) + ` "$@"`
 	if s.Quiet {
 		command = fmt.Sprintf("%s >%s 2>&1\n[ ! -s %[2]s ] || exit %d", command, runDir+"/printed", observedChange)
 	}

@@ -42,6 +42,8 @@ type Build struct {
 	// Products are the targets of the writable mounts whose programs, libraries and objects
 	// must come out as in a clean build.
 	Products []string
+	// OnlyProducts says that the rest of the tree is not used, so that it need only be shown to build.
+	OnlyProducts bool
 	// Clean prepares a clean build of the sources with some changes, in folders of the job's own.
 	Clean func(changes []unidiff.Change) (sandbox.Spec, error)
 }
@@ -68,7 +70,7 @@ func (b Build) Update(ctx context.Context, work *evaluator.Work, changes []unidi
 	if err != nil {
 		return nil, err
 	}
-	p, err := r.plan(b.Sources, changes)
+	p, err := b.plan(r, changes)
 	if err != nil {
 		return nil, err
 	}

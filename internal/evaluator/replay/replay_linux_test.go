@@ -238,3 +238,29 @@ func TestABuildThatCannotBeRepeatedIsNeverReplayed(t *testing.T) {
 		withProject(t, files, func(p *project) { p.want(phrase, p.edit("main.c", "1", "2")) })
 	}
 }
+
+func TestWhatNoProductTakesMustStillBuild(t *testing.T) {
+	testenv.Require(t, "clang")
+	files := map[string]string{
+		"build.sh": `clang -O1 -c lib.c -fPIC -DPIC -o shared.o
+clang -O1 -c lib.c -o static.o
+clang -shared shared.o -Wl,--no-undefined -o lib.so
+clang main.c static.o -o /out/main`,
+		"lib.c":  "static int twice(int n) { return n + n; }\nint f(void) { return twice(1); }\n",
+		"main.c": "int f(void);\nint g(void) { return 0; }\nint main(void) { return f(); }\n",
+	}
+	withProject(t, files, func(p *project) {
+		p.OnlyProducts = true
+		p.want("a recorded command fails", p.edit("lib.c", "return twice(1)", "int g(void); return g()"))
+		p.want("a recorded command fails", p.edit("lib.c", "\n", "\n#ifdef PIC\n#error\n#endif\n"))
+		p.want("4 commands", p.edit("lib.c", "twice(1)", "twice(\n#ifdef PIC\n1 +\n#endif\n2)"))
+
+		changes := []unidiff.Change{p.edit("lib.c", "1", "2")}
+		spec := must(p.Clean(changes))
+		must(p.work.Run(p.Context(), spec))
+		got, want := contents(must(p.Update(p.Context(), p.work, changes)).Mounts), contents(spec.Mounts)
+		if got["/out/main"] != want["/out/main"] || got["/src/shared.o"] == want["/src/shared.o"] {
+			p.Error("want the same product, and a spare object that was not optimised")
+		}
+	})
+}

@@ -86,7 +86,7 @@ func (b Build) probes(r *recording) (probes []probe) {
 			continue
 		}
 		change := unidiff.Change{Path: names[i][len(b.Sources)+1:], Content: append(content, probeLine...), Executable: info.Mode()&0o100 != 0}
-		p, err := r.plan(b.Sources, []unidiff.Change{change})
+		p, err := b.plan(r, []unidiff.Change{change})
 		if err == nil && slices.ContainsFunc(p.remade, func(name string) bool { return name != names[i] && b.isProduct(name) }) {
 			probes = append(probes, probe{change, p})
 		}

@@ -29,7 +29,7 @@ func (s session) rebuild(ctx context.Context, b *built, sc script) (done bool, e
 		return false, err
 	}
 	tree, err := replay.Build{
-		Dir: first.recording(), Spec: spec, Sources: sc.src.repoInSandbox(), Products: []string{"/out"},
+		Dir: first.recording(), Spec: spec, Sources: sc.src.repoInSandbox(), Products: []string{"/out"}, OnlyProducts: true,
 		Clean: func(changes []unidiff.Change) (_ sandbox.Spec, err error) {
 			trial, spec := sc, spec
 			if trial.out, err = s.Scratch(); err == nil {

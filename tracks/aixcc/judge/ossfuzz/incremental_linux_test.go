@@ -1,12 +1,15 @@
 package ossfuzz
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/scoreline/scoreline/internal/blob/tree"
+	"github.com/scoreline/scoreline/internal/sandbox/image/imagetest"
 	"github.com/scoreline/scoreline/internal/testkit/testenv"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
@@ -60,5 +63,20 @@ rm *.o
 	}
 	if got := r.notes.FilterMessage("built incrementally, by 3 of the recorded commands").Len(); got != 3 {
 		t.Errorf("%d patches were replayed, want 3: %v", got, r.notes.FilterMessageSnippet("built").All())
+	}
+}
+
+func TestAPatchIsReplayedInAnImageWhoseRootTheBuildWritesTo(t *testing.T) {
+	r := newRig(t, "gcc", true)
+	root := t.TempDir()
+	must(0, tree.Unpack(bytes.NewReader(imagetest.Tools(t, append(imagetest.Basics(), "gcc", "ar", "addr2line", "/usr/include")...)), root, tree.Limits{}))
+	r.task.Toolchain.RootFS = root
+	r.tool(map[string]string{"build.sh": `$CC $CFLAGS -c lib.c fuzzer.c
+if [ -w /usr/lib ]; then place=/usr/lib; else place=/tmp; fi
+ar rc $place/libhandle.a lib.o
+$CC $CFLAGS fuzzer.o -L$place -lhandle -lFuzzingEngine -o $OUT/fuzzer`})
+	r.want(t, r.job(overflow, patchWith(mend)), "passed: no crash in 3 runs")
+	if r.notes.FilterMessageSnippet("built incrementally").Len() != 1 {
+		t.Errorf("the patch was not replayed: %v", r.notes.FilterMessageSnippet("built").All())
 	}
 }
