@@ -43,7 +43,7 @@ test: ## Run every test, installing packages and fetching Kafka and the ClickHou
 test-quick: ## Run the tests that need no Kafka, browser, image or compiler
 	go test -short -vet=off $$(go list ./... | grep -Ev '/e2e|/bench|/internal/sandbox(/image)?$$')
 
-CONCURRENT := ./internal/stream ./internal/stream/locallog ./processors/... ./internal/evaluator ./internal/remote/... \
+CONCURRENT := ./internal/stream ./internal/stream/locallog ./processors/... ./internal/evaluator ./internal/evaluator/fair ./internal/remote/... \
 	./internal/server/access
 # The largest libraries are built without the detector, which saves minutes.
 UNWATCHED := -gcflags='modernc.org/...=-race=false' \

@@ -10,8 +10,7 @@ const (
 	TopicFacts = "facts"
 	// TopicJobs holds Jobs, by their Route.
 	TopicJobs = "jobs"
-	// TopicVerdicts holds Verdicts, by their job's key. It is the cache, and has
-	// as many partitions as TopicJobs.
+	// TopicVerdicts holds Verdicts, by their job's key. It is the cache.
 	TopicVerdicts = "verdicts"
 	// TopicResults holds Results, keyed by contest.
 	TopicResults = "results"

@@ -59,7 +59,7 @@ func (c Config) openLog(ctx context.Context, server bool) (stream.Log, error) {
 	if !c.localLog() {
 		return kafkalog.Open(ctx, kafkalog.Config{
 			Brokers: c.Kafka, Security: c.KafkaSecurity, Session: c.KafkaSession, Server: server, Logger: c.Logger,
-			Prefix: c.Prefix, Topics: schemas.Topics(), Paired: []string{schemas.TopicJobs, schemas.TopicVerdicts}, Layout: c.Layout,
+			Prefix: c.Prefix, Topics: schemas.Topics(), Layout: c.Layout,
 			Register: schemas.TopicIdentity, Inlets: []string{schemas.TopicAudit, schemas.TopicSubmissions},
 			Indexed: []string{schemas.TopicSubmissions, schemas.TopicFacts, schemas.TopicResults}, IndexTopic: schemas.TopicReceipts,
 		})

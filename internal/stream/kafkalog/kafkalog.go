@@ -45,8 +45,6 @@ type Config struct {
 	Session  time.Duration
 	Security Security
 	Layout   Layout
-	// Paired are topics that must have as many partitions as each other.
-	Paired []string
 	// Register is the topic that remembers how many partitions each topic started
 	// with. Without one, this process keeps to those that it finds.
 	Register string

@@ -97,17 +97,3 @@ func (l *Log) compareLayout(ctx context.Context, topics []string) {
 		return
 	}
 }
-
-// checkPaired refuses topics in which one key would not have one partition index.
-func (l *Log) checkPaired(topics []string) error {
-	if len(topics) == 0 {
-		return nil
-	}
-	bySize := func(a, b string) int { return len(l.partitions[a]) - len(l.partitions[b]) }
-	least, most := slices.MinFunc(topics, bySize), slices.MaxFunc(topics, bySize)
-	if bySize(least, most) == 0 {
-		return nil
-	}
-	return fmt.Errorf("topic %s must have as many partitions as %s, but has %d; fix it with:\n  %s --alter --topic %[1]s --partitions %[5]d",
-		l.qualify(least), l.qualify(most), len(l.partitions[least]), l.tool("kafka-topics.sh"), len(l.partitions[most]))
-}

@@ -25,7 +25,7 @@ const startKey = "partitions"
 // registers the topics that are new; of processes that race, the first one counts.
 func (l *Log) keepToStart(ctx context.Context, cfg Config) error {
 	if cfg.Register == "" {
-		return l.checkPaired(cfg.Paired)
+		return nil
 	}
 	register := stream.Partition{Topic: cfg.Register}
 	for {
@@ -45,8 +45,8 @@ func (l *Log) keepToStart(ctx context.Context, cfg Config) error {
 				l.partitions[topic] = now[:count]
 			}
 		}
-		if err := l.checkPaired(cfg.Paired); err != nil || len(fresh) == 0 {
-			return err
+		if len(fresh) == 0 {
+			return nil
 		}
 		value, err := json.Marshal(fresh)
 		if err != nil {

@@ -77,17 +77,6 @@ func TestOpenNamesTheWrongSecuritySetting(t *testing.T) {
 	}
 }
 
-func TestPairedTopicsMustHaveEqualPartitions(t *testing.T) {
-	t.Parallel()
-	cfg := config(t)
-	both := cfg.Topics
-	cfg.Topics, cfg.Layout.Partitions = []string{logtest.Topic}, 1
-	open(t, cfg)
-	cfg.Topics, cfg.Paired, cfg.Layout.Partitions = both, both, 2
-	_, err := Open(t.Context(), cfg)
-	wantError(t, err, "kafka-topics.sh", "--alter --topic "+cfg.Prefix+"."+logtest.Topic+" --partitions 2")
-}
-
 func TestThreeReplicasAskForTwoInSync(t *testing.T) {
 	t.Parallel()
 	for replicas, want := range map[int]bool{0: false, 2: false, 3: true} {
