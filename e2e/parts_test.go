@@ -21,7 +21,7 @@ func TestABoardInPartsOpensGrowsAndTravels(t *testing.T) {
 	board := from.rows("leaderboard", "ml")
 	wantEqual(t, "the last two", fmt.Sprint(column(board[129:], "rank"), column(board[129:], "entrant")), "[1 131] [team-129 ada]")
 	wantRows(t, from.rows("sql", "SELECT entrant FROM leaderboard WHERE rank > 1"), from.rows("sql", "SELECT 'ada' AS entrant"))
-	wantText(t, from.run("explain", "ml", "--entrant", "ada").stdout, "Rank 131 of 131")
+	wantText(t, from.run("explain", "ml", "ada").stdout, "Rank 131 of 131")
 	wantEqual(t, "sheets", from.value("SELECT count() FROM task_scores"), "131")
 
 	imported := to.run("import", from.export("ml"))
