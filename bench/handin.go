@@ -115,7 +115,7 @@ func (b handInBench) price(ctx context.Context, f field, entrants int) (price, e
 
 // compareFeeds prints the bytes of results that a round leaves, by how its events come.
 func (b handInBench) compareFeeds(ctx context.Context) error {
-	r, err := writeRound(ctx, filepath.Join(b.dir, "round"), 1, smallScale)
+	r, err := writeRound(ctx, filepath.Join(b.dir, "round"), 1, 2586.0/finalEvents)
 	if err != nil {
 		return err
 	}
