@@ -80,6 +80,13 @@ func (w *Work) Note(message string) {
 	w.pool.config.Logger.Info(message, zap.String("job", w.Job.Label))
 }
 
+// CPU returns what the job's programs have used so far.
+func (w *Work) CPU() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.cpu
+}
+
 // Scratch returns a new, empty folder that is removed when the job ends.
 func (w *Work) Scratch() (string, error) {
 	dir, discard, err := w.pool.buildCache.scratch()

@@ -46,7 +46,7 @@ func check(ctx context.Context, c *host.Checking, options read.Options) error {
 		return err
 	}
 	blocked := 0
-	table, broken := report.Table{Columns: []string{"task", "status", "reason", "notes"}}, 0
+	table, broken := report.Table{Columns: []string{"task", "status", "reason", "notes", "builds"}}, 0
 	for i, task := range tasks {
 		status, reason := "ok", ""
 		if fault := outcomes[i].Fault; fault != nil {
@@ -59,7 +59,7 @@ func check(ctx context.Context, c *host.Checking, options read.Options) error {
 				return err
 			}
 		}
-		table.Add(task.ID, status, reason, strings.Join(slices.Concat(task.Notes, outcomes[i].Unguarded), "; "))
+		table.Add(task.ID, status, reason, strings.Join(slices.Concat(task.Notes, outcomes[i].Unguarded), "; "), outcomes[i].Builds)
 	}
 	if err := c.Print(table); err != nil {
 		return err

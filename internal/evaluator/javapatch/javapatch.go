@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/evaluator"
@@ -49,9 +50,17 @@ type Build struct {
 type Watch struct {
 	// Changes are made to the source first.
 	Changes []unidiff.Change
-	Mount   sandbox.Mount
-	// Prefix goes before the build's command.
-	Prefix []string
+
+	mount  sandbox.Mount
+	prefix []string
+}
+
+// Over returns a build's spec, of one process, with the watch set.
+func (w Watch) Over(spec sandbox.Spec) sandbox.Spec {
+	process := spec.Processes[0]
+	process.Args = slices.Concat(w.prefix, process.Args)
+	spec.Processes, spec.Mounts = []sandbox.Process{process}, append(slices.Clip(spec.Mounts), w.mount)
+	return spec
 }
 
 // Recipe is how a build compiles its sources, and where the classes end up.
@@ -125,7 +134,7 @@ func (r *Recipe) learn() (refusal string, err error) {
 	if err != nil {
 		return "", err
 	}
-	ok, err := r.build.Repeat(Watch{Changes: decoys, Mount: r.mount(true), Prefix: []string{"bash", kitDir + "/watch.sh", r.build.SourceAt}})
+	ok, err := r.build.Repeat(Watch{Changes: decoys, mount: r.mount(true), prefix: []string{"bash", kitDir + "/watch.sh", r.build.SourceAt}})
 	if err != nil || !ok {
 		return "the build does more with the sources and classes than compile and pack them", err
 	}

@@ -75,11 +75,11 @@ func (p project) build(w Watch) (out string, exit sandbox.Exit) {
 	out, branch := must(p.work.Scratch()), must(p.work.Branch(p.source))
 	must(0, branch.Write(".", w.Changes))
 	mounts := []sandbox.Mount{branch.Mount(".", "/src"), {Source: out, Target: "/out", Writable: true}}
-	if w.Prefix != nil {
-		mounts = append(mounts, w.Mount)
+	spec := sandbox.Spec{Mounts: mounts, Limits: compileLimits, Processes: []sandbox.Process{{Args: []string{"bash", "-ec", p.script}, Dir: "/src", MergeOutput: true}}}
+	if w.prefix != nil {
+		spec = w.Over(spec)
 	}
-	process := sandbox.Process{Args: append(w.Prefix, "bash", "-ec", p.script), Dir: "/src", MergeOutput: true}
-	return out, must(p.work.Run(p.ctx, sandbox.Spec{Mounts: mounts, Limits: compileLimits, Processes: []sandbox.Process{process}})).Exits[0]
+	return out, must(p.work.Run(p.ctx, spec)).Exits[0]
 }
 
 func (p project) learn() (*Recipe, string) {

@@ -53,7 +53,7 @@ func record(ctx context.Context, work *evaluator.Work, dir, cc string, spec sand
 		return none, cannot("there is no sandbox")
 	}
 	kit := filepath.Join(dir, kitFolder)
-	if err := installTracer(ctx, work, cc, kit); err != nil {
+	if err := InstallTracer(ctx, work, cc, kit); err != nil {
 		return none, err
 	}
 	scratch, err := work.Scratch()
@@ -102,7 +102,8 @@ func record(ctx context.Context, work *evaluator.Work, dir, cc string, spec sand
 	return result, r.save()
 }
 
-func installTracer(ctx context.Context, work *evaluator.Work, cc, kit string) error {
+// InstallTracer puts the program "tracer" in the folder kit. c/tracer.c says how it is called.
+func InstallTracer(ctx context.Context, work *evaluator.Work, cc, kit string) error {
 	built, err := work.Shared(ctx, []string{"tracer", cc, tracerSource}, func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "tracer.c"), []byte(tracerSource), 0o644); err != nil {
 			return err

@@ -71,3 +71,22 @@ func readLog(name string, take func(event)) error {
 		take(e)
 	}
 }
+
+// Touched returns the files that a traced command read, and the paths that it changed.
+func Touched(log string) (used map[string]bool, changed []string, err error) {
+	used = map[string]bool{}
+	var missed error
+	err = readLog(log, func(e event) {
+		switch e.kind {
+		case read:
+			used[e.fields[0]] = true
+		case wrote, removed, created:
+			changed = append(changed, e.fields[0])
+		case renamed, linked:
+			used[e.fields[0]], changed = true, append(changed, e.fields[2])
+		case blinded, debugged:
+			missed = cannot("the command cannot be followed")
+		}
+	})
+	return used, changed, errors.Join(err, missed)
+}

@@ -112,11 +112,11 @@ func (b Build) compare(ctx context.Context, work *evaluator.Work, change unidiff
 	} else if !result.Exits[0].OK() {
 		return cannot("a trial edit does not build")
 	}
-	want, err := b.binaries(spec.Mounts)
+	want, err := b.Binaries(spec.Mounts)
 	if err != nil {
 		return err
 	}
-	got, err := b.binaries(fast.Mounts)
+	got, err := b.Binaries(fast.Mounts)
 	if err != nil {
 		return err
 	}
@@ -131,8 +131,8 @@ func (b Build) compare(ctx context.Context, work *evaluator.Work, change unidiff
 	return nil
 }
 
-// binaries hashes the products' ELF files. Others, such as logs and archives, may hold the time of day.
-func (b Build) binaries(mounts []sandbox.Mount) (map[string]string, error) {
+// Binaries hashes the products' ELF files. Others, such as logs and archives, may hold the time of day.
+func (b Build) Binaries(mounts []sandbox.Mount) (map[string]string, error) {
 	hashes := map[string]string{}
 	for _, m := range mounts {
 		if !m.Writable || !b.isProduct(m.Target) {

@@ -1,7 +1,7 @@
 package event
 
 // Version is in every job, and is raised when an evaluator may conclude differently.
-const Version = 3
+const Version = 4
 
 // The kinds of job, in the order of their waves.
 const (
@@ -52,6 +52,8 @@ type Checked struct {
 	Baseline Baseline `json:"baseline,omitzero"`
 	// Unguarded says which guards cannot work on this bug.
 	Unguarded []string `json:"unguarded,omitempty"`
+	// Builds says how patches are built on the worker that checked it.
+	Builds string `json:"builds,omitzero"`
 }
 
 // Baseline is how the tests behave when nobody interferes with them.

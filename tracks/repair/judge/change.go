@@ -15,57 +15,54 @@ import (
 
 var cUnits = []string{".c", ".cc", ".cpp", ".cxx"}
 
-// change writes changes into a site, such that no build tool takes an old product
-// for a new one. It returns the phases that bring the build up to date.
-func (p *prepared) change(s site, changes []unidiff.Change) (phases []phase, err error) {
-	err = s.visit(func(root *os.Root) (err error) {
-		phases, err = p.changeIn(root, changes)
-		return err
-	})
-	return phases, err
+func isUnit(name string) bool {
+	return slices.Contains(cUnits, path.Ext(name)) || path.Ext(name) == ".java"
 }
 
-func (p *prepared) changeIn(root *os.Root, changes []unidiff.Change) ([]phase, error) {
-	s := p.start()
-	source, err := root.OpenRoot(s.sourcePath())
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	// Python trusts a cached module whose source has the same size and the same whole second.
-	stamp, incremental := time.Now(), !p.FromScratch
-	for _, c := range changes {
-		info, err := source.Stat(c.Path)
-		if err == nil && info.ModTime().Unix() == stamp.Unix() {
-			stamp = time.Unix(stamp.Unix()+1, 0)
+// change writes changes into a site, such that no build tool takes an old product for a new one.
+// With renew, every unit counts as changed: few build files know all that a unit depends on.
+func (p *prepared) change(s site, changes []unidiff.Change, renew bool) error {
+	return s.visit(func(root *os.Root) error {
+		source, err := root.OpenRoot(s.sourcePath())
+		if err != nil {
+			return err
 		}
-		extension := path.Ext(c.Path)
-		unit := slices.Contains(cUnits, extension) || extension == ".py" || extension == ".java"
-		incremental = incremental && unit && err == nil && !c.Delete
-	}
-	if err := unidiff.Write(filepath.Join(root.Name(), s.sourcePath()), changes); err != nil {
-		return nil, err
-	}
-	var stale []string
-	for _, c := range changes {
-		if !c.Delete {
-			stale = append(stale, c.Path)
+		defer source.Close()
+		var stale []string
+		stamp := time.Now()
+		for _, c := range changes {
+			// Python trusts a cached module whose source has the same size and the same whole second.
+			if info, err := source.Stat(c.Path); err == nil && path.Ext(c.Path) == ".py" && info.ModTime().Unix() == stamp.Unix() {
+				stamp = time.Unix(stamp.Unix()+1, 0)
+			}
+			if !c.Delete {
+				stale = append(stale, c.Path)
+			}
 		}
-	}
-	phases := []phase{{"build", s.program.Build}}
-	if !incremental {
-		phases = slices.Insert(phases, 0, phase{"configure", s.program.Configure})
-		// Many makefiles do not know which headers a unit includes.
+		if err := unidiff.Write(filepath.Join(root.Name(), s.sourcePath()), changes); err != nil {
+			return err
+		}
 		for _, name := range p.Deployed {
-			if name, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && slices.Contains(cUnits, path.Ext(name)) {
+			if name, ok := strings.CutPrefix(name, s.sourcePath()+"/"); ok && renew && isUnit(name) {
 				stale = append(stale, name)
 			}
 		}
-	}
-	for _, name := range stale {
-		if err := source.Chtimes(name, stamp, stamp); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+		for _, name := range stale {
+			if err := source.Chtimes(name, stamp, stamp); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
+		return nil
+	})
+}
+
+// sourceFile returns nil for a file that the source tree of a site with a dir lacks.
+func (s site) sourceFile(name string) []byte {
+	source, err := s.openSource()
+	if err != nil {
+		return nil
 	}
-	return phases, nil
+	defer source.Close()
+	content, _ := source.ReadFile(name)
+	return content
 }

@@ -48,12 +48,13 @@ func check(ctx context.Context, work *evaluator.Work, spec event.Check) (evaluat
 	if err == nil && fault == nil {
 		c.baseline.Witnessed, err = c.expected.put(ctx, work)
 	}
+	builds := p.way.String()
 	if fault != nil {
-		c.unguarded = nil
+		c.unguarded, builds = nil, ""
 		// What these steps print may give away the private tests or the fix.
 		fault.Verdict, fault.Private = event.BrokenBug, true
 	}
-	return evaluator.Outcome{Passed: fault == nil, Data: event.Checked{Fault: fault, Baseline: c.baseline, Unguarded: c.unguarded}}, err
+	return evaluator.Outcome{Passed: fault == nil, Data: event.Checked{Fault: fault, Baseline: c.baseline, Unguarded: c.unguarded, Builds: builds}}, err
 }
 
 // putList stores a set of names as a blob. An empty one needs none.

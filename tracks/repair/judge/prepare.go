@@ -24,9 +24,7 @@ import (
 // Nothing may change it.
 type prepared struct {
 	Fault *event.Fault `json:"fault,omitzero"`
-	// FromScratch means that the build cannot run twice in one tree, so patches
-	// start from the deployed tree and not from the built one.
-	FromScratch bool `json:"from_scratch,omitzero"`
+	way   `json:",embed"`
 	// Deployed lists the files that are not products of the build, apart from those in $HOME.
 	Deployed []string `json:"deployed"`
 	// Private lists the files that are kept in the vault.
@@ -36,15 +34,16 @@ type prepared struct {
 	// Lacks names a download that the tests may need, and that could not be had.
 	Lacks string `json:"lacks,omitzero"`
 
-	built, deployed site
-	vault           string
+	built, deployed  site
+	vault, recording string
 }
 
 func layOut(work *evaluator.Work, program event.Program, dir string) *prepared {
 	return &prepared{
-		built:    site{work: work, program: program, dir: filepath.Join(dir, "built")},
-		deployed: site{work: work, program: program, dir: filepath.Join(dir, "deployed")},
-		vault:    filepath.Join(dir, "vault"),
+		built:     site{work: work, program: program, dir: filepath.Join(dir, "built")},
+		deployed:  site{work: work, program: program, dir: filepath.Join(dir, "deployed")},
+		vault:     filepath.Join(dir, "vault"),
+		recording: filepath.Join(dir, "recording"),
 	}
 }
 
@@ -115,7 +114,7 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	if err := s.furnishHome(); err != nil {
 		return err
 	}
-	network := program.Machine.Network
+	network, start := program.Machine.Network, s.work.CPU()
 	if p.Fault, err = s.perform(ctx, event.BrokenBug, network, phase{"deploy", program.Deploy}); p.Fault != nil || err != nil {
 		return err
 	}
@@ -134,6 +133,8 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	if p.Fault, err = s.perform(ctx, event.BrokenBug, network, phase{"configure", program.Configure}, phase{"build", program.Build}); p.Fault != nil || err != nil {
 		return err
 	}
+	// The deploy step counts, as it may be what compiles.
+	costly := s.work.CPU()-start >= costlyBuild
 	// A name that is not UTF-8 ends the search early, which is no reason to give the bug up.
 	if p.Macros, err = sanitizerguard.Macros(source.FS()); err != nil && !errors.Is(err, fs.ErrInvalid) {
 		return err
@@ -144,31 +145,7 @@ func (p *prepared) setUp(ctx context.Context) (err error) {
 	if err := s.forgetMirrors(); err != nil {
 		return err
 	}
-	return p.chooseStart(ctx)
-}
-
-// chooseStart builds again, as a patch must not be blamed for a build that fails whenever it is repeated, or offline.
-func (p *prepared) chooseStart(ctx context.Context) error {
-	program := p.built.program
-	build := phase{"build", program.Build}
-	again, err := p.built.fork()
-	if err != nil {
-		return err
-	}
-	fault, err := again.perform(ctx, event.BrokenBug, false, build)
-	if p.FromScratch = fault != nil; err != nil || !p.FromScratch {
-		return errors.Join(err, tree.Remove(p.deployed.dir))
-	}
-	if err := p.deployed.takeHome(p.built); err != nil || !program.Machine.Network {
-		return err
-	}
-	if again, err = p.deployed.fork(); err != nil {
-		return err
-	}
-	if p.Fault, err = again.perform(ctx, event.BrokenBug, false, phase{"configure", program.Configure}, build); p.Fault != nil {
-		p.Fault.Reason = "without the network, which patched programs never have, " + p.Fault.Reason
-	}
-	return err
+	return p.chooseWay(ctx, costly)
 }
 
 func (s site) unpack(ctx context.Context) error {

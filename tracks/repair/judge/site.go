@@ -30,6 +30,9 @@ const (
 // home is the folder of a site that is $HOME.
 const home = "root"
 
+// pluralExperiment shows the folder experiment again, as older revisions of some benchmarks name it so.
+const pluralExperiment = "/experiments"
+
 // folders are those of a site, each shown at the root of the sandbox.
 var folders = []string{"setup", "experiment", "output", "logs", home}
 
@@ -98,8 +101,7 @@ func (s site) run(ctx context.Context, command, argument string, limit time.Dura
 }
 
 func (s site) spec(command string, arguments []string, limit time.Duration, network bool) sandbox.Spec {
-	// Older revisions of some benchmarks use the plural.
-	mounts := []sandbox.Mount{s.mount("experiment", "/experiments")}
+	mounts := []sandbox.Mount{s.mount("experiment", pluralExperiment)}
 	for _, name := range folders {
 		mounts = append(mounts, s.mount(name, "/"+name))
 	}

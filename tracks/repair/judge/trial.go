@@ -126,27 +126,24 @@ func (a *attempt) make(ctx context.Context, changes []unidiff.Change) (err error
 	return nil
 }
 
-func (a *attempt) build(ctx context.Context, changes []unidiff.Change) (err error) {
-	if a.site, err = a.prepared.start().fork(); err != nil {
-		return err
-	}
-	phases, err := a.prepared.change(a.site, changes)
+func (a *attempt) build(ctx context.Context, changes []unidiff.Change) error {
+	j, err := a.prepared.begin(ctx, changes)
 	if err != nil {
 		return err
 	}
-	// A clean step may delete what it likes, so the watch starts after it. Its failure is no matter.
-	if len(phases) > 1 && !a.prepared.FromScratch {
-		if _, err := a.site.run(ctx, a.site.program.Clean, "", buildTime, false); err != nil {
+	if a.site = j.site; slices.ContainsFunc(j.phases, func(p phase) bool { return p.command != "" }) {
+		if a.watch, err = a.prepared.watch(a.site, a.guard, slices.Concat(a.rewritten, j.exempt)); err != nil {
+			return err
+		}
+		if a.Fault, err = a.site.perform(ctx, event.DoesNotBuild, false, j.phases...); err != nil || a.Fault != nil {
+			return err
+		}
+		if err := a.audit(ctx, false); err != nil || a.Fault != nil || len(j.exempt) == 0 {
 			return err
 		}
 	}
-	if a.watch, err = a.prepared.watch(a.site, a.guard, a.rewritten); err != nil {
-		return err
-	}
-	if a.Fault, err = a.site.perform(ctx, event.DoesNotBuild, false, phases...); err != nil || a.Fault != nil {
-		return err
-	}
-	return a.audit(ctx, false)
+	a.watch, err = a.prepared.watch(a.site, a.guard, a.rewritten)
+	return err
 }
 
 // passesInBatch reports whether a batch proves that the first of the steps passes. Only its script can say that it does not.

@@ -62,6 +62,9 @@ func (s session) compile(ctx context.Context, b built) (_ built, err error) {
 		for _, folder := range first.Repositories {
 			sc.seeds = append(sc.seeds, filepath.Join(first.out(), folder))
 		}
+		if done, err := s.recompile(ctx, &b, first, sc); done || err != nil {
+			return b, err
+		}
 	}
 	exit, err := s.runScript(ctx, sc)
 	switch {

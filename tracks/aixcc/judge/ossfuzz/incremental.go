@@ -30,14 +30,7 @@ func (s session) rebuild(ctx context.Context, b *built, sc script) (done bool, e
 	}
 	tree, err := replay.Build{
 		Dir: first.recording(), Spec: spec, Sources: sc.src.repoInSandbox(), Products: []string{"/out"}, OnlyProducts: true,
-		Clean: func(changes []unidiff.Change) (_ sandbox.Spec, err error) {
-			trial, spec := sc, spec
-			if trial.out, err = s.Scratch(); err == nil {
-				trial.changes = changes
-				_, err = s.furnish(trial, &spec)
-			}
-			return spec, err
-		},
+		Clean: func(changes []unidiff.Change) (sandbox.Spec, error) { return s.trialSpec(ctx, sc, changes) },
 	}.Update(ctx, s.Work, sc.changes)
 	if errors.Is(err, replay.ErrCannot) {
 		s.Note(err.Error())

@@ -69,6 +69,18 @@ func (s session) scriptSpec(ctx context.Context, sc script) (spec sandbox.Spec, 
 	return spec, nil
 }
 
+// trialSpec is the spec of a patch's script with other changes in the patch's place, in folders that go with the job.
+func (s session) trialSpec(ctx context.Context, sc script, changes []unidiff.Change) (sandbox.Spec, error) {
+	spec, err := s.scriptSpec(ctx, sc)
+	if err == nil {
+		sc.out, err = s.Scratch()
+	}
+	if sc.changes = changes; err == nil {
+		_, err = s.furnish(sc, &spec)
+	}
+	return spec, err
+}
+
 func (s session) runScript(ctx context.Context, sc script) (exit sandbox.Exit, err error) {
 	spec, err := s.scriptSpec(ctx, sc)
 	if err != nil {

@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/scoreline/scoreline/internal/evaluator/commandcache"
+	"github.com/scoreline/scoreline/internal/format/unidiff"
+	"github.com/scoreline/scoreline/internal/sandbox"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
@@ -38,7 +41,7 @@ func (s session) runTests(ctx context.Context, sc script, withheld []event.Hash)
 	if sc.out, err = s.Scratch(); err != nil {
 		return event.Finding{}, err
 	}
-	exit, err := s.runScript(ctx, sc)
+	exit, err := s.runCheaply(ctx, sc, organisers, withheld)
 	switch {
 	case err != nil:
 		return event.Finding{}, err
@@ -54,6 +57,43 @@ func (s session) runTests(ctx context.Context, sc script, withheld []event.Hash)
 		return event.Finding{}, err
 	}
 	return s.withLog(ctx, failure(unlessTimedOut(exit, event.TestsFail), "the functionality tests fail (%s)", exit), exit.Stdout)
+}
+
+// runCheaply runs a C or C++ patch's tests with what the unpatched tests have configured and compiled.
+// The clean way has the last word on a failure.
+func (s session) runCheaply(ctx context.Context, sc script, organisers []unidiff.Change, withheld []event.Hash) (sandbox.Exit, error) {
+	if sc.src.JVM || sc.Patch == "" {
+		return s.runScript(ctx, sc)
+	}
+	cacheIn := func(dir string) commandcache.Cache { return commandcache.Cache(filepath.Join(dir, "cache")) }
+	refusal, dir, err := once(ctx, s, []any{"test cache", sc.unpatched(), withheld}, func(dir string) (string, error) {
+		found, err := s.tools(ctx, sc.Toolchain)
+		if err != nil {
+			return "", err
+		}
+		return cacheIn(dir).Fill(ctx, s.Work, found.CC, func() (sandbox.Spec, error) { return s.trialSpec(ctx, sc, organisers) })
+	})
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	if refusal != "" {
+		s.Note("tested in a clean build, as " + refusal)
+		return s.runScript(ctx, sc)
+	}
+	spec, err := s.trialSpec(ctx, sc, sc.changes)
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	result, err := s.Run(ctx, cacheIn(dir).Over(spec))
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	// No cache makes a test hang, and hours are not waited twice.
+	if exit := result.Exits[0]; exit.OK() || outOfTime(exit) {
+		s.Note("tested with what the unpatched tests configured and compiled")
+		return exit, nil
+	}
+	return s.runScript(ctx, sc)
 }
 
 // homeForTests has what the unpatched build kept and, for a Java patch, what the unpatched tests downloaded.
