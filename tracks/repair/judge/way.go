@@ -16,7 +16,7 @@ import (
 type way struct {
 	// FromScratch means that the build cannot run twice in one tree, so patches apply to the deployed one.
 	FromScratch bool `json:"from_scratch,omitzero"`
-	// InPlace means that the deployed tree does not build offline, so only the built one is of use.
+	// InPlace means that the deployed tree does not build offline or with the first build's home, so only the built one is of use.
 	InPlace bool `json:"in_place,omitzero"`
 	// Prebuilt means that the deployed tree holds compiled files, and Frozen that not all of them can be made again.
 	Prebuilt bool `json:"prebuilt,omitzero"`
@@ -36,7 +36,7 @@ func (w way) String() string {
 	case w.Frozen:
 		return "in the built tree, unchecked, as not all of it can be compiled again"
 	case w.InPlace:
-		return "in the built tree, as a clean build fails offline"
+		return "in the built tree, as a second clean build fails offline"
 	case w.Refusal != "":
 		return "clean, as " + w.Refusal
 	}
@@ -122,13 +122,13 @@ func (p *prepared) chooseWay(ctx context.Context, costly bool) error {
 	}
 	again, err := p.built.fork()
 	fault, err := try(job{site: again, phases: []phase{{"build", program.Build}}}, err)
-	if p.FromScratch = fault != nil; err == nil && program.Machine.Network {
+	if p.FromScratch = fault != nil; err == nil {
 		err = p.deployed.takeHome(p.built)
 	}
 	if err == nil && costly {
 		err = p.learnIncremental(ctx)
 	}
-	if err != nil || p.Replays || p.Javac || !program.Machine.Network && !p.Prebuilt {
+	if err != nil || p.Replays || p.Javac {
 		return err
 	}
 	switch fault, err = try(p.clean(ctx, nil)); {
