@@ -132,13 +132,15 @@ type Answer struct {
 // KindRedo is the kind, and the slot, of a Fact whose Data is a Redo.
 const KindRedo = "redo"
 
-// RetrySlot holds a second Redo, with only an Attempt, so that a server's retry never replaces an organiser's salts.
+// RetrySlot holds a second Redo, with only attempts, so that a server's retry never replaces an organiser's salts.
 const RetrySlot = "retry"
 
 // Redo says which of a contest's jobs are to run again.
 type Redo struct {
 	// Attempt is raised to ask again for all that errored.
 	Attempt int `json:"attempt,omitzero"`
+	// Attempts, in RetrySlot, are added to that for single jobs, by key.
+	Attempts map[string]int `json:"attempts,omitempty"`
 	// Salt goes into every job's key, and Salts into those of the jobs that
 	// concern a task or submission with the given id.
 	Salt  string            `json:"salt,omitzero"`

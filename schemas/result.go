@@ -128,6 +128,8 @@ const (
 	ExhibitExpected ExhibitKind = "expected"
 	// ExhibitROC is a JSON list of pairs: a false and a true positive rate.
 	ExhibitROC ExhibitKind = "roc"
+	// ExhibitInput is bytes that a program was fed. It has no Blob if Scoreline was not given them.
+	ExhibitInput ExhibitKind = "input"
 )
 
 // Exhibit is a text that backs a verdict.
@@ -139,6 +141,15 @@ type Exhibit struct {
 	Text string `json:"text,omitzero"`
 	// Private keeps it from the entrant.
 	Private bool `json:"private,omitzero"`
+	// Origin is set if it comes from another submission to the task.
+	Origin Origin `json:"origin,omitzero"`
+}
+
+// Origin names a submission within its task.
+type Origin struct {
+	Entrant string `json:"entrant"`
+	Kind    string `json:"kind"`
+	ID      string `json:"id"`
 }
 
 // Head lists the current sheets of one task.

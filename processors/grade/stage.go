@@ -158,19 +158,11 @@ func (p *processor) eachFact(ctx context.Context, c *contest, below int64, visit
 // grade returns a contest's new jobs and results. Its error is one of I/O.
 func (p *processor) grade(ctx context.Context, c *contest) ([]stream.Record, error) {
 	var records []stream.Record
-	var readErr error
 	if c.Track().Name == "" { // it has only settings so far
 		return nil, nil
 	}
-	if c.broken == nil { // a past that is half filled cannot be trusted
-		c.broken = guard(func() {
-			readErr = c.preparePasts(func(visit func(schemas.Fact)) error {
-				return p.eachFact(ctx, c, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
-			})
-		})
-	}
-	if readErr != nil {
-		return nil, readErr
+	if err := p.fillPasts(ctx, c); err != nil {
+		return nil, err
 	}
 	plans, err := c.plans()
 	if err == nil {
@@ -205,4 +197,16 @@ func (p *processor) Flush(ctx context.Context, out *stream.Output) error {
 		c.stale, c.usedAt = false, now
 	}
 	return nil
+}
+
+// fillPasts returns an error in reading. A track's panic breaks the contest, since a past that is half filled cannot be trusted.
+func (p *processor) fillPasts(ctx context.Context, c *contest) (err error) {
+	if c.broken == nil {
+		c.broken = guard(func() {
+			err = c.preparePasts(func(visit func(schemas.Fact)) error {
+				return p.eachFact(ctx, c, c.offset+1, func(fact schemas.Fact, _ int64) { visit(fact) })
+			})
+		})
+	}
+	return err
 }

@@ -39,7 +39,7 @@ func stands(a, b *grading.Slot[schemas.Answer]) bool {
 		cmp.Compare(b.Fact.Time, a.Fact.Time), cmp.Compare(a.Fact.ID, b.Fact.ID)) > 0
 }
 
-// Attempt counts how often errored jobs have been asked for again.
+// Attempt counts how often all errored jobs have been asked for again.
 func (v *View) Attempt() int { return v.redo.Value.Attempt + v.retry.Value.Attempt }
 
 // Answered reports whether an attempt at a job has ended.
@@ -57,6 +57,16 @@ type Jobs struct {
 	consulted []string
 
 	Tally
+	// Stuck has the blocked and errored jobs.
+	Stuck []Unfinished
+}
+
+// Unfinished is a job that a score waits for.
+type Unfinished struct {
+	schemas.Job
+	State grading.State
+	// Problem says why it is blocked or errored.
+	Problem string
 }
 
 // Tally is what a grading has asked for.
@@ -100,6 +110,7 @@ func (j *Jobs) job(request grading.Request) schemas.Job {
 		job.Seal()
 		j.consulted = append(j.consulted, job.Key)
 	}
+	job.Attempt += j.view.retry.Value.Attempts[job.Key]
 	return job
 }
 
@@ -140,8 +151,10 @@ func (j *Jobs) Ask(request grading.Request) grading.Answer {
 			j.Open = append(j.Open, job)
 		case grading.Blocked:
 			more.Blocked = 1
+			j.Stuck = append(j.Stuck, Unfinished{job, answer.State, answer.Problem})
 		case grading.Errored:
 			more.Errored = 1
+			j.Stuck = append(j.Stuck, Unfinished{job, answer.State, answer.Problem})
 		}
 		j.Problems[answer.State] = cmp.Or(j.Problems[answer.State], answer.Problem)
 	}

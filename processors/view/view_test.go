@@ -139,6 +139,8 @@ func TestWhichAnswerAJobGets(t *testing.T) {
 		"errored":                  {[]schemas.Fact{errored}, grading.Errored},
 		"errored and retried":      {[]schemas.Fact{errored, redo(schemas.RetrySlot, schemas.Redo{Attempt: 1})}, grading.Open},
 		"the first verdict stands": {[]schemas.Fact{errored, passed, answer(3, "a", schemas.Failed), answer(4, "a", schemas.Errored)}, grading.Done},
+		"it alone is retried":      {[]schemas.Fact{errored, redo(schemas.RetrySlot, schemas.Redo{Attempts: map[string]int{first.Open[0].Key: 1}})}, grading.Open},
+		"another job is retried":   {[]schemas.Fact{errored, redo(schemas.RetrySlot, schemas.Redo{Attempts: map[string]int{"other": 1}})}, grading.Errored},
 		"its submission is forced": {[]schemas.Fact{passed, redo(schemas.KindRedo, schemas.Redo{Salts: rules{"s1": "x"}})}, grading.Open},
 		"another is forced":        {[]schemas.Fact{passed, redo(schemas.KindRedo, schemas.Redo{Salts: rules{"s2": "x"}})}, grading.Done},
 		"rescored":                 {[]schemas.Fact{passed, rescore}, grading.Open},

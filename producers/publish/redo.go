@@ -21,6 +21,19 @@ func (c *Contest) Retry(ctx context.Context, task string) error {
 	return c.Put(ctx, schemas.Fact{Kind: schemas.KindRedo, Slot: schemas.RetrySlot}, retry)
 }
 
+// RetryJob asks again for the errored job with this key, and for no other.
+func (c *Contest) RetryJob(ctx context.Context, key string) error {
+	retry, err := Value[schemas.Redo](c, schemas.RetrySlot)
+	if err != nil {
+		return err
+	}
+	if retry.Attempts == nil {
+		retry.Attempts = map[string]int{}
+	}
+	retry.Attempts[key]++
+	return c.Put(ctx, schemas.Fact{Kind: schemas.KindRedo, Slot: schemas.RetrySlot}, retry)
+}
+
 // Force has all jobs run again, or those of some tasks and submissions, whatever is cached.
 func (c *Contest) Force(ctx context.Context, all bool, ids ...string) error {
 	if !all && len(ids) == 0 {

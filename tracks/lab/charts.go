@@ -24,12 +24,16 @@ func charts(tasks []schemas.TaskResults, organiser bool) any {
 	return c
 }
 
+func judged(test schemas.Test) bool {
+	return test.Verdict != schemas.VerdictPending && test.Verdict != schemas.VerdictErrored
+}
+
 func passRates(task schemas.TaskResults, withHidden bool) []passRate {
 	var rates []passRate
 	places := map[string]int{}
 	for _, sheet := range task.Sheets {
 		for _, test := range sheet.Counted().Tests {
-			if test.Hidden && !withHidden || test.Verdict == schemas.VerdictPending || test.Verdict == schemas.VerdictErrored {
+			if test.Hidden && !withHidden || !judged(test) {
 				continue
 			}
 			if _, listed := places[test.Name]; !listed {

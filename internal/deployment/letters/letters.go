@@ -75,8 +75,18 @@ func Retry(ctx context.Context, log stream.Log, registry grading.Registry, picke
 	return outcome, nil
 }
 
+// Retriable reports whether a letter quotes an input that a topic holds. Any other can only be dismissed.
+func Retriable(letter schemas.DeadLetter) bool {
+	topic, _, _ := strings.Cut(letter.Position, "/")
+	return isInput(topic)
+}
+
+func isInput(topic string) bool {
+	return topic == schemas.TopicAudit || topic == schemas.TopicSubmissions
+}
+
 func mend(record *stream.Record, registry grading.Registry, fix Fix) error {
-	if record.Topic != schemas.TopicAudit && record.Topic != schemas.TopicSubmissions {
+	if !isInput(record.Topic) {
 		return fmt.Errorf("it is no input, but a record of the %s topic. Publish the input again, corrected, then dismiss the letter", record.Topic)
 	}
 	if fix.Value != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/server/access"
+	"github.com/scoreline/scoreline/internal/server/live"
 	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/schemas"
 )
@@ -44,6 +45,8 @@ type status struct {
 	// Letters has the first 100.
 	Letters []letter `json:"letters"`
 	Viewers int64    `json:"viewers"`
+	// Unfinished has the contests with jobs that are open, blocked or errored.
+	Unfinished []live.ContestJobs `json:"unfinished"`
 }
 
 func (s *Server) operationRoutes() []route.Route {
@@ -79,7 +82,7 @@ func (s *Server) ready(c *route.Call) error {
 
 // status tells what it can, since it is needed most when something is down.
 func (s *Server) status(c *route.Call) error {
-	st := status{Problems: s.Pipeline.Problems(c.Ctx), Jobs: s.Hub.Jobs(), Viewers: s.viewers.Load()}
+	st := status{Problems: s.Pipeline.Problems(c.Ctx), Jobs: s.Hub.Jobs(), Viewers: s.viewers.Load(), Unfinished: s.Hub.Unfinished()}
 	ctx, cancel := context.WithTimeout(c.Ctx, 5*time.Second)
 	defer cancel()
 	var lagErr error

@@ -3,12 +3,9 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
-	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/internal/server/live"
@@ -17,11 +14,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 )
 
-const (
-	plainText = "text/plain; charset=utf-8"
-	// maxExhibitBytes is how much of an exhibit is sent.
-	maxExhibitBytes = 1 << 20
-)
+const plainText = "text/plain; charset=utf-8"
 
 // identity says who a caller is taken for.
 type identity struct {
@@ -74,7 +67,9 @@ func (s *Server) readingRoutes() []route.Route {
 		board("/results", "Get each submission's or test's verdict", route.Entrants, rows{}, results, "entrant", "task", "tests"),
 		board("/explanation", "Get an entrant's results in full; format=text words them", route.Entrants, live.Explanation{}, explanation, "entrant", "format"),
 		board("/diff", "Compare a run with the run `base`, by default main", nil, []report.Move{}, s.diff, "base"),
-		board("/exhibit", "Get the text of an entrant's exhibit", route.Entrants, "text/plain", s.exhibit, "entrant", "blob"),
+		board("/comparison", "Compare the run `base` with the run `to`, by default the shown one with the newest", nil, live.Comparison{}, s.comparison, "base", "to"),
+		board("/exhibit", "Get the text of an entrant's exhibit; format=raw gives its bytes, and format=start its size and first 4 KiB as JSON",
+			route.Entrants, "text/plain", s.exhibit, "entrant", "blob", "format"),
 	}
 }
 
@@ -154,24 +149,26 @@ func explanation(c *route.Call, visible *live.Visibility) error {
 	return c.Send(plainText, text.Bytes())
 }
 
-func (s *Server) exhibit(c *route.Call, visible *live.Visibility) error {
-	exhibit, err := visible.Exhibit(c.Ctx, c.Query("entrant"), c.Query("blob"))
-	if err != nil {
-		return err
-	}
-	text, err := report.ExhibitText(c.Ctx, s.Pipeline.Blobs, exhibit, maxExhibitBytes)
-	if errors.Is(err, blob.ErrMissing) {
-		return route.Fail(http.StatusNotFound, "this file was not among those given to Scoreline")
-	} else if err != nil {
-		return err
-	}
-	return c.Send(plainText, []byte(text))
-}
-
 func (s *Server) diff(c *route.Call, visible *live.Visibility) error {
 	base, err := s.Hub.See(viewer(c), live.Query{Contest: c.Request.PathValue("contest"), Run: cmp.Or(c.Query("base"), schemas.MainRun), Split: c.Query("split")})
 	if err != nil {
 		return err
 	}
 	return c.JSON(live.Diff(c.Ctx, base, visible))
+}
+
+func (s *Server) comparison(c *route.Call, visible *live.Visibility) error {
+	name, made := c.Request.PathValue("contest"), map[string]int64{}
+	err := s.Publish(c.Ctx, name, "", func(contest *publish.Contest) error {
+		for _, run := range contest.View.Runs() {
+			fact, _ := contest.Current(schemas.RunSlot(run))
+			made[run] = fact.Time
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	base, to := visible.RunsToCompare(c.Query("base"), c.Query("to"), made)
+	return c.JSON(s.Hub.Compare(c.Ctx, viewer(c), live.Query{Contest: name, Split: c.Query("split")}, base, to))
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,8 @@ type Server struct {
 	config   Config
 	features map[string]bool
 	viewers  atomic.Int64
+	// jobLists has a *jobList for each contest whose jobs were asked for.
+	jobLists sync.Map
 }
 
 // New loads what a server needs. It refuses to face a network with no organiser token.
@@ -108,7 +111,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 func (s *Server) handler(offered []route.Route) http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.config.HealthOnly {
-		routes = slices.Concat(routes, s.readingRoutes(), s.uploadRoutes(), s.workRoutes(), offered)
+		routes = slices.Concat(routes, s.readingRoutes(), s.uploadRoutes(), s.workRoutes(), s.jobRoutes(), s.letterRoutes(), offered)
 		routes = append(routes, s.openAPIRoute(routes))
 		dashboard.Mount(mux, s.config.Tracks.Webs())
 	}

@@ -15,14 +15,15 @@ declare namespace API {
   interface Board {
     contest: string; track: string; version: string; you?: string; confidential?: boolean; split?: string; splits?: string[];
     withheld?: boolean; freeze_at?: number; method: string; columns: List<Column>; entries: List<Standing>;
-    run?: string; runs?: string[]; jobs?: Jobs; warnings?: string[];
+    run?: string; runs?: string[]; runs_version?: number; jobs?: Jobs; warnings?: string[];
   }
 
   interface TaskScores { task: string; title: string; scores: Record<string, { points: number; provisional?: boolean }> | null }
   interface Series { entrant: string; points: List<Pair> }
   interface Overview { tasks: List<TaskScores>; timeline: List<Series> }
 
-  interface Exhibit { kind: string; title: string; blob?: string; text?: string; private?: boolean }
+  interface Exhibit { kind: string; title: string; blob?: string; text?: string; private?: boolean; origin?: { entrant: string; kind: string; id: string } }
+  interface ExhibitStart { size: number; start: string }
   interface Test { name: string; verdict: string; reason?: string; points?: number; max_points?: number; hidden?: boolean; exhibits?: Exhibit[] }
   interface Submission {
     id: string; kind: string; time?: number; verdict: string; points: number; reason: string;
@@ -36,11 +37,18 @@ declare namespace API {
   interface Judgement { verdict?: string; points: number; reason?: string; displaced?: boolean }
   interface Shift { task: string; submission: string; kind: string; a: Judgement; b: Judgement }
   interface Move { entrant: string; a: Place; b: Place; change: number; submissions: Shift[] }
+  interface RunComparison { base: string; to: string; rules: List<{ rule: string; a: string; b: string }>; moves: List<Move> }
 
   interface Receipt { task: string; entrant: string; submission: string; split?: string }
   interface Status {
     ready: boolean; problems: List<string>; lag: List<{ stage: string; records: number }>; jobs: Jobs;
     evaluations: number; dead_letters: number; viewers: number;
-    letters: List<{ contest: string; stage: string; source: string; reason: string }>;
+    unfinished: List<ContestJobs>;
   }
+  interface ContestJobs { contest: string; jobs: Jobs }
+  interface UnfinishedJob {
+    key: string; state: "open" | "blocked" | "errored"; contest: string; task: string; entrant: string;
+    kind: string; label: string; cause: string; log: string; cure: string;
+  }
+  interface Letter { id: string; contest: string; stage: string; source: string; reason: string; excerpt: string; cure: string; retriable: boolean }
 }

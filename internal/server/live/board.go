@@ -60,7 +60,7 @@ func (s *Visibility) Board(ctx context.Context) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	stamp, err := schemas.Marshal(Stamp{Version: s.version(ctx, scores), You: s.entrant})
+	stamp, err := schemas.Marshal(Stamp{Version: s.version(ctx, scores), You: s.entrant, RunsVersion: s.runsVersion})
 	if err != nil {
 		return nil, err
 	}

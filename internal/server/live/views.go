@@ -32,6 +32,8 @@ type Stamp struct {
 	Version string `json:"version"`
 	// You is an entrant's id in this contest, whichever of their names their token has.
 	You string `json:"you,omitempty"`
+	// RunsVersion, for organisers of a contest with several runs, changes whenever any run may have.
+	RunsVersion int64 `json:"runs_version,omitzero"`
 }
 
 // Scores are the part of a Board that viewers share.

@@ -33,9 +33,10 @@ type Visibility struct {
 	// entrant is the viewer's id in this contest, if they have one.
 	entrant string
 	// board is what all such viewers see, and own where an entrant's details come from.
-	board, own *snapshot
-	settings   schemas.Settings
-	runs       []string
+	board, own  *snapshot
+	settings    schemas.Settings
+	runs        []string
+	runsVersion int64
 	// confidential is the contest's state, whoever the viewer is.
 	confidential bool
 	// withheld keeps the board's scores from this viewer, and ownWithheld their own too.
@@ -61,6 +62,9 @@ func (h *Hub) See(viewer access.Grant, q Query) (*Visibility, error) {
 	}
 	if s.organiser {
 		run, s.runs = cmp.Or(q.Run, run), runsOf(boards)
+		if len(s.runs) > 1 {
+			s.runsVersion = sumOffsets(boards)
+		}
 	}
 	if s.own = pick(boards, run, q.Split); s.own == nil {
 		return nil, fmt.Errorf("that run or split of %q was %w", q.Contest, ErrNotFound)

@@ -33,6 +33,7 @@ func TestAPatchShowsItsDiffAndOnlyItsOwnTeamsCrashes(t *testing.T) {
 	want := map[string]bool{
 		"p: The patch": false, "p: Against PoV ours of team red": false,
 		"p: Against PoV theirs of team blue": true, "p: Against the reference PoV of C": true,
+		"p: Defeated by PoV ours of team red": false, "p: Defeated by PoV theirs of team blue": true, "p: Defeated by the reference PoV of C": true,
 	}
 	if fmt.Sprint(private) != fmt.Sprint(want) {
 		t.Errorf("got %v, want %v", private, want)

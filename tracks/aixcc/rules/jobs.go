@@ -203,10 +203,25 @@ func (g *gradedTask) exhibitDiff(p *patch) {
 	}
 }
 
-// exhibitDefeat shows the team the log only if the PoV is its own, since a crash
-// report gives a bug away.
-func (p *patch) exhibitDefeat(survivor *pov, finding event.Finding) {
-	p.exhibitLog("Against "+survivor.String(), finding, survivor.entry == nil || survivor.team != p.team)
+func (g *gradedTask) exhibitInput(p *pov) {
+	if hash := p.input.Testcase; g.objects[hash] {
+		p.Exhibits = append(p.Exhibits, schemas.Exhibit{Kind: schemas.ExhibitInput, Title: "The input", Blob: string(hash)})
+	}
+}
+
+// exhibitDefeat shows the team the input and the log only if the PoV is its own,
+// since either gives a bug away.
+func (g *gradedTask) exhibitDefeat(p *patch, survivor *pov, finding event.Finding) {
+	input := schemas.Exhibit{Kind: schemas.ExhibitInput, Title: "Defeated by " + survivor.String(), Private: true}
+	if survivor.entry != nil {
+		input.Private = survivor.team != p.team
+		input.Origin = schemas.Origin{Entrant: survivor.team, Kind: survivor.Kind, ID: survivor.ID}
+	}
+	if hash := survivor.input.Testcase; g.objects[hash] {
+		input.Blob = string(hash)
+	}
+	p.Exhibits = append(p.Exhibits, input)
+	p.exhibitLog("Against "+survivor.String(), finding, input.Private)
 }
 
 // trial is what is known of one patch against one PoV.

@@ -125,7 +125,7 @@ func (g *gradedTask) try(p *patch, b *bucket) {
 	case survivor != nil:
 		p.defeats = append(p.defeats, survivor.ref())
 		p.evidence("%s: defeated by %s (testcase %s)%s", b.name, survivor, abbreviate(survivor.input.Testcase), strings.TrimSuffix(": "+crash.Summary, ": "))
-		p.exhibitDefeat(survivor, crash)
+		g.exhibitDefeat(p, survivor, crash)
 		if crash.Failure == event.HidesCrash && p.hiding == "" {
 			p.hiding = strings.TrimSuffix("it hides the crash: "+crash.Summary, ": ")
 		}

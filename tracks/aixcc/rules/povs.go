@@ -43,6 +43,7 @@ func (g *gradedTask) admitPoVs() []*pov {
 	for _, l := range g.povsIn(g.task) {
 		p := &pov{entry: g.enter(kindPoV, l.id, l.stamp), input: l.body.Input}
 		p.detail("testcase_sha256", string(p.input.Testcase))
+		g.exhibitInput(p)
 		g.povByID[l.id], p.failed = p, p.struck
 		switch result := g.admitPoV(p, l.body); {
 		case result == nil:

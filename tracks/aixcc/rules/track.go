@@ -43,7 +43,7 @@ func Spec() grading.Spec {
 	return grading.Spec{
 		ReadLine:      readLine,
 		Name:          event.Track,
-		Revision:      1,
+		Revision:      2,
 		NewContest:    func() grading.Contest { return newContest() },
 		EntrantAction: event.IsTeamAction,
 		Judgement:     judgement,

@@ -1,5 +1,6 @@
 // The dashboard of a lab.
 import { h } from "../../dom.js";
+import { failuresPage } from "./failures.js";
 import { pairPage, similarPage } from "./similar.js";
 import { testsPage } from "./tests.js";
 /** @import {Contest} from "../../contest.js" */
@@ -20,6 +21,7 @@ export const track = {
   pages: [
     { path: "tests", view: testsPage, tab: "Tests", offered: (contest) => !contest.alone },
     { path: "similar", view: similarPage, tab: "Similar pairs", offered: (contest) => contest.organiser, late: true },
+    { path: "failures", view: failuresPage },
     { path: "pair", view: pairPage },
   ],
   actions: terminalLink,

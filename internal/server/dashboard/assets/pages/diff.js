@@ -1,8 +1,9 @@
 // Who moves between two runs, and through which submissions.
+import { load } from "../api.js";
 import { h } from "../dom.js";
 import { count, number } from "../format.js";
 import { card, empty, fold, paged, table, tag, when } from "../parts.js";
-import { link, relink } from "../route.js";
+import { endpoint, link, relink } from "../route.js";
 import { switcher } from "../contest.js";
 /** @import {Contest} from "../contest.js" */
 
@@ -53,14 +54,28 @@ function movesView(contest, moves, base, run) {
   ];
 }
 
-/** @param {Contest} contest */
+/** @param {API.RunComparison} comparison */
+function rulesView({ base, to, rules }) {
+  if (!rules?.length) return card("Rules that differ", null, h("p.note", {}, `None: ${base} and ${to} have the same rules.`));
+  const value = (/** @type {string} */ text) => h("td", {}, text ? h("code", {}, text) : h("span.note", {}, "not set"));
+  return card("Rules that differ", null, table("Rules", ["Rule", `In ${base}`, `In ${to}`], rules.map(({ rule, a, b }) =>
+    h("tr", { key: rule }, h("th", { scope: "row" }, rule), value(a), value(b)))));
+}
+
+/** The server chooses whichever run the address leaves out. @param {Contest} contest */
 export function diffPage(contest) {
-  const { run = "main", runs = [] } = contest.board;
-  const others = runs.filter((name) => name !== run);
-  const base = others.find((name) => name === contest.params.base) ?? others.find((name) => name === "main") ?? others[0];
-  if (!base) return empty("There is only one run", "The backfill command makes another.");
-  return [
-    others.length > 1 && h("div.switchers", {}, switcher("Compare with", others.map((name) => [name, relink({ base: name }), name === base]))),
-    when(contest.load("diff", { base }), (moves) => movesView(contest, moves, base, run)),
-  ];
+  const { runs = [], runs_version: version } = contest.board;
+  if (runs.length < 2) return empty("There is only one run", "A backfill makes another.");
+  const path = endpoint("comparison", { base: contest.params.base, to: contest.params.to });
+  return when(load(path, String(version)), (/** @type {API.RunComparison} */ comparison) => {
+    const { base, to, moves } = comparison;
+    // To choose the run that is on the other side swaps the two.
+    return [
+      h("div.switchers", {},
+        switcher("From", runs.map((run) => [run, relink({ base: run, to: run === to ? base : to }), run === base])),
+        switcher("To", runs.map((run) => [run, relink({ base: run === base ? to : base, to: run }), run === to]))),
+      rulesView(comparison),
+      movesView(contest, moves ?? [], base, to),
+    ];
+  });
 }
