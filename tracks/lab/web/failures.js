@@ -15,9 +15,9 @@ export function failuresPage(contest) {
   return [
     h("p.crumbs", {}, h("a", { href: link("tests") }, "Tests"), ` / ${task}`),
     when(contest.load("failures", { task, test }), (/** @type {API.TestFailure[]} */ all) => {
-      if (!all.length) return empty(`Nobody failed ${test}`, "Only each student's version that counts is looked at.");
+      if (!all.length) return empty(`Nobody failed the test “${test}”`, "Only each student's version that counts is looked at.");
       const [search, found] = searched("Find a student or a reason", all, ({ entrant, verdict, reason }) => `${entrant} ${contest.name(entrant)} ${verdict} ${reason}`);
-      return card(`${count(all.length, "student")} failed ${test}`, search, paged("failures", found, 100, (shown) => table("Failures", ["Student", "Why"], shown.map(row))));
+      return card(`${count(all.length, "student")} failed the test “${test}”`, search, paged("failures", found, 100, (shown) => table("Failures", ["Student", "Why"], shown.map(row))));
     }),
   ];
 }

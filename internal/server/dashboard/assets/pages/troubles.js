@@ -63,9 +63,9 @@ function jobView({ key, state, contest, task, entrant, kind, label, cause, log, 
       ["Task", task],
       ["Entrant", entrant && h("a", { href: contestLink(contest, "entrant", { entrant, task }) }, h("bdi", {}, entrant))],
       ["Cause", cause],
-      ["Cure", cure],
     ]),
-    log && fold(`log ${id}`, "Log", () => exhibitFrame("The end of its log", logListing(`log ${id}`, log))));
+    log && fold(`log ${id}`, "Log", () => exhibitFrame("The end of its log", logListing(`log ${id}`, log))),
+    facts([["Cure", cure]]));
 }
 
 /** @param {API.ContestJobs} unfinished */
