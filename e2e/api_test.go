@@ -79,6 +79,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 	}
 
 	bob, organiser := srv.as(tokens["bob"]), srv.as(tokens["organiser"])
+	wantEqual(t, "the gradebook", organiser.get("/v1/contests/c/gradebook"), s.run("gradebook", "c").stdout)
 	for _, path := range []string{"", "/overview", "/leaderboard?task=double", "/results?tests=true", "/explanation", "/explanation?format=text"} {
 		wantNone(t, bob.get("/v1/contests/c"+path), "SECRET", "example.org", `expected \"6`)
 	}

@@ -66,7 +66,7 @@ func TestBrowserShowsAStudentOnlyTheirOwnAndThenForgets(t *testing.T) {
 
 	b.signIn(instructor)
 	b.click("a.contest", "2 students")
-	b.see(".notice", "visibility=public")
+	b.see(".notice", "To publish the board")
 	b.click(".board a.who", "Bob Own")
 	b.click(".top button", "Sign out")
 	wantBlank()

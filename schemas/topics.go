@@ -24,7 +24,7 @@ const (
 	TopicIdentity = "identity"
 	// TopicTokens holds, under one key, the hashes of the API's tokens and what each allows.
 	TopicTokens = "tokens"
-	// TopicRequests holds what the API remembers of long requests, keyed by route.
+	// TopicRequests holds what the API remembers of long requests, keyed by route, and the record of organisers' actions.
 	TopicRequests = "requests"
 )
 

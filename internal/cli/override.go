@@ -3,9 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
-	"os/user"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +12,7 @@ import (
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/organiser"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/internal/server/access"
 )
 
 func (a *app) override() *cobra.Command {
@@ -43,7 +41,7 @@ func (a *app) override() *cobra.Command {
 	flags.StringVar(&r.Reason, "reason", "", "why; the entrant can read it")
 	flags.StringVar(&r.By, "by", "", "who decides (default: your login name)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r.Contest, r.Action, r.By = args[0], strings.ToLower(args[1]), cmp.Or(r.By, loginName())
+		r.Contest, r.Action, r.By = args[0], strings.ToLower(args[1]), cmp.Or(r.By, access.LoginName())
 		if err := r.Check(); err != nil {
 			return err
 		}
@@ -67,13 +65,6 @@ func (a *app) override() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-func loginName() string {
-	if me, err := user.Current(); err == nil && me.Username != "" {
-		return me.Username
-	}
-	return cmp.Or(os.Getenv("USER"), "user "+strconv.Itoa(os.Getuid()))
 }
 
 func (a *app) overrides() *cobra.Command {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +12,11 @@ import (
 
 	"github.com/scoreline/scoreline/internal/cli/console"
 	"github.com/scoreline/scoreline/internal/deployment"
+	"github.com/scoreline/scoreline/internal/organiser"
 	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/access"
 	"github.com/scoreline/scoreline/internal/track"
 	"github.com/scoreline/scoreline/producers/publish"
-	"github.com/scoreline/scoreline/schemas"
 )
 
 func (a *app) tokens() *cobra.Command {
@@ -37,8 +36,7 @@ func (a *app) tokensAdd() *cobra.Command {
 	cmd.Flags().StringVar(&grant.Contest, "contest", "", "limit an entrant's token to the contest of this `name`")
 	cmd.Flags().StringVar(&grant.Note, "note", "", "`text` to remember it by")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		role = strings.ToLower(cmp.Or(strings.Join(args, ""), role))
-		grant.Role = access.Role(strings.Replace(role, "organizer", "organiser", 1)) //nolint:misspell // both are typed
+		grant.Role = access.Role(cmp.Or(strings.Join(args, ""), role))
 		grants, err := a.planGrants(grant, roster)
 		if err != nil {
 			return err
@@ -49,7 +47,7 @@ func (a *app) tokensAdd() *cobra.Command {
 			table.Add(grants[i].ID(), string(grants[i].Role), grants[i].Entrant, grants[i].Contest, token)
 		}
 		return deployment.WithTopics(cmd.Context(), a.Config, func(p *deployment.Topics) error {
-			if err := a.checkEntrants(cmd.Context(), p, grant.Contest, grants); err != nil {
+			if err := organiser.CheckEntrants(cmd.Context(), p, a.tracks, grant.Contest, grants); err != nil {
 				return err
 			}
 			if err := access.Store(cmd.Context(), p.Log, grants); err != nil {
@@ -62,21 +60,9 @@ func (a *app) tokensAdd() *cobra.Command {
 }
 
 func (a *app) planGrants(grant access.Grant, rosterFile string) ([]access.Grant, error) {
-	named := grant.Entrant+rosterFile != ""
-	if grant.Role == "" && named {
-		grant.Role = access.Entrant
-	}
-	switch {
-	case !slices.Contains([]access.Role{access.Organiser, access.Entrant, access.Worker}, grant.Role):
-		return nil, publish.Usagef("--role must be organiser, entrant or worker")
-	case grant.Role != access.Entrant && (named || grant.Contest != ""):
-		return nil, publish.Usagef("--entrant, --roster and --contest are for entrants' tokens; any other is for all contests")
-	case grant.Role == access.Entrant && (grant.Entrant == "") == (rosterFile == ""):
-		return nil, publish.Usagef("an entrant's token needs either --entrant or --roster")
-	case grant.Entrant != "" && schemas.CheckName(grant.Entrant) != nil:
-		return nil, publish.Usagef("--entrant %w", schemas.CheckName(grant.Entrant))
-	case rosterFile == "":
-		return []access.Grant{grant}, nil
+	grant, err := organiser.PlanGrant(grant, rosterFile != "")
+	if err != nil || rosterFile == "" {
+		return []access.Grant{grant}, err
 	}
 	at := slices.IndexFunc(a.tracks, func(t track.Track) bool { return t.Roster.Read != nil })
 	if at < 0 {
@@ -88,28 +74,6 @@ func (a *app) planGrants(grant access.Grant, rosterFile string) ([]access.Grant,
 		grants = append(grants, grant)
 	}
 	return grants, err
-}
-
-// checkEntrants refuses a token for someone who is not on its contest's roster.
-func (a *app) checkEntrants(ctx context.Context, p *deployment.Topics, name string, grants []access.Grant) error {
-	if name == "" {
-		return nil
-	}
-	contest, err := p.Contest(ctx, name, "")
-	if errors.Is(err, publish.ErrNoContest) { // tokens may come first
-		return nil
-	} else if err != nil {
-		return err
-	}
-	check := a.tracks.Find(contest.Track()).Roster.Check
-	if check == nil {
-		return nil
-	}
-	var names []string
-	for _, grant := range grants {
-		names = append(names, grant.Entrant)
-	}
-	return check(contest, names)
 }
 
 func (a *app) withTokens(ctx context.Context, use func(*deployment.Topics, []access.Grant) error) error {

@@ -158,6 +158,11 @@ func (p *Pipeline) Await(ctx context.Context, wait WaitRequest) error {
 	return p.awaitJobs(c, wait)
 }
 
+// AwaitGrades is Await, but leaves open jobs open.
+func (p *Pipeline) AwaitGrades(ctx context.Context) error {
+	return runningStages{ctx: ctx, runner: p.runner}.await(p.dedup(), p.grade(), p.Store.Stage())
+}
+
 // AwaitFacts returns once all inputs published so far are in the facts topic.
 // A WaitRequest's Publish may call it.
 func (p *Pipeline) AwaitFacts(ctx context.Context) error {

@@ -3,7 +3,6 @@ package organiser
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,7 +48,7 @@ func (r OverrideRequest) Check() error {
 	return nil
 }
 
-// OverrideResult is an override that has been published.
+// OverrideResult is an override, and the board as it was before.
 type OverrideResult struct {
 	grading.Override
 	board  lookup.Selection
@@ -65,23 +64,42 @@ func (o OverrideResult) Moves(ctx context.Context, p *deployment.Pipeline) ([]re
 	return report.Diff(o.before, after), nil
 }
 
+func (o OverrideResult) fact() (schemas.Fact, error) {
+	fact, err := publish.Fact(schemas.KindOverride, o.Override.Override)
+	fact.Slot, fact.Task, fact.Entrant = schemas.OverrideSlot(o.ID(o.Task, o.Entrant)), o.Task, o.Entrant
+	return fact, err
+}
+
 // Override publishes a decision, or its withdrawal.
-func Override(ctx context.Context, p *deployment.Pipeline, tracks track.List, r OverrideRequest) (result OverrideResult, err error) {
-	if err := r.Check(); err != nil {
-		return result, err
-	}
-	contest, err := p.Contest(ctx, r.Contest, "")
+func Override(ctx context.Context, p *deployment.Pipeline, tracks track.List, r OverrideRequest) (OverrideResult, error) {
+	contest, result, err := r.plan(ctx, p, tracks)
 	if err != nil {
 		return result, err
 	}
+	fact, err := result.fact()
+	if err != nil {
+		return result, err
+	}
+	return result, contest.Publish(ctx, fact)
+}
+
+// plan finds what the request is aimed at, and what it decides.
+func (r OverrideRequest) plan(ctx context.Context, p *deployment.Pipeline, tracks track.List) (contest *publish.Contest, result OverrideResult, err error) {
+	if err := r.Check(); err != nil {
+		return nil, result, err
+	}
+	contest, err = p.Contest(ctx, r.Contest, "")
+	if err != nil {
+		return nil, result, err
+	}
 	result.board = lookup.Selection{Contest: r.Contest, Split: r.Split}
 	if result.before, err = result.board.Side(ctx, p); err != nil {
-		return result, err
+		return nil, result, err
 	}
 	aim, needsSubmission := tracks.Find(contest.Track()).Aim, r.Action == schemas.OverrideVerdict
 	submission, err := r.resolve(ctx, p, r.Contest, aim, needsSubmission)
 	if err != nil {
-		return result, err
+		return nil, result, err
 	}
 	var d grading.Override
 	if r.Action == Withdraw {
@@ -90,17 +108,16 @@ func Override(ctx context.Context, p *deployment.Pipeline, tracks track.List, r 
 		d, err = r.decide()
 	}
 	if err != nil {
-		return result, err
+		return nil, result, err
 	}
 	if aim.Content != nil && needsSubmission {
 		d.Content = aim.Content(submission)
 	}
 	if err := contest.View.Track().CheckOverride(d, submission.Kind); err != nil {
-		return result, publish.Usagef("%w", err)
+		return nil, result, publish.Usagef("%w", err)
 	}
 	result.Override, result.board.Split = d, r.Split
-	fact := schemas.Fact{Kind: schemas.KindOverride, Slot: schemas.OverrideSlot(d.ID(d.Task, d.Entrant)), Task: d.Task, Entrant: d.Entrant}
-	return result, contest.Put(ctx, fact, d.Override)
+	return contest, result, nil
 }
 
 func (r OverrideRequest) decide() (d grading.Override, err error) {
@@ -135,7 +152,7 @@ func (r OverrideRequest) withdraw(contest *publish.Contest) (grading.Override, e
 		exact = loose
 	}
 	if len(exact) != 1 {
-		return grading.Override{}, fmt.Errorf("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", report.Count(len(exact), "override"))
+		return grading.Override{}, publish.Refusef("this describes %s in force, not one; `scoreline overrides` lists them, and --id picks one", report.Count(len(exact), "override"))
 	}
 	exact[0].Withdrawn = &schemas.Withdrawal{By: r.By, Reason: r.Reason}
 	return exact[0], nil

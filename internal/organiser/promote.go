@@ -2,11 +2,11 @@ package organiser
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/deployment/lookup"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 )
 
@@ -17,7 +17,7 @@ func Promote(ctx context.Context, p *deployment.Pipeline, name, run string) erro
 		return err
 	}
 	if board, _, _ := strings.Cut(run, "/"); board == schemas.FrozenRun {
-		return errors.New("the frozen board is the run that was shown at the freeze, and cannot be promoted")
+		return publish.Refusef("the frozen board is the run that was shown at the freeze, and cannot be promoted")
 	}
 	standings, err := lookup.StandingsOf(ctx, p, name, run)
 	if err != nil {
@@ -39,9 +39,9 @@ func UndoPromotion(ctx context.Context, p *deployment.Pipeline, name, run string
 	settings := contest.View.Settings()
 	switch {
 	case len(settings.Promoted) == 0:
-		return errors.New("there is no promotion to undo")
+		return publish.Refusef("there is no promotion to undo")
 	case run != "" && run != settings.Shown():
-		return errors.New("the run that is shown is " + settings.Shown())
+		return publish.Refusef("the run that is shown is %s", settings.Shown())
 	}
 	settings.Promoted = settings.Promoted[:len(settings.Promoted)-1]
 	return contest.Set(ctx, schemas.KindSettings, settings)

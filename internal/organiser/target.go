@@ -2,7 +2,6 @@ package organiser
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -78,7 +77,7 @@ func (t *Target) findSubmission(tasks []schemas.TaskResults) (sheet schemas.Shee
 	}
 	switch len(matches) {
 	case 0:
-		err = errors.New("no submission counts there; name one with --submission")
+		err = publish.Refusef("no submission counts there; name one with --submission")
 	case 1:
 	default:
 		err = publish.Usagef("this could mean any of %s; narrow it with --submission, --entrant or --task", lookup.SomeOf(matches))

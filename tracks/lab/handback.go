@@ -22,8 +22,17 @@ import (
 	"github.com/scoreline/scoreline/tracks/lab/read/classlist"
 )
 
-// loadLab loads grades that are about to be handed back.
+// loadLab is loadGrades, for a command.
 func loadLab(ctx context.Context, con *console.Console, p *deployment.Pipeline, s *lookup.Selection) (*schemas.Standings, []schemas.TaskResults, error) {
+	standings, tasks, err := loadGrades(ctx, p, s)
+	if err == nil && lookup.Provisional(standings) {
+		con.Warn("some grades are provisional; `scoreline explain` says what each waits for")
+	}
+	return standings, tasks, err
+}
+
+// loadGrades loads grades that are about to be handed back.
+func loadGrades(ctx context.Context, p *deployment.Pipeline, s *lookup.Selection) (*schemas.Standings, []schemas.TaskResults, error) {
 	class := *s
 	class.Entrant = "" // one student's results may not say what a lab is worth
 	standings, tasks, err := class.Load(ctx, p)
@@ -34,12 +43,9 @@ func loadLab(ctx context.Context, con *console.Console, p *deployment.Pipeline, 
 	case err != nil:
 		return nil, nil, err
 	case standings.Track != event.Track:
-		return nil, nil, fmt.Errorf("%s belongs to the %s track, and this command is for labs", s.Contest, standings.Track)
+		return nil, nil, publish.Refusef("%s belongs to the %s track, and this command is for labs", s.Contest, standings.Track)
 	case s.Task != "":
 		standings = report.OfTask(standings, tasks[0])
-	}
-	if lookup.Provisional(standings) {
-		con.Warn("some grades are provisional; `scoreline explain` says what each waits for")
 	}
 	// A lab that an override ignores has no weight.
 	return standings, slices.DeleteFunc(tasks, func(t schemas.TaskResults) bool { _, counts := standings.Weights[t.ID]; return !counts }), nil

@@ -59,7 +59,7 @@ func serve(flags *pflag.FlagSet) route.Service {
 			offer.Features, offer.Close = []string{"terminals"}, s.terminals.Close
 		}
 		secret := strings.TrimSpace(os.Getenv(autoscanSecretVariable))
-		offer.Routes = slices.Concat(s.similarityRoutes(), s.failureRoutes(), s.terminalRoutes(), buildservice.Routes(env), autoscan.Routes(env, bucket, secret))
+		offer.Routes = slices.Concat(s.gradebookRoutes(), s.similarityRoutes(), s.failureRoutes(), s.terminalRoutes(), buildservice.Routes(env), autoscan.Routes(env, bucket, secret))
 		return offer, nil
 	}
 	return route.Service{Prepare: prepare, Start: start}

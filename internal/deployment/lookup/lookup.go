@@ -12,6 +12,7 @@ import (
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/format/spelling"
 	"github.com/scoreline/scoreline/internal/report"
+	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/sinks/clickhouse"
 )
@@ -41,12 +42,12 @@ func StandingsOf(ctx context.Context, p *deployment.Pipeline, contest, run strin
 
 func notFound(kind, name string, known []string) error {
 	if len(known) == 0 {
-		return fmt.Errorf("there is no %s %q, nor any other", kind, name)
+		return publish.Refusef("there is no %s %q, nor any other", kind, name)
 	}
 	if len(known) > 1 {
-		return fmt.Errorf("there is no %s %q; choose from %s. The nearest is %q", kind, name, SomeOf(known), spelling.Nearest(name, known))
+		return publish.Refusef("there is no %s %q; choose from %s. The nearest is %q", kind, name, SomeOf(known), spelling.Nearest(name, known))
 	}
-	return fmt.Errorf("there is no %s %q; choose from %s", kind, name, known[0])
+	return publish.Refusef("there is no %s %q; choose from %s", kind, name, known[0])
 }
 
 // SomeOf lists the first dozen names.
@@ -74,7 +75,7 @@ func Pick(kind, wanted string, names map[string]string) (string, error) {
 		case len(found) == 1:
 			return found[0], nil
 		case len(found) > 1:
-			return "", fmt.Errorf("%q could mean any of %s", wanted, SomeOf(found))
+			return "", publish.Refusef("%q could mean any of %s", wanted, SomeOf(found))
 		}
 	}
 	return "", notFound(kind, wanted, ids)

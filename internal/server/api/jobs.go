@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/processors/grade"
 	"github.com/scoreline/scoreline/processors/grading"
@@ -152,7 +153,10 @@ func (s *Server) retryJobs(c *route.Call) error {
 		count = 1
 		retry = func(contest *publish.Contest) error { return contest.RetryJob(c.Ctx, key) }
 	}
-	return c.JSON(retried{count}, s.Publish(c.Ctx, name, "", retry))
+	if err = s.Publish(c.Ctx, name, "", retry); err == nil && count > 0 {
+		err = c.Record(name, "retried %s", report.Count(count, "errored job"))
+	}
+	return c.JSON(retried{count}, err)
 }
 
 func (s *Server) checkErrored(ctx context.Context, contest, key string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/scoreline/scoreline/internal/deployment/letters"
+	"github.com/scoreline/scoreline/internal/report"
 	"github.com/scoreline/scoreline/internal/server/route"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/schemas"
@@ -88,6 +89,9 @@ func (s *Server) retryLetters(c *route.Call) error {
 		return err
 	}
 	outcome, err := letters.Retry(c.Ctx, s.Pipeline.Log, s.Pipeline.Tracks(), picked, letters.Fix{Contest: c.Query("into")})
+	if err == nil && outcome.Retried > 0 {
+		err = c.Record(c.Query("contest"), "retried %s", report.Count(outcome.Retried, "dead letter"))
+	}
 	return c.JSON(retriedLetters{outcome.Retried, outcome.Left.Count, strings.TrimSpace(outcome.Left.String())}, err)
 }
 
@@ -98,6 +102,9 @@ func (s *Server) dismissLetters(c *route.Call) error {
 	picked, err := s.pickLetters(c)
 	if err == nil && len(picked) > 0 {
 		err = letters.Dismiss(c.Ctx, s.Pipeline.Log, picked)
+	}
+	if err == nil && len(picked) > 0 {
+		err = c.Record(c.Query("contest"), "dismissed %s", report.Count(len(picked), "dead letter"))
 	}
 	return c.JSON(dismissed{len(picked)}, err)
 }

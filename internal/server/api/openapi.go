@@ -81,6 +81,9 @@ func describe(r route.Route, types *components) object {
 	if r.Takes != "" {
 		operation["requestBody"] = object{"required": true, "content": content(r.Takes, text)}
 	}
+	if r.Reads != nil {
+		operation["requestBody"] = object{"required": true, "content": content("application/json", types.of(r.Reads))}
+	}
 	if len(r.Form) > 0 {
 		fields := object{r.Form[0]: object{"type": "string", "format": "binary"}}
 		for _, name := range r.Form[1:] {

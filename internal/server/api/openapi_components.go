@@ -13,6 +13,7 @@ import (
 
 var schemaOptions = &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value"},
+	reflect.TypeFor[scalar]():          {Types: []string{"string", "number", "boolean"}},
 	reflect.TypeFor[any]():             {Description: "Any JSON value"},
 	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 }}

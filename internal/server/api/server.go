@@ -112,6 +112,7 @@ func (s *Server) handler(offered []route.Route) http.Handler {
 	mux, routes := http.NewServeMux(), s.operationRoutes()
 	if !s.config.HealthOnly {
 		routes = slices.Concat(routes, s.readingRoutes(), s.uploadRoutes(), s.workRoutes(), s.jobRoutes(), s.letterRoutes(), offered)
+		routes = slices.Concat(routes, s.overrideRoutes(), s.runRoutes(), s.settingsRoutes(), s.tokenRoutes(), s.recordRoutes())
 		routes = append(routes, s.openAPIRoute(routes))
 		dashboard.Mount(mux, s.config.Tracks.Webs())
 	}

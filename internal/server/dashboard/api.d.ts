@@ -33,6 +33,19 @@ declare namespace API {
   interface TaskSheet { title: string; sheet: { task: string; score?: TaskScore; submissions: List<Submission>; notes?: string[] } }
   interface Explanation { entrant: string; standing?: Standing; method: string; tasks: List<TaskSheet> }
 
+  interface Outcome { graded: boolean; warnings?: string[] }
+  interface Override {
+    id: string; time?: number; by: string; action: string; effect: string; reason: string;
+    task?: string; entrant?: string; submission?: string; test?: string; split?: string;
+    withdrawn?: { time?: number; by: string; reason: string };
+  }
+  interface OverrideOutcome extends Override, Outcome { moves: List<Move>; open_jobs?: number }
+  interface Rule { name: string; value: string; values: string[]; list?: boolean; count?: boolean; shared?: boolean; meaning: string }
+  interface Settable { submission?: string[]; kinds?: Record<string, string[]>; test?: string[]; pair?: string[] }
+  interface Settings { visibility: string; freeze_at?: number; shown: string; promoted: List<string>; rules: List<Rule>; verdicts: Settable }
+  interface Token { id: string; role: string; entrant?: string; contest?: string; note?: string; created: number; revoked: boolean; yours?: boolean; token?: string }
+  interface Action { time: number; by: string; contest?: string; what: string }
+
   interface Place { rank?: number; score?: number }
   interface Judgement { verdict?: string; points: number; reason?: string; displaced?: boolean }
   interface Shift { task: string; submission: string; kind: string; a: Judgement; b: Judgement }

@@ -67,6 +67,9 @@ func (e *Env) HasOrganiser() bool {
 	return e.loopback || slices.ContainsFunc(e.tokens.All(), func(g access.Grant) bool { return g.Role == access.Organiser && !g.Revoked })
 }
 
+// Grants lists what each token allows, oldest first.
+func (e *Env) Grants() []access.Grant { return e.tokens.All() }
+
 // Connected is for an http.Server's ConnContext.
 func (e *Env) Connected(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, peerKey{}, e.peers.Check(conn))

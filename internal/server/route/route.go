@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"strconv"
 	"strings"
@@ -30,6 +31,8 @@ type Route struct {
 	Query, Form []string
 	// Takes is the media type of a body that is no form.
 	Takes string
+	// Reads is a value of the type of a JSON body.
+	Reads any
 	// Gives is a value of the type of its JSON answer, or a string with another media type.
 	Gives any
 	// Also has values whose members the answer may have besides.
@@ -59,6 +62,8 @@ type Call struct {
 	Caller  access.Grant
 	Status  int
 	env     *Env
+	// readJSON means that members of the body stand for a command's flags.
+	readJSON bool
 }
 
 // Query returns a parameter of the URL.
@@ -70,6 +75,11 @@ func (c *Call) Send(mediaType string, content []byte) error {
 	c.WriteHeader(c.Status)
 	_, _ = c.Write(content) //nolint:gosec // it is not HTML; and nobody is left to tell of a failure
 	return nil
+}
+
+// Attach has a browser save the answer under a name.
+func (c *Call) Attach(filename string) {
+	c.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
 }
 
 // JSON answers with a value, unless there is an error.
@@ -105,6 +115,12 @@ func (c *Call) Explain(err error) *Problem {
 	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return Fail(http.StatusRequestEntityTooLarge, "the request is past the limit of %d MiB", large.Limit>>20)
+	}
+	if usage, ok := errors.AsType[publish.UsageError](err); ok {
+		err = publish.Refusef("%w", usage)
+	}
+	if _, refused := errors.AsType[publish.RefusedError](err); refused && c.readJSON {
+		return Fail(http.StatusUnprocessableEntity, "%s", flagName.ReplaceAllString(err.Error(), "$1`$2`"))
 	}
 	switch _, refused := errors.AsType[publish.RefusedError](err); {
 	case refused:

@@ -1,4 +1,5 @@
 // The dashboard of a lab.
+import { contestPath, downloadButton } from "../../act.js";
 import { h } from "../../dom.js";
 import { failuresPage } from "./failures.js";
 import { pairPage, similarPage } from "./similar.js";
@@ -25,4 +26,5 @@ export const track = {
     { path: "pair", view: pairPage },
   ],
   actions: terminalLink,
+  downloads: (contest) => downloadButton("Download the gradebook", contestPath(contest, "gradebook"), `${contest.board.contest}-gradebook.csv`),
 };

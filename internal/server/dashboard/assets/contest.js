@@ -97,7 +97,7 @@ function notices({ board, organiser, noun }) {
   const { freeze_at: freeze, warnings = [] } = board;
   return [
     board.confidential && notice("plain", h("b", {}, "Private. "), organiser
-      ? [`Each ${noun.toLowerCase()} sees only their own results. To publish the board, run `, h("code", {}, `scoreline contests set ${/^\w[\w.-]*$/.test(board.contest) ? board.contest : "CONTEST"} visibility=public`)]
+      ? [`Each ${noun.toLowerCase()} sees only their own results. To publish the board, go to `, h("a", { href: link("manage") }, "Manage"), "."]
       : "Only you and the organisers see your results."),
     board.withheld && notice("wait", h("b", {}, "Withheld. "), organiser ? "Only organisers see these scores." : "The organisers have not revealed these scores yet."),
     freeze && freeze > Date.now() ? notice("plain", `The public board freezes at ${time(freeze)}.`) : null,

@@ -8,8 +8,10 @@ import { diffPage } from "./pages/diff.js";
 import { entrantPage } from "./pages/entrant.js";
 import { gridPage } from "./pages/grid.js";
 import { handInPage } from "./pages/handin.js";
+import { managePage } from "./pages/manage.js";
 import { statusPage } from "./pages/status.js";
 import { submissionPage } from "./pages/submission.js";
+import { tokensPage } from "./pages/tokens.js";
 import { empty, pageState, when } from "./parts.js";
 import { endpoint, link, route } from "./route.js";
 import { openSignIn, signInDialog } from "./signin.js";
@@ -18,7 +20,7 @@ import { follow, unfollow } from "./stream.js";
 /** @import {Page} from "./track.js" */
 
 /** @type {Map<string, (me: API.Me) => Child>} */
-const sitePages = new Map([["", contestsPage], ["status", statusPage]]);
+const sitePages = new Map([["", contestsPage], ["status", statusPage], ["tokens", tokensPage]]);
 
 /** Those of every contest, with a track's own among them. @param {Page[]} pages @returns {Page[]} */
 const contestPages = (pages) => [
@@ -29,6 +31,7 @@ const contestPages = (pages) => [
   ...pages.filter(({ late }) => late),
   { path: "mine", view: entrantPage, tab: "My results", offered: (c) => c.own },
   { path: "hand-in", view: handInPage, tab: "Hand in", offered: (c) => c.own || c.organiser },
+  { path: "manage", view: managePage, tab: "Manage", offered: (c) => c.organiser },
   { path: "entrant", view: entrantPage },
   { path: "submission", view: submissionPage },
 ];
@@ -68,6 +71,7 @@ const topBar = (me) =>
     h("nav", { "aria-label": "Site" },
       h("a.roomy", { href: "#/" }, "Contests"),
       me?.role === "organiser" && h("a", { href: "#/status" }, "Pipeline"),
+      me?.role === "organiser" && h("a", { href: "#/tokens" }, "Tokens"),
       token() && me && h("span.roomy", {}, me.entrant || me.role),
       token() ? h("button", { onclick: () => setToken("") }, "Sign out") : !me?.open && h("button", { onclick: openSignIn }, "Sign in"),
       h("button", { key: "theme", onclick: toggleTheme, "aria-label": "Switch between light and dark", title: "Light or dark" }, "◐")));

@@ -29,6 +29,7 @@ import { offered } from "./tracks.js";
  * @property {Record<string, (key: string, text: string, other?: string) => Child>} exhibits how its own kinds are shown
  * @property {() => Child} fields its part of the form for handing in
  * @property {(contest: Contest, submission: API.Submission) => Child} actions go at the top of a submission's page
+ * @property {(contest: Contest) => Child} downloads stand beside the archive's, for organisers
  */
 
 /** @param {string} id @returns {Track} */
@@ -47,6 +48,7 @@ export const trackOf = (id) => ({
   exhibits: {},
   fields: () => null,
   actions: () => null,
+  downloads: () => null,
   ...offered.get(id),
 });
 

@@ -4,6 +4,7 @@ import { exhibits } from "../exhibits.js";
 import { count, number, time, words } from "../format.js";
 import { card, empty, fold, linked, paged, tag, when } from "../parts.js";
 import { link } from "../route.js";
+import { overrideSection } from "./override.js";
 /** @import {Contest} from "../contest.js" */
 /** @import {Child} from "../dom.js" */
 
@@ -37,7 +38,7 @@ function tests({ tests: list }, entrant, contest) {
 const evidence = (s, entrant, contest) => s.exhibits && card("Evidence", null, h("div.column", {}, exhibits(contest, "submission", entrant, s.exhibits)));
 
 /** The page from top to bottom. A section with nothing to say returns nothing. */
-const sections = [judgement, tests, evidence];
+const sections = [judgement, overrideSection, tests, evidence];
 
 /** @param {Contest} contest */
 export function submissionPage(contest) {
