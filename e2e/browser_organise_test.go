@@ -11,7 +11,8 @@ func TestBrowserSettlesADispute(t *testing.T) {
 	srv := s.serve()
 	s.run("submit", "ml", perfect, "--entrant", "bob")
 	b := openTab(t, srv.url, "#/tokens")
-	b.expect("status of 401") // of a request that was under way as the first token was made
+	b.expect("status of 401")                    // of a request that was under way as the first token was made
+	b.expect("a request for data:image/svg+xml") // Chromium's own icon in a field for a date
 
 	b.fill("[name=roster]", "bob")
 	b.click("form button", "Make")
