@@ -96,6 +96,7 @@ func jobsAreListedAndRetried(f fixture) {
 	f.want(organiser.postNothing(contest+"/retry"), 200)
 	organiser.until(contest, `"score":99`, `"score":62`)
 	organiser.until(contest+"/jobs", "200 []")
+	f.want(organiser.get("/v1/actions?contest=stuck"), 200, "retried 1 errored job")
 }
 
 func lettersAreListedAndClosed(f fixture) {
@@ -114,4 +115,5 @@ func lettersAreListedAndClosed(f fixture) {
 		f.want(organiser.postNothing("/v1/deadletters/dismiss?id="+letter.ID), 200, `"dismissed":1`)
 	}
 	organiser.until("/v1/deadletters", "200 []")
+	f.want(organiser.get("/v1/actions?contest=cup"), 200, "dismissed the dead letter of audit.jsonl:3")
 }

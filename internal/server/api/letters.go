@@ -90,7 +90,7 @@ func (s *Server) retryLetters(c *route.Call) error {
 	}
 	outcome, err := letters.Retry(c.Ctx, s.Pipeline.Log, s.Pipeline.Tracks(), picked, letters.Fix{Contest: c.Query("into")})
 	if err == nil && outcome.Retried > 0 {
-		err = c.Record(c.Query("contest"), "retried %s", report.Count(outcome.Retried, "dead letter"))
+		err = recordLetters(c, "retried", outcome.Retried, picked)
 	}
 	return c.JSON(retriedLetters{outcome.Retried, outcome.Left.Count, strings.TrimSpace(outcome.Left.String())}, err)
 }
@@ -104,7 +104,15 @@ func (s *Server) dismissLetters(c *route.Call) error {
 		err = letters.Dismiss(c.Ctx, s.Pipeline.Log, picked)
 	}
 	if err == nil && len(picked) > 0 {
-		err = c.Record(c.Query("contest"), "dismissed %s", report.Count(len(picked), "dead letter"))
+		err = recordLetters(c, "dismissed", len(picked), picked)
 	}
 	return c.JSON(dismissed{len(picked)}, err)
+}
+
+// recordLetters puts on the record what was done with some of the picked letters.
+func recordLetters(c *route.Call, verb string, count int, picked []schemas.DeadLetter) error {
+	if len(picked) == 1 {
+		return c.Record(picked[0].Contest, "%s the dead letter of %s", verb, picked[0].Source)
+	}
+	return c.Record(c.Query("contest"), "%s %s", verb, report.Count(count, "dead letter"))
 }

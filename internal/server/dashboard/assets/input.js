@@ -1,4 +1,5 @@
 // An exhibit of bytes, in hex and as text, which can be saved.
+import { save } from "./act.js";
 import { load, Problem, request } from "./api.js";
 import { h } from "./dom.js";
 import { count } from "./format.js";
@@ -23,12 +24,10 @@ function dump(bytes) {
 }
 
 /** A link cannot carry a token, so the file is fetched first. @param {string} entrant @param {string} blob */
-async function save(entrant, blob) {
+async function download(entrant, blob) {
   try {
     const response = await request(endpoint("exhibit", { entrant, blob, format: "raw" }));
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: `${blob.slice(0, 12)}.bin` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    save(`${blob.slice(0, 12)}.bin`, await response.blob());
     remember(`unsaved ${blob}`, "");
   } catch (error) {
     remember(`unsaved ${blob}`, Problem.from(error).message);
@@ -43,7 +42,7 @@ export function inputView(key, entrant, blob) {
     return [
       h("p.lead.saving", {},
         h("span.note", {}, count(size, "byte"), bytes.length < size && `, of which the first ${count(bytes.length, "byte")} can be shown`),
-        h("span.action", {}, h("button", { onclick: () => save(entrant, blob) }, "Download"), h("span.note", { role: "status" }, pageState.get(`unsaved ${blob}`)))),
+        h("span.action", {}, h("button", { onclick: () => download(entrant, blob) }, "Download"), h("span.note", { role: "status" }, pageState.get(`unsaved ${blob}`)))),
       bytes && paged(key, dump(bytes), 16, (lines) => scroller("Bytes in hex and as text", h("pre", {}, lines))),
     ];
   });
