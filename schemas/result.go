@@ -231,6 +231,7 @@ type Column struct {
 	Name string     `json:"name"`
 	Type ColumnType `json:"type"`
 	// Minor columns are left out of a table for people, unless it is of one task.
+	// One of text is named TASK_NAME, and stands in for the column NAME on that task's board.
 	Minor bool `json:"minor,omitzero"`
 }
 

@@ -57,7 +57,11 @@ func (e Explanation) Write(w io.Writer) error {
 	var scores []string
 	for _, task := range e.Tasks {
 		for _, sheet := range task.Sheets {
-			p.line(0, "\nTask %s", strings.TrimSuffix(task.ID+": "+Line(task.Title), ": "))
+			heading := Line(task.Title)
+			if !strings.HasPrefix(heading, task.ID+" (") {
+				heading = strings.TrimSuffix(task.ID+": "+heading, ": ")
+			}
+			p.line(0, "\nTask %s", heading)
 			writeSheet(p, sheet)
 			if sheet.Score != nil {
 				scores = append(scores, fmt.Sprintf("%s on %s", number(sheet.Score.Points), task.ID))

@@ -51,7 +51,7 @@ func cellOf(entry schemas.Standing, column schemas.Column) any {
 func OfTask(standings *schemas.Standings, task schemas.TaskResults) *schemas.Standings {
 	labels := map[string]map[string]string{}
 	for _, entry := range standings.Entries {
-		labels[entry.Entrant] = entry.Labels
+		labels[entry.Entrant] = labelsOn(task.ID, standings.Columns, entry.Labels)
 	}
 	board, filled := *standings, map[string]float64{}
 	board.Entries = nil
@@ -67,12 +67,32 @@ func OfTask(standings *schemas.Standings, task schemas.TaskResults) *schemas.Sta
 	board.Entries = schemas.Rank(board.Entries)
 	board.Columns = slices.DeleteFunc(slices.Clone(board.Columns), func(c schemas.Column) bool {
 		_, ok := filled[c.Name]
-		return !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0
+		return isOfOneTask(c) || !ok && c.Type != schemas.ColumnText && len(board.Entries) > 0
 	})
 	for i := range board.Columns {
 		board.Columns[i].Minor = false
 	}
 	return &board
+}
+
+func isOfOneTask(c schemas.Column) bool { return c.Minor && c.Type == schemas.ColumnText }
+
+// labelsOn puts a task's own label, TASK_NAME, in the place of NAME.
+func labelsOn(task string, columns []schemas.Column, labels map[string]string) map[string]string {
+	own := maps.Clone(labels)
+	for _, c := range columns {
+		if !isOfOneTask(c) {
+			continue
+		}
+		delete(own, c.Name)
+		if at := strings.LastIndex(c.Name, "_"); at >= 0 && c.Name[:at] == task {
+			name := c.Name[at+1:]
+			if delete(own, name); labels[c.Name] != "" {
+				own[name] = labels[c.Name]
+			}
+		}
+	}
+	return own
 }
 
 // Submissions has a row for each submission.

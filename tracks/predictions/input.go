@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/scoreline/scoreline/internal/deployment"
 	"github.com/scoreline/scoreline/internal/track/host"
@@ -74,7 +74,10 @@ func (s Input) Read(_ context.Context, h host.Host) (*host.Batch, error) {
 	return in.Named(stem(s.Labels))
 }
 
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+// extension matches a file's, with that of the table inside if it is packed.
+var extension = regexp.MustCompile(`(?i)\.(csv|tsv|txt|parquet)\.(gz|zip)$|\.[^.]*$`)
+
+func stem(path string) string { return extension.ReplaceAllString(filepath.Base(path), "") }
 
 func (s Input) entrantOf(file string) string { return cmp.Or(s.Entrant, stem(file)) }
 

@@ -59,7 +59,8 @@ func scorePredictions(con *console.Console) *cobra.Command {
 		Use:   "predictions LABELS [PREDICTIONS...]",
 		Short: "Score prediction files against hidden labels",
 		Long: `Score prediction files against hidden labels. LABELS is a CSV or Parquet file with
-the columns id and label. Each line of a prediction file has an id and a value.`,
+the columns id and label. Each row of a prediction file has an id and a value.
+Either may be text or Parquet, and may be packed with gzip or alone in a zip.`,
 		Example: "  scoreline score predictions examples/predictions/labels.csv examples/predictions/*.txt",
 		Args:    console.Operands,
 	}

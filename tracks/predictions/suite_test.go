@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/track/tracktest"
+	"github.com/scoreline/scoreline/tracks/predictions/event"
 )
 
 func TestTheSuite(t *testing.T) {
@@ -11,5 +12,6 @@ func TestTheSuite(t *testing.T) {
 	tracktest.Run(t, New(),
 		Input{Labels: labels, Files: []string{strong, weak}},
 		Input{Labels: labels, Files: []string{strong}, Entrant: "weak"},
+		Input{Labels: labels, Files: []string{strong}, Task: "other", About: event.About{Model: "m", Paper: "https://example.org"}},
 		Input{Labels: labels, Files: []string{weak}, Split: "test"})
 }

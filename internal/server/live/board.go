@@ -37,7 +37,7 @@ func (s *Visibility) Standings() *schemas.Standings {
 		for _, entry := range entries {
 			entry.Labels, entry.Notes = maps.Clone(entry.Labels), nil
 			maps.DeleteFunc(entry.Labels, func(name, _ string) bool {
-				return !slices.Contains(seen.Columns, schemas.Column{Name: name, Type: schemas.ColumnText})
+				return !slices.ContainsFunc(seen.Columns, func(c schemas.Column) bool { return c.Name == name && c.Type == schemas.ColumnText })
 			})
 			seen.Entries = append(seen.Entries, entry)
 		}

@@ -78,6 +78,9 @@ type Entry struct {
 	Listed bool `json:"listed,omitzero"`
 	// Number tells an entry from an equal one before it.
 	Number int `json:"number,omitzero"`
+	// JobVersion is the CacheVersion when it came, or 0 for the first. It keeps that version's verdict: were a
+	// rejected file read after all, it would displace the entry that counts and use up a past day's quota.
+	JobVersion int `json:"job_version,omitzero"`
 }
 
 // About describes the work behind an Entry.
@@ -92,8 +95,8 @@ type About struct {
 // JobScore takes a ScoreJob and gives Scored.
 const JobScore = "predictions.score"
 
-// CacheVersion must be raised when the evaluator would score a job differently.
-const CacheVersion = 1
+// CacheVersion must be raised when the evaluator would judge a file differently. It holds for new entries.
+const CacheVersion = 2
 
 // ScoreJob compares predictions with labels. Both are blobs.
 type ScoreJob struct {

@@ -1,27 +1,20 @@
 package read
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/scoreline/scoreline/internal/format/text"
 )
 
-// maxPredictionBytes bounds a prediction file.
-const maxPredictionBytes = 512 << 20
+// maxFileBytes bounds a prediction file, and whatever is unpacked.
+const maxFileBytes = 512 << 20
 
-const (
-	// mostFaults are named in a rejection; the rest are counted.
-	mostFaults = 8
-	// maxPreamble is how many lines of title and header may stand above the rows.
-	maxPreamble = 20
-
-	separators = ",;|"
-)
+// mostFaults are named in a rejection; the rest are counted.
+const mostFaults = 8
 
 // Predictions are the values given to the rows of each label.
 type Predictions struct {
@@ -29,148 +22,147 @@ type Predictions struct {
 	Warnings             []string
 }
 
-type predictionReader struct {
+// joiner joins the rows of a prediction file to the labels.
+type joiner struct {
 	labels  *Labels
 	classes bool
-	index   index
-	lines   []int32 // where each label's row was given
+	finder  *finder
+	// unit is what a place in the file is called, and places has the one where each label's row was given.
+	unit   string
+	places []int32
 	Predictions
 
-	header            string
-	swapped           bool
-	preamble, given   int
+	given             int
 	faults            []string
 	faultCount        int
+	doubt             string
 	outside, firstOut int
 }
 
 // ParsePredictions joins a prediction file to the labels. With classes, each
 // value must be 0 or 1. An error is the reason to reject the file: it names
 // lines and ids, and never tells a label.
-func ParsePredictions(content []byte, labels *Labels, classes bool) (Predictions, error) {
-	content, err := text.Decode(content)
+func ParsePredictions(content []byte, labels *Labels, classes bool) (_ Predictions, err error) {
+	if packed(content) {
+		if content, err = unpack(content); err != nil {
+			return Predictions{}, err
+		}
+	}
+	j := &joiner{labels: labels, classes: classes, finder: newFinder(labels), unit: "line", places: make([]int32, labels.Len())}
+	j.Negatives = make([]float64, 0, labels.Len())
+	if isParquet(content) {
+		j.unit = "row"
+		err = readParquet(bytes.NewReader(content), pickPredictionColumns, j.takeRow)
+	} else {
+		err = j.readLines(content)
+	}
 	if err != nil {
 		return Predictions{}, err
 	}
-	r := &predictionReader{labels: labels, classes: classes, index: newIndex(labels.ids, func(_, _ int32) {}), lines: make([]int32, labels.Len())}
-	r.Negatives = make([]float64, 0, labels.Len())
-	text, number := string(content), 0
-	if strings.Contains(text, "\r") || strings.Contains(text, "\u00a0") {
-		text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
-	}
-	for line := range strings.SplitSeq(text, "\n") {
-		number++
-		r.take(number, line)
-	}
-	return r.finish()
+	return j.finish()
 }
 
-func (r *predictionReader) fault(format string, args ...any) {
-	if r.faultCount++; len(r.faults) < mostFaults {
-		r.faults = append(r.faults, fmt.Sprintf(format, args...))
+func (j *joiner) takeRow(place int, id, value string) error {
+	if row, known := j.finder.row(id); known {
+		j.add(place, row, id, value)
+	} else {
+		j.unknown(place, id, value)
+	}
+	return nil
+}
+
+func (j *joiner) fault(place int, format string, args ...any) {
+	if j.faultCount++; len(j.faults) < mostFaults {
+		j.faults = append(j.faults, fmt.Sprintf("%s %d: ", j.unit, place)+fmt.Sprintf(format, args...))
 	}
 }
 
-// split cuts a line at its first separator. A comma that cannot be one is a decimal comma.
-func split(line string) (first, second string) {
-	at := strings.IndexAny(line, " \t"+separators)
-	if at < 0 {
-		return strings.Trim(line, `"`), ""
-	}
-	first, second = line[:at], strings.TrimLeft(line[at:], " \t")
-	commas := second != "" && second[0] == ','
-	if second != "" && strings.IndexByte(separators, second[0]) >= 0 {
-		second = strings.TrimLeft(second[1:], " \t")
-	}
-	if bare := strings.Trim(second, `"`); !commas || bare != second {
-		second = strings.Replace(bare, ",", ".", 1)
-	}
-	return strings.Trim(first, `"`), second
-}
-
-func (r *predictionReader) take(number int, line string) {
-	if line = strings.TrimRight(strings.TrimSpace(line), " \t"+separators); line == "" || line == r.header {
+// faultyID is a fault whose format starts with the id.
+func (j *joiner) faultyID(place int, id, format string, args ...any) {
+	if len(j.faults) == mostFaults {
+		j.faultCount++
 		return
 	}
-	idText, valueText := split(line)
-	if r.swapped {
-		idText, valueText = valueText, idText
+	if j.doubt == "" {
+		j.doubt = j.finder.doubt(id)
 	}
-	id, idErr := strconv.ParseInt(idText, 10, 64)
-	value, valueErr := strconv.ParseFloat(valueText, 64)
-	row := r.index.row(id) - 1
-	known := row >= 0 && idErr == nil
-	if !known && errors.Is(valueErr, strconv.ErrSyntax) && r.given+r.faultCount == 0 && r.preamble < maxPreamble {
-		r.header, r.swapped = line, strings.EqualFold(valueText, "id")
-		r.preamble++
-		return
-	}
+	j.fault(place, format, append([]any{showID(id)}, args...)...)
+}
+
+func (j *joiner) unknown(place int, id, value string) {
 	switch {
-	case idErr != nil:
-		r.fault("line %d: the id %.30q is not a whole number", number, idText)
-	case !known:
-		r.fault("line %d: the id %d is not in this task", number, id)
-	case r.lines[row] != 0:
-		r.fault("line %d: the id %d is repeated from line %d", number, id, r.lines[row])
+	case id == "":
+		j.fault(place, "the id is missing")
+	case value == "":
+		j.faultyID(place, id, "%s stands alone, with no id or no value")
 	default:
-		r.lines[row] = int32(number) //nolint:gosec // the file's size bounds it
-		r.given++
-		r.takeValue(number, valueText, value, valueErr, r.labels.positive[row])
+		j.faultyID(place, id, "the id %s is not in this task")
 	}
 }
 
-func (r *predictionReader) takeValue(number int, text string, value float64, err error, positive bool) {
-	if err != nil && r.classes {
+func (j *joiner) add(place, row int, id, text string) {
+	if earlier := j.places[row]; earlier != 0 {
+		j.faultyID(place, id, "the id %s is repeated from %s %d", j.unit, earlier)
+		return
+	}
+	j.places[row] = int32(place) //nolint:gosec // the file's size bounds it
+	j.given++
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil && j.classes {
 		if class, ok := readClass(text); ok {
 			value, err = map[bool]float64{true: 1}[class], nil
 		}
 	}
 	switch {
 	case text == "":
-		r.fault("line %d: the value is missing", number)
-	case err != nil && strings.ContainsAny(text, " \t"+separators):
-		r.fault("line %d: there are more than two columns", number)
+		j.fault(place, "the value is missing")
+	case err != nil && strings.ContainsAny(text, spaces+separators):
+		j.fault(place, "there are more than two columns")
+		j.doubt = "a column of row numbers is passed over only under a header, such as \",id,value\""
 	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
-		r.fault("line %d: the value %.30q is not a finite number", number, text)
-	case r.classes && value != 0 && value != 1:
-		r.fault("line %d: the value %.30s is not 0 or 1", number, text)
-	case positive:
-		r.Positives = append(r.Positives, value)
+		j.fault(place, "the value %.30q is not a finite number", text)
+	case j.classes && value != 0 && value != 1:
+		j.fault(place, "the value %.30s is not 0 or 1", text)
+	case j.labels.positive[row]:
+		j.Positives = append(j.Positives, value)
 	default:
-		r.Negatives = append(r.Negatives, value)
+		j.Negatives = append(j.Negatives, value)
 	}
 	if value < 0 || value > 1 {
-		if r.outside++; r.outside == 1 {
-			r.firstOut = number
+		if j.outside++; j.outside == 1 {
+			j.firstOut = place
 		}
 	}
 }
 
-func (r *predictionReader) finish() (Predictions, error) {
-	faults := r.faults
-	if more := r.faultCount - len(faults); more > 0 {
-		faults = append(faults, fmt.Sprintf("%d more faulty lines", more))
+func (j *joiner) finish() (Predictions, error) {
+	faults := j.faults
+	if more := j.faultCount - len(faults); more > 0 {
+		faults = append(faults, fmt.Sprintf("%d more faulty %ss", more, j.unit))
 	}
-	if missing := r.labels.Len() - r.given; missing > 0 {
+	if missing := j.labels.Len() - j.given; missing > 0 {
 		var ids []string
 		for i := 0; len(ids) < min(missing, mostFaults); i++ {
-			if r.lines[i] == 0 {
-				ids = append(ids, strconv.FormatInt(r.labels.ids[i], 10))
+			if j.places[i] == 0 {
+				ids = append(ids, j.labels.id(i))
 			}
 		}
 		if missing > len(ids) {
 			ids = append(ids, "...")
 		}
-		faults = append(faults, fmt.Sprintf("missing ids (%d of %d): %s", missing, r.labels.Len(), strings.Join(ids, ", ")))
+		faults = append(faults, fmt.Sprintf("missing ids (%d of %d): %s", missing, j.labels.Len(), strings.Join(ids, ", ")))
 	}
-	if r.given+r.faultCount == 0 {
-		faults = slices.Insert(faults, 0, "it has no line with an id and a value")
+	if j.given+j.faultCount == 0 {
+		faults = slices.Insert(faults, 0, fmt.Sprintf("it has no %s with an id and a value", j.unit))
+	}
+	if j.doubt != "" {
+		faults = append(faults, j.doubt)
 	}
 	if len(faults) > 0 {
 		return Predictions{}, errors.New(strings.Join(faults, "; "))
 	}
-	if r.outside > 0 {
-		r.Warnings = []string{fmt.Sprintf("warning: values outside 0 to 1 (%d, the first on line %d) were ranked as they are", r.outside, r.firstOut)}
+	if j.outside > 0 {
+		j.Warnings = []string{fmt.Sprintf("warning: values outside 0 to 1 (%d, the first on %s %d) were ranked as they are", j.outside, j.unit, j.firstOut)}
 	}
-	return r.Predictions, nil
+	return j.Predictions, nil
 }

@@ -33,8 +33,8 @@ func Check(file string, about event.About) error {
 		return err
 	case info.IsDir():
 		return publish.Refusef("%s is a folder, not a prediction file", file)
-	case info.Size() > maxPredictionBytes:
-		return publish.Refusef("%s is past the limit of %d MiB", filepath.Base(file), maxPredictionBytes>>20)
+	case info.Size() > maxFileBytes:
+		return publish.Refusef("%s is past the limit of %d MiB", filepath.Base(file), maxFileBytes>>20)
 	}
 	if max(len(about.Team), len(about.Model), len(about.Institution), len(about.Paper), len(about.Code)) > maxAboutBytes {
 		return publish.Refusef("a team, model, institution or link is past the limit of %d bytes", maxAboutBytes)

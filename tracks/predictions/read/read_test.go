@@ -1,7 +1,6 @@
 package read
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -9,9 +8,6 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 )
 
 var labels = &Labels{ids: []int64{-5, 1, 20}, positive: []bool{false, true, false}}
@@ -25,25 +21,17 @@ func readText(t *testing.T, content string) (*Labels, error) {
 	return LoadLabels(path)
 }
 
-func parquet(t *testing.T) string {
+func parquetLabels(t *testing.T) string {
 	t.Helper()
-	schema := arrow.NewSchema([]arrow.Field{
-		{Name: "code", Type: arrow.BinaryTypes.String}, {Name: "Label", Type: arrow.FixedWidthTypes.Boolean}, {Name: "id", Type: arrow.PrimitiveTypes.Int32},
-	}, nil)
-	table, err := array.TableFromJSON(memory.DefaultAllocator, schema,
-		[]string{`[{"code":"a","Label":true,"id":1},{"code":"b","Label":false,"id":20},{"code":"c","Label":false,"id":-5}]`})
-	var content bytes.Buffer
-	if err != nil || pqarrow.WriteTable(table, &content, 2, nil, pqarrow.DefaultWriterProps()) != nil {
-		t.Fatal("cannot write Parquet: ", err)
-	}
-	return content.String()
+	return parquetOf(t, `[{"code":"a","Label":true,"id":1},{"code":"b","Label":false,"id":20},{"code":"c","Label":false,"id":-5}]`,
+		column("code", arrow.BinaryTypes.String), column("Label", arrow.FixedWidthTypes.Boolean), column("id", arrow.PrimitiveTypes.Int32))
 }
 
 func TestLabelFiles(t *testing.T) {
 	for _, content := range []string{
 		"id,label,code\n20,0,\"" + strings.Repeat("7,1,x\n", 1<<20) + "\"\n1,1,\n-5,0,\n",
 		"\ufeffDev set\r\ncode;Label;ID\r\nx;1.0;001\r\n\r\ny;0e+00;2.0e+01\r\nz;FALSE;-5",
-		"new_id,old_id\n1,ab_1\n20,c_0\n-5,d_0\n", parquet(t),
+		"new_id,old_id\n1,ab_1\n20,c_0\n-5,d_0\n", parquetLabels(t),
 	} {
 		got, err := readText(t, content)
 		if err == nil {
@@ -55,7 +43,7 @@ func TestLabelFiles(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"id,label\n1,0\n2,1\n1,0\n": "labels:4: the id 1 is also at", "id,label\n1,1\n2,1\n": "one class", "id,label\n1,2\n": "labels:2: the label",
-		"id,code\n1,x\n": "label", "id,label\n": "no rows", parquet(t)[:100]: "labels: ",
+		"id,code\n1,x\n": "label", "id,label\n": "no rows", parquetLabels(t)[:100]: "labels: ",
 	} {
 		if _, err := readText(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q gives %v, want %s", content, err, want)
@@ -82,7 +70,7 @@ func TestPredictionsAsPeopleSaveThem(t *testing.T) {
 func TestRejectionsNameTheLines(t *testing.T) {
 	for content, want := range map[string]string{
 		"": "missing ids (3 of 3): -5, 1, 20", "1 1\n20 0\n": "missing ids (1 of 3): -5", "1 1\n\n1 0\n-5 0": "line 3: the id 1 is repeated from line 1",
-		"7 1\n": "line 1: the id 7 is not in", "1.0 1\n": `line 1: the id "1.0"`, "1 NaN\n": `line 1: the value "NaN"`, "1 1\r\n20 1e999": "line 2: the value",
+		"7 1\n": "line 1: the id 7 is not in", "1.5 1\n": `line 1: the id "1.5"`, "1 NaN\n": `line 1: the value "NaN"`, "1 1\r\n20 1e999": "line 2: the value",
 		"1 1 1\n": "line 1: there are more than two", "1,0,1\n": "line 1: there are more than two", "1\n": "line 1: the value is missing",
 		"1 1.0\n20 2\n-5 0": "line 2: the value 2 is not 0 or 1", "1 1\nid p\n": `line 2: the id "id"`,
 	} {
@@ -98,6 +86,7 @@ func FuzzPredictions(f *testing.F) {
 		if got, err := ParsePredictions(content, labels, false); err == nil && (len(got.Positives) != 1 || len(got.Negatives) != 2) {
 			t.Errorf("accepted %v", got)
 		}
-		_, _ = DecodeLabels(append([]byte(encodingHeader), content...))
+		_, _ = DecodeLabels(append([]byte(numbersHeader), content...))
+		_, _ = DecodeLabels(append([]byte(namesHeader), content...))
 	})
 }

@@ -47,13 +47,13 @@ func Submit(ctx context.Context, contest *publish.Contest, blobs *blob.Store, f 
 	if err != nil {
 		return Receipt{}, fmt.Errorf("store %s: %w", f.Path, err)
 	}
-	entry := event.Entry{Split: f.Split, Blob: hash, File: filepath.Base(f.Path), About: f.About, Listed: f.Listed}
+	entry := event.Entry{Split: f.Split, Blob: hash, File: filepath.Base(f.Path), About: f.About, Listed: f.Listed, JobVersion: event.CacheVersion}
 	held := rules.Entries(contest.View.Facts(), f.Task, f.Split, f.Entrant)
 	if at := repeated(held, entry); at >= 0 {
 		r := Receipt{Split: f.Split, ID: strconv.Itoa(at + 1), Superseded: at+1 < len(held)}
 		if r.Superseded {
 			return r, nil
-		} else if refused, err := lastWasCapped(ctx, contest, f, held[at].Fact.Time); err != nil || !refused {
+		} else if refused, err := mayResend(ctx, contest, f, held[at]); err != nil || !refused {
 			return r, err
 		}
 	}
@@ -79,10 +79,10 @@ func repeated(held grading.History[event.Entry], entry event.Entry) int {
 	return -1
 }
 
-// lastWasCapped reports whether the daily cap refused the entrant's last entry, in the run that is shown.
-func lastWasCapped(ctx context.Context, contest *publish.Contest, f File, sent int64) (bool, error) {
+// mayResend reports whether the entrant's last entry might fare better now, in the run that is shown.
+func mayResend(ctx context.Context, contest *publish.Contest, f File, last grading.Slot[event.Entry]) (bool, error) {
 	plan, err := contest.View.Plan(contest.View.Shown())
-	if err != nil || !rules.Caps(plan.RulesAt(sent), f.Split) {
+	if err != nil || last.Value.JobVersion == event.CacheVersion && !rules.Caps(plan.RulesAt(last.Fact.Time), f.Split) {
 		return false, err
 	}
 	if err := contest.Load(ctx); err != nil {
@@ -90,5 +90,5 @@ func lastWasCapped(ctx context.Context, contest *publish.Contest, f File, sent i
 	}
 	run := plan.Run
 	run.Split, run.Jobs, run.Overrides = f.Split, contest.View.Jobs(f.Task, plan), grading.InForce(contest.View.Overrides(f.Task, f.Split))
-	return rules.LastWasCapped(contest.View.Facts(), f.Task, f.Entrant, run), nil
+	return rules.MayResend(contest.View.Facts(), f.Task, f.Entrant, run), nil
 }

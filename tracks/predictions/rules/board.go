@@ -9,35 +9,33 @@ import (
 	"github.com/scoreline/scoreline/tracks/predictions/event"
 )
 
-// about names the details of an entry that a leaderboard shows.
-var about = []string{"team", "model", "institution", "paper", "code"}
-
-// tally is one entrant's line, while it is being added up.
-type tally struct {
-	schemas.Standing
-	sum       float64
-	figures   int
-	describes int64 // the time of the entry that gave the Labels
-}
-
 func (c *contest) Board(tasks []grading.Task, run grading.Run) grading.Board {
 	return grading.TotalAll(c, tasks, run)
 }
 
 func (c *contest) Line(entrant string, tasks []grading.Task, _ grading.Run) (line schemas.Standing, listed bool) {
-	total, figures := tally{Standing: schemas.Standing{Entrant: entrant, Figures: map[string]float64{}}}, 0
+	line = schemas.Standing{Entrant: entrant, Figures: map[string]float64{}}
+	var scored []schemas.Sheet
+	sum, figures, earned := 0.0, 0, 0
 	for _, t := range tasks {
 		m, _ := t.Memo.(memo)
 		figures += len(m.figures)
-		if at, found := t.Find(entrant); found {
-			total.add(t.Sheets[at], m)
-			listed = true
+		at, found := t.Find(entrant)
+		if !found {
+			continue
+		}
+		listed, line.Provisional = true, line.Provisional || m.waiting[entrant]
+		if sheet := t.Sheets[at]; sheet.Score != nil {
+			scored, sum = append(scored, sheet), sum+sheet.Score.Points*float64(len(m.figures))
+			earned += len(m.figures)
+			maps.Copy(line.Figures, sheet.Score.Figures)
 		}
 	}
-	if total.figures == figures {
-		total.Score = new(total.sum / float64(figures))
+	if earned == figures {
+		line.Score = new(sum / float64(figures))
 	}
-	return total.Standing, listed
+	line.Labels = credits(scored, len(tasks) > 1)
+	return line, listed
 }
 
 func (c *contest) Frame(tasks []grading.Task, entries []schemas.Standing, run grading.Run) grading.Board {
@@ -62,33 +60,6 @@ func (c *contest) Frame(tasks []grading.Task, entries []schemas.Standing, run gr
 		m, _ := t.Memo.(memo)
 		board.Weights[t.ID] = float64(len(m.figures)) / float64(figures)
 	}
-	board.Columns = append(board.Columns, intervals...)
-	for _, name := range about {
-		if slices.ContainsFunc(entries, func(e schemas.Standing) bool { return e.Labels[name] != "" }) {
-			board.Columns = append(board.Columns, schemas.Column{Name: name, Type: schemas.ColumnText})
-		}
-	}
+	board.Columns = slices.Concat(board.Columns, intervals, creditColumns(tasks, entries))
 	return board
-}
-
-func (t *tally) add(sheet schemas.Sheet, m memo) {
-	if t.Provisional = t.Provisional || m.waiting[sheet.Entrant]; sheet.Score == nil {
-		return
-	}
-	t.sum, t.figures = t.sum+sheet.Score.Points*float64(len(m.figures)), t.figures+len(m.figures)
-	maps.Copy(t.Figures, sheet.Score.Figures)
-	for _, s := range sheet.Submissions {
-		if s.Version != schemas.VersionCounts {
-			continue
-		}
-		for _, name := range about {
-			if value := s.Details[name]; value != "" && (s.Time >= t.describes || t.Labels[name] == "") {
-				if t.Labels == nil {
-					t.Labels = map[string]string{}
-				}
-				t.Labels[name] = value
-			}
-		}
-		t.describes = max(t.describes, s.Time)
-	}
 }

@@ -26,15 +26,17 @@ func Caps(rules map[string]string, split string) bool {
 	return limit > 0 || guardsLabels(rules, split)
 }
 
-// LastWasCapped reports whether the cap refused an entrant's last entry, given the facts of a contest of this track.
-func LastWasCapped(facts grading.Contest, task, entrant string, run grading.Run) bool {
+// MayResend reports whether an entrant's last entry was refused by the cap, or by an earlier version
+// of the job, given the facts of a contest of this track.
+func MayResend(facts grading.Contest, task, entrant string, run grading.Run) bool {
 	c, ok := facts.(*contest)
 	entries := Entries(facts, task, run.Split, entrant)
 	if !ok || len(entries) == 0 {
 		return false
 	}
 	sheet := newJudge(task, entrant, c.parts[partKey{task, run.Split}].labels.Value, run).sheet(entries)
-	return sheet.Submissions[len(entries)-1].Details[detailCapped] != ""
+	last, outdated := sheet.Submissions[len(entries)-1], entries[len(entries)-1].Value.JobVersion < event.CacheVersion
+	return last.Details[detailCapped] != "" || outdated && last.Verdict == event.Rejected && last.Job != ""
 }
 
 func dayOf(at int64) string { return time.UnixMilli(at).UTC().Format(time.DateOnly) }

@@ -63,7 +63,7 @@ func (m marker) Task() grading.Task {
 	}
 	labels := m.part.labels.Value
 	return grading.Task{
-		ID: m.id, Title: fmt.Sprintf("%s split, %d rows", labels.Split, labels.Rows), Required: true,
+		ID: m.id, Title: fmt.Sprintf("%s (%s split, %d rows)", m.id, labels.Split, labels.Rows), Required: true,
 		Memo: memo{figures: event.Figures(labels.Metric), waiting: m.waiting},
 	}
 }
@@ -133,7 +133,7 @@ func (j *judge) judge(id string, entry grading.Slot[event.Entry]) (schemas.Submi
 	}
 	answer := j.run.Jobs.Ask(grading.Request{
 		Kind: event.JobScore, Label: j.entrant + ": entry " + id, Entrants: []string{j.entrant}, Submissions: []string{id},
-		Spec: event.ScoreJob{Version: event.CacheVersion, Labels: j.labels.Blob, Predictions: entry.Value.Blob, Metric: j.labels.Metric},
+		Spec: event.ScoreJob{Version: max(1, entry.Value.JobVersion), Labels: j.labels.Blob, Predictions: entry.Value.Blob, Metric: j.labels.Metric},
 	})
 	if answer.State != grading.Done {
 		s.Verdict, s.Reason = answer.Unfinished("entry " + id)

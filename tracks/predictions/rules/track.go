@@ -22,7 +22,8 @@ const (
 // Spec returns the predictions track.
 func Spec() grading.Spec {
 	return grading.Spec{
-		Name: event.Track,
+		Name:     event.Track,
+		Revision: 1,
 		Rules: []grading.Rule{
 			{Name: ruleCounts, Values: []string{"latest", "best"}, Meaning: "Which of an entrant's scored entries is ranked."},
 			{Name: ruleCap, Values: []string{capAuto, "none"}, Count: true,

@@ -3,6 +3,7 @@ import { place, roundAxis } from "../../charts.js";
 import { h } from "../../dom.js";
 import { aligned, greatest, number } from "../../format.js";
 import { card, empty, grouped, paged, table } from "../../parts.js";
+import { metricNames } from "./credit.js";
 import { rocChart } from "./roc.js";
 /** @import {Contest} from "../../contest.js" */
 
@@ -22,8 +23,8 @@ function intervals(contest, metric, curves) {
       h("td.wide", {}, h("svg.interval", { "aria-hidden": "true" }, h("line", { x1, x2, y1: "50%", y2: "50%" }), h("circle", { cx, cy: "50%", r: 6 }))),
       h("td.number", {}, h("b", {}, format(value)), h("small.note.below", {}, `${format(low)} to ${format(high)}`)));
   };
-  const name = metric === "accuracy" ? "Accuracy" : metric.toUpperCase();
-  return table(name, [name, `Scale: ${number(axis.low)} to ${number(axis.high)}`, "#Value"], measured.map(row));
+  const name = metricNames.get(metric) ?? metric;
+  return table(name, [name, `Scale: ${number(axis.low)} to ${number(axis.high)}`, "#Per cent"], measured.map(row));
 }
 
 /** @param {Contest} contest @param {string} task @param {API.Curve[]} curves */
@@ -41,6 +42,6 @@ function taskCard(contest, task, curves) {
 export const curvesPage = (contest) =>
   contest.overview(({ curves }) => {
     if (!curves?.length) return empty("No metrics to show", "They appear here once an entry has been scored and its split is revealed.");
-    const rank = (/** @type {API.Curve} */ { entrant }) => contest.standings.get(entrant)?.rank ?? contest.entries.length + 1;
-    return grouped(curves, ({ task }) => task).map(([task, group]) => taskCard(contest, task, group.sort((a, b) => rank(a) - rank(b))));
+    const total = (/** @type {API.Curve} */ { metrics }) => Object.values(metrics).reduce((sum, [, value]) => sum + value, 0);
+    return grouped(curves, ({ task }) => task).map(([task, group]) => taskCard(contest, task, group.sort((a, b) => total(b) - total(a))));
   });
