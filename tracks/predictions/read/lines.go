@@ -90,6 +90,9 @@ func (r *lineReader) takeHeader(line string) {
 	names := appendCells(nil, line, r.separator)
 	r.width = len(names)
 	r.id, r.value, r.unusable = pickColumns(names)
+	if _, err := strconv.ParseFloat(names[r.width-1], 64); err == nil && r.unusable != nil {
+		r.unusable = errors.New("there are more than two columns; " + indexAdvice)
+	}
 }
 
 // cut is given a line both whole and trimmed.

@@ -16,6 +16,8 @@ const maxFileBytes = 512 << 20
 // mostFaults are named in a rejection; the rest are counted.
 const mostFaults = 8
 
+const indexAdvice = `a column of row numbers is passed over only under a header, such as ",id,value"`
+
 // Predictions are the values given to the rows of each label.
 type Predictions struct {
 	Positives, Negatives []float64
@@ -118,7 +120,7 @@ func (j *joiner) add(place, row int, id, text string) {
 		j.fault(place, "the value is missing")
 	case err != nil && strings.ContainsAny(text, spaces+separators):
 		j.fault(place, "there are more than two columns")
-		j.doubt = "a column of row numbers is passed over only under a header, such as \",id,value\""
+		j.doubt = indexAdvice
 	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
 		j.fault(place, "the value %.30q is not a finite number", text)
 	case j.classes && value != 0 && value != 1:

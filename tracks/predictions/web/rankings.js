@@ -11,6 +11,9 @@ const leadersShown = 3;
 /** @param {Contest} contest */
 export const tasksOf = ({ board }) => tasksIn((board.columns ?? []).map(({ name }) => name));
 
+/** A row of the API's table has its figures and labels side by side. @param {Record<string, any>} row @returns {API.Standing} */
+const standing = (row) => ({ rank: row.rank, entrant: row.entrant, score: row.score, provisional: row.provisional, figures: row, labels: row });
+
 /** @param {Contest} contest @param {string} task @param {API.Standing[]} entries */
 function ranking(contest, task, entries) {
   const row = (/** @type {API.Standing} */ entry) =>
@@ -32,8 +35,9 @@ export function rankingsPage(contest) {
   const task = contest.params.task ?? tasks[0];
   return [
     h("div.switchers", {}, switcher("Task", tasks.map((name) => [name, link("rankings", { task: name }), name === task]))),
-    when(contest.load("leaderboard", { task }), (/** @type {API.Board} */ { entries }) => {
-      if (!entries?.length) return empty("No scores yet", "Nobody has a scored entry for this task.");
+    when(contest.load("leaderboard", { task }), (/** @type {Record<string, any>[]} */ rows) => {
+      const entries = rows.map(standing);
+      if (!entries.length) return empty("No scores yet", "Nobody has a scored entry for this task.");
       const [search, found] = searched("Find by name or model", entries, ({ entrant, labels }) => `${entrant} ${labels?.model ?? ""} ${labels?.team ?? ""}`);
       return card(task, search, paged("ranking", found, 50, (shown) => ranking(contest, task, shown)), h("p.note.foot", {}, "The score is the mean of this task's metrics."));
     }),
