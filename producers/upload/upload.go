@@ -74,6 +74,8 @@ func (t Target) Receipt(s Submission, taskKind string) (r Receipt, err error) {
 type Taker struct {
 	Fields []Field
 	Take   func(context.Context, Target, Submission) (Receipt, error)
+	// Terms may be left out. Every task is then offered, with no deadline or quota.
+	Terms func(context.Context, Target, Enquiry) ([]Terms, error)
 }
 
 // Receive publishes a submission, and returns once it is durable. A publish.RefusedError is the
@@ -86,6 +88,7 @@ func (t Taker) Receive(ctx context.Context, to Target, s Submission) (Receipt, e
 	if err != nil || to.Contest.Changed() {
 		return r, err
 	}
+	r.Repeat = r.Submission != ""
 	return r, to.Contest.Retry(ctx, r.Task)
 }
 
@@ -96,6 +99,8 @@ type Receipt struct {
 	Entrant    string `json:"entrant"`
 	Submission string `json:"submission"`
 	Split      string `json:"split,omitempty"`
+	// Repeat means that it was there already. The API says so in a header, so that a retry gets the same body.
+	Repeat bool `json:"-"`
 	// Lines and Unusable count audit lines, which have no task, entrant or submission.
 	Lines    int `json:"lines,omitempty"`
 	Unusable int `json:"unusable,omitempty"`

@@ -160,32 +160,49 @@ func (o *openings) add(line event.Event) {
 	}
 }
 
-// findScan returns the event that opens a task. Of a round's many facts it
-// decodes only those that look like one.
+// gather adds those of a topic. Of a round's many records it decodes only those that look like one.
+func (o *openings) gather(ctx context.Context, contest *publish.Contest, topic string, decode func([]byte) (event.Event, error)) error {
+	found, err := publish.Fold(ctx, contest, topic, func(found *openings, record stream.Record) {
+		if bytes.Contains(record.Value, []byte(`"deadline"`)) {
+			line, _ := decode(record.Value) // what fails has no payload
+			found.add(line)
+		}
+	})
+	for _, line := range *found {
+		o.add(line)
+	}
+	return err
+}
+
+func lineOfFact(value []byte) (event.Event, error) {
+	fact, err := schemas.DecodeFact(value)
+	if err != nil {
+		return event.Event{}, err
+	}
+	return event.FromFact(fact)
+}
+
+// terms lists the tasks that have been opened, the last to close first.
+func terms(ctx context.Context, to upload.Target, e upload.Enquiry) ([]upload.Terms, error) {
+	var scans openings
+	err := scans.gather(ctx, to.Contest, schemas.TopicFacts, lineOfFact)
+	var all []upload.Terms
+	for task, line := range scans {
+		if scan, ok := line.Payload.(*event.Scan); ok {
+			due := int64(scan.Deadline)
+			all = append(all, upload.Terms{Task: task, Title: scan.Name, Due: due, Late: e.Now > due, Closed: e.Now > due})
+		}
+	}
+	slices.SortFunc(all, func(a, b upload.Terms) int { return cmp.Or(cmp.Compare(b.Due, a.Due), cmp.Compare(a.Task, b.Task)) })
+	return all, err
+}
+
+// findScan returns the event that opens a task.
 func findScan(ctx context.Context, contest *publish.Contest, wanted string) (event.Event, error) {
 	var scans openings
-	gather := func(topic string, decode func([]byte) (event.Event, error)) error {
-		found, err := publish.Fold(ctx, contest, topic, func(found *openings, record stream.Record) {
-			if bytes.Contains(record.Value, []byte(`"deadline"`)) {
-				line, _ := decode(record.Value) // what fails has no payload
-				found.add(line)
-			}
-		})
-		for _, line := range *found {
-			scans.add(line)
-		}
-		return err
-	}
-	fromFact := func(value []byte) (event.Event, error) {
-		fact, err := schemas.DecodeFact(value)
-		if err != nil {
-			return event.Event{}, err
-		}
-		return event.FromFact(fact)
-	}
-	err := gather(schemas.TopicFacts, fromFact)
+	err := scans.gather(ctx, contest, schemas.TopicFacts, lineOfFact)
 	if _, found := scans[wanted]; err == nil && !found { // its line may not be a fact yet
-		err = errors.Join(gather(schemas.TopicAudit, event.Parse), gather(schemas.TopicSubmissions, fromFact))
+		err = errors.Join(scans.gather(ctx, contest, schemas.TopicAudit, event.Parse), scans.gather(ctx, contest, schemas.TopicSubmissions, lineOfFact))
 	}
 	if err != nil {
 		return event.Event{}, err
@@ -203,6 +220,7 @@ var uploads = upload.Taker{
 		{Name: "harness", Usage: "`name` of the harness that a PoV crashes"},
 		{Name: "sanitizer", Usage: "`name` of the sanitizer that a PoV trips (default: address)"},
 	},
+	Terms: terms,
 	Take: func(ctx context.Context, to upload.Target, s upload.Submission) (upload.Receipt, error) {
 		if kindOf(s) == kindAudit {
 			return takeAuditLines(ctx, to.Log, to.Contest.Name(), s)

@@ -32,7 +32,7 @@ func New() track.Track {
 		Commands: func(con *console.Console) []*cobra.Command {
 			return []*cobra.Command{scoreLab(con), initCommand(con), similarCommand(con), gradebookCommand(con), feedbackCommand(con)}
 		},
-		Uploads:   upload.Taker{Take: take},
+		Uploads:   upload.Taker{Take: take, Terms: terms},
 		Presenter: live.Presenter{Charts: charts},
 		Web:       dashboard.Web{Files: web.Files, Pages: []dashboard.Page{{File: "terminal.html", InlineStyles: true}}}, // as xterm.js writes them
 		Check:     checker,

@@ -31,6 +31,20 @@ func take(ctx context.Context, to upload.Target, s upload.Submission) (upload.Re
 	return r, err
 }
 
+func terms(_ context.Context, to upload.Target, e upload.Enquiry) ([]upload.Terms, error) {
+	view := to.Contest.View
+	plan, err := view.Plan(view.Shown())
+	if err != nil {
+		return nil, err
+	}
+	var all []upload.Terms
+	for _, task := range to.Contest.Tasks(event.KindAssignment) {
+		t := rules.TermsAt(view.Facts(), task, e.Entrant, plan.Run, e.Now)
+		all = append(all, upload.Terms{Task: task, Due: t.Due, Extended: t.Extended, Late: t.Late, Penalty: t.Penalty, Counts: t.Counts})
+	}
+	return all, nil
+}
+
 func readRoster(path string) ([]string, error) {
 	roster, err := read.LoadRoster(path)
 	return slices.Sorted(maps.Keys(roster.Students)), err

@@ -25,7 +25,7 @@ func New() track.Track {
 		Spec:       rules.Spec(),
 		Evaluators: []evaluator.Evaluator{judge.Evaluator()},
 		Commands:   func(con *console.Console) []*cobra.Command { return []*cobra.Command{scorePredictions(con)} },
-		Uploads:    upload.Taker{Fields: fields, Take: take},
+		Uploads:    upload.Taker{Fields: fields, Take: take, Terms: terms},
 		Presenter:  live.Presenter{Charts: charts},
 		Web:        dashboard.Web{Files: web.Files},
 	}

@@ -33,7 +33,7 @@ func New() track.Track {
 		Spec:       rules.Spec(),
 		Evaluators: judge.Evaluators(),
 		Commands:   func(con *console.Console) []*cobra.Command { return []*cobra.Command{scoreRepair(con)} },
-		Uploads: upload.Taker{Take: take, Fields: []upload.Field{
+		Uploads: upload.Taker{Take: take, Terms: read.Terms, Fields: []upload.Field{
 			{Name: "replace", Usage: "put a repair patch in place of the entrant's patch of the same file name", Switch: true},
 		}},
 		Presenter: live.Presenter{Charts: charts},

@@ -50,7 +50,7 @@ func (f fixture) document() *openapi3.T {
 func everyRouteWithEachRole(f fixture) {
 	contest := f.contest("roles")
 	public := []string{"/health", "/ready", "/v1/me", "/v1/contests", contestPath, contestPath + "/events", contestPath + "/leaderboard", contestPath + "/overview"}
-	own := []string{contestPath + "/results", contestPath + "/explanation", contestPath + "/exhibit"}
+	own := []string{contestPath + "/results", contestPath + "/explanation", contestPath + "/exhibit", contestPath + "/terms"}
 	callers := map[string]caller{
 		"public": f.public(), "organiser": f.as(access.Organiser, "", ""), "worker": f.as(access.Worker, "", ""),
 		"bob": f.as(access.Entrant, "bob", "roles"), "ann": f.as(access.Entrant, "ann", ""), "stranger": f.as(access.Entrant, "bob", "other"),
@@ -107,6 +107,7 @@ func onlyOwnWork(f fixture) {
 	f.want(bob.get(contest+"/exhibit?entrant=bob&blob="+hash("47")), 404)
 	f.want(bob.get(contest+"/exhibit?entrant=ann&blob="+hash("47")), 403)
 	f.want(bob.get(contest+"?run=main"), 403)
+	f.want(bob.get(contest+"/terms"), 200, `[{"task":"board"`)
 	f.want(bob.submit(contest, "1", "entrant", "ann"), 403, "for bob only")
 	f.want(bob.submit(contest, "1", "hand", "foot"), 422, "left, right")
 	f.want(bob.submit(contest, "49"), 202, `"entrant":"bob"`)

@@ -19,6 +19,9 @@ func (s *Server) uploadRoutes() []route.Route {
 	return []route.Route{{
 		Pattern: "POST " + route.ContestPath + "/submissions", Summary: "Hand in a file. The answer comes once it is durable", Roles: route.Entrants,
 		Form: form, Gives: upload.Receipt{}, Status: http.StatusAccepted, Handle: s.submit,
+	}, {
+		Pattern: "GET " + route.ContestPath + "/terms", Summary: "List the tasks that take submissions, with an entrant's deadline, penalty and quota", Roles: route.Entrants,
+		Query: []string{"entrant", "split"}, Gives: []taskTerms{}, Handle: s.terms,
 	}}
 }
 
@@ -42,7 +45,11 @@ func (s *Server) submit(c *route.Call) error {
 		}
 		return s.Publish(c.Ctx, name, "", func(contest *publish.Contest) error {
 			to := upload.Target{Log: s.Pipeline.Log, Contest: contest, Blobs: s.Pipeline.Blobs}
-			return c.JSON(s.config.Tracks.Find(contest.Track()).Uploads.Receive(c.Ctx, to, submission))
+			receipt, err := s.config.Tracks.Find(contest.Track()).Uploads.Receive(c.Ctx, to, submission)
+			if receipt.Repeat {
+				c.Header().Set("Idempotent-Replayed", "true")
+			}
+			return c.JSON(receipt, err)
 		})
 	})
 }

@@ -52,6 +52,12 @@ declare namespace API {
   interface Move { entrant: string; a: Place; b: Place; change: number; submissions: Shift[] }
   interface RunComparison { base: string; to: string; rules: List<{ rule: string; a: string; b: string }>; moves: List<Move> }
 
+  interface Terms {
+    task: string; title?: string; due?: number; extended?: boolean; late?: boolean; closed?: boolean; penalty?: number;
+    quota?: { limit: number; left: number; renews?: number };
+    counts?: "latest" | "best"; counting?: { submission: string; kind: string; points?: number }; replaceable?: string[];
+  }
+  interface ResultRow { submission: string; kind: string; verdict: string; points: number; reason: string }
   interface Receipt { task: string; entrant: string; submission: string; split?: string }
   interface Status {
     ready: boolean; problems: List<string>; lag: List<{ stage: string; records: number }>; jobs: Jobs;

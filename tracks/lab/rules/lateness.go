@@ -72,7 +72,7 @@ func (c clock) penalty(student string, version grading.Slot[event.HandIn]) (floa
 	if d == nil {
 		return 0, ""
 	}
-	due := cmp.Or(c.extensions[student], d.Due)
+	due := c.due(student)
 	deadline := "the deadline of " + instant(due)
 	if due != d.Due {
 		deadline = "the extended deadline of " + instant(due)
@@ -84,12 +84,19 @@ func (c clock) penalty(student string, version grading.Slot[event.HandIn]) (floa
 	case late <= d.GraceMillis:
 		return 0, fmt.Sprintf("Handed in at %s, in time for %s.", instant(at), deadline)
 	}
-	periods := int64(1)
+	return c.cost(late), fmt.Sprintf("Handed in at %s, %v after %s.", instant(at), time.Duration(late)*time.Millisecond, deadline)
+}
+
+// due is a student's own deadline, in a lab that has one.
+func (c clock) due(student string) int64 { return cmp.Or(c.extensions[student], c.deadline.Due) }
+
+// cost is the percentage lost by work that is late by more than the grace.
+func (c clock) cost(late int64) float64 {
+	d, periods := c.deadline, int64(1)
 	if d.PeriodMillis > 0 {
 		periods = (late + d.PeriodMillis - 1) / d.PeriodMillis
 	}
-	return min(float64(periods)*d.Percent, d.MaxPercent, 100),
-		fmt.Sprintf("Handed in at %s, %v after %s.", instant(at), time.Duration(late)*time.Millisecond, deadline)
+	return min(float64(periods)*d.Percent, d.MaxPercent, 100)
 }
 
 func instant(millis int64) string {

@@ -1,5 +1,6 @@
 // The dashboard of a repair benchmark.
 import { h } from "../../dom.js";
+import { choice } from "../../fields.js";
 import { alone } from "./alone.js";
 import { verdictsPage } from "./verdicts.js";
 
@@ -19,4 +20,5 @@ export const track = {
   panel: alone,
   tones: { good: ["correct", "plausible", "pass"], wait: ["overfitting", "flaky"], plain: ["empty", "broken_bug"] },
   pages: [{ path: "verdicts", view: verdictsPage, tab: "Verdicts" }],
+  fields: () => choice("If a patch has the same file name", "replace", [["false", "Keep it, and add this one"], ["true", "Replace it with this one"]]),
 };

@@ -3,6 +3,7 @@ import { h } from "../dom.js";
 import { count, number, time } from "../format.js";
 import { card, empty, fold, linked, notice, paged, provisional, searched, table, tiles, when } from "../parts.js";
 import { link } from "../route.js";
+import { isWithheld, withheldView } from "./withheld.js";
 /** @import {Contest} from "../contest.js" */
 /** @import {Child} from "../dom.js" */
 
@@ -71,6 +72,7 @@ export function entrantPage(contest) {
   const entrant = contest.params.entrant ?? contest.own;
   if (!entrant) return empty("Whose results?", "Sign in with an entrant's token, or choose a name on the leaderboard.");
   if (contest.alone && entrant !== contest.own) return empty("This is not open to you", `Each ${contest.noun.toLowerCase()} sees only their own results.`);
+  if (isWithheld(contest) && entrant === contest.own) return withheldView(contest, entrant);
   const standing = contest.standings.get(entrant);
   const name = contest.name(entrant);
   return [

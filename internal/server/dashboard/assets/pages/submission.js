@@ -5,6 +5,7 @@ import { count, number, time, words } from "../format.js";
 import { card, empty, fold, linked, paged, tag, when } from "../parts.js";
 import { link } from "../route.js";
 import { overrideSection } from "./override.js";
+import { isWithheld, takenTag } from "./withheld.js";
 /** @import {Contest} from "../contest.js" */
 /** @import {Child} from "../dom.js" */
 
@@ -13,7 +14,8 @@ import { overrideSection } from "./override.js";
 /** @type {Section} */
 const judgement = (s, _, contest) =>
   card(`${s.kind} ${s.id}`, time(s.time),
-    h("p.judgement", {}, contest.verdict(s.verdict), h("b", {}, count(s.points, "point")), h("span", {}, s.reason)),
+    h("p.judgement", {}, isWithheld(contest) && s.verdict === "scored" ? takenTag : contest.verdict(s.verdict),
+      !isWithheld(contest) && h("b", {}, count(s.points, "point")), h("span", {}, s.reason)),
     s.evidence && paged("evidence", s.evidence, 50, (lines) => h("ul.evidence", {}, lines.map((line) => h("li", {}, line)))),
     s.details && fold("details", "Details", () =>
       h("dl.details", {}, Object.entries(s.details ?? {}).map(([name, value]) => [h("dt", {}, words(name)), h("dd", {}, linked(value))]))));
