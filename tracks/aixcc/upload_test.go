@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"github.com/scoreline/scoreline/internal/blob"
+	"github.com/scoreline/scoreline/internal/stream"
 	"github.com/scoreline/scoreline/internal/stream/locallog"
 	"github.com/scoreline/scoreline/internal/stream/logtest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
 	"github.com/scoreline/scoreline/producers/upload"
+	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 	"github.com/scoreline/scoreline/tracks/aixcc/rules"
 )
@@ -38,5 +40,21 @@ func TestOnlyAnOrganiserOpensATaskAndItIsOpenAtOnce(t *testing.T) {
 	}
 	if r, err := uploads.Receive(ctx, upload.Target{Log: log, Contest: contest, Blobs: blobs}, pov); err != nil || r.Task != "t" {
 		t.Errorf("the PoV gave %+v, %v", r, err)
+	}
+
+	line, err := event.Parse([]byte(scan))
+	logtest.Must(t, err)
+	fact, err := line.Fact()
+	logtest.Must(t, err)
+	fact, err = contest.Draft(fact)
+	logtest.Must(t, err)
+	record, err := stream.Event(schemas.TopicFacts, "c", fact.ID, &fact)
+	logtest.Must(t, err)
+	logtest.Must(t, log.Append(ctx, []stream.Record{record}))
+	for now, closed := range map[int64]bool{2: false, 3: true} {
+		terms, err := uploads.Enquire(ctx, upload.Target{Contest: contest}, upload.Enquiry{Now: now})
+		if err != nil || len(terms) != 1 || terms[0].Due != 2 || terms[0].Closed != closed {
+			t.Errorf("at %d the terms are %+v, %v", now, terms, err)
+		}
 	}
 }

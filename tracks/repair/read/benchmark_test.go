@@ -13,6 +13,7 @@ import (
 	"github.com/scoreline/scoreline/internal/stream/stagetest"
 	"github.com/scoreline/scoreline/processors/grading"
 	"github.com/scoreline/scoreline/producers/publish"
+	"github.com/scoreline/scoreline/producers/upload"
 	"github.com/scoreline/scoreline/tracks/repair/event"
 	"github.com/scoreline/scoreline/tracks/repair/rules"
 )
@@ -137,6 +138,12 @@ func TestFoldersAndHandInsUndoNothing(t *testing.T) {
 		}
 		if !slices.Equal(got, strings.Fields(step.want)) {
 			t.Fatalf("after %v: %v", step, got)
+		}
+	}
+	for tool, left := range map[string]int{"tool": 0, "rival": 4} {
+		terms := must(Terms(ctx, upload.Target{Contest: contest}, upload.Enquiry{Entrant: tool}))
+		if len(terms) != 1 || *terms[0].Quota != (upload.Quota{Limit: 4, Left: left}) || len(terms[0].Replaceable) != 4-left {
+			t.Errorf("the terms of %s are %+v", tool, terms)
 		}
 	}
 	for _, h := range []HandIn{{Task: "s/2", Tool: "tool", Name: "a"}, {Task: "s/1", Tool: "tool", Name: "fifth"}} {
