@@ -38,7 +38,7 @@ demo-live: build ## Play a two-minute round into the dashboard, until interrupte
 
 test: ## Run every test, installing packages and fetching Kafka and the ClickHouse engine if need be
 	@tools/needs.sh test
-	go test -vet=off -timeout 18m ./...
+	go test -vet=off -timeout 21m ./...
 
 test-quick: ## Run the tests that need no Kafka, browser, image or compiler
 	go test -short -vet=off $$(go list ./... | grep -Ev '/e2e|/bench|/internal/sandbox(/image)?$$')

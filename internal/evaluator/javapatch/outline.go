@@ -21,7 +21,7 @@ const (
 	private   = 0x0002
 	synthetic = 0x1000
 	// These say how a method runs, and not how it is called.
-	synchronized, strict = 0x0020, 0x0800
+	locks, strict = 0x0020, 0x0800
 )
 
 // sameOutside reports whether other sources compile alike against both sets, but for the new private fields.
@@ -186,7 +186,7 @@ func outlineOf(class []byte) (o outline, ok bool) {
 				return ""
 			}
 			if o.names = append(o.names, name); flags&private == 0 || annotated {
-				o.seen = append(o.seen, fmt.Sprintf("%d %q %q %q", flags&^(synchronized|strict), name, kind, attributes))
+				o.seen = append(o.seen, fmt.Sprintf("%d %q %q %q", flags&^(locks|strict), name, kind, attributes))
 			} else if isField {
 				o.privateFields = append(o.privateFields, name)
 			}

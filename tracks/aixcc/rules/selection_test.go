@@ -48,7 +48,7 @@ func TestSelectionAgreesWithThePlainRule(t *testing.T) {
 		if !maps.Equal(selectPatches(patches, perPass), coveredBy) || slices.ContainsFunc(patches, func(p *patch) bool { return p.covers != covers[p] }) {
 			t.Fatalf("seed %d: the selections differ", seed)
 		}
-		for _, b := range append(bugs, nil) {
+		for _, b := range append(slices.Clone(bugs), nil) {
 			if b.among(patches[0].fixes) != slices.Contains(patches[0].fixes, b) {
 				t.Fatalf("seed %d: among is wrong", seed)
 			}

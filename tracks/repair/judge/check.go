@@ -48,7 +48,7 @@ func check(ctx context.Context, work *evaluator.Work, spec event.Check) (evaluat
 	if err == nil && fault == nil {
 		c.baseline.Witnessed, err = c.expected.put(ctx, work)
 	}
-	builds := p.way.String()
+	builds := p.way.String() //nolint:staticcheck // it is the way that is described
 	if fault != nil {
 		c.unguarded, builds = nil, ""
 		// What these steps print may give away the private tests or the fix.

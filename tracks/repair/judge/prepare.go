@@ -23,8 +23,8 @@ import (
 // prepared is a bug that has been set up, once for all jobs on this machine.
 // Nothing may change it.
 type prepared struct {
-	Fault *event.Fault `json:"fault,omitzero"`
-	way   `json:",embed"`
+	Fault *event.Fault    `json:"fault,omitzero"`
+	way   `json:",embed"` //nolint:staticcheck // the JSON library has this option
 	// Deployed lists the files that are not products of the build, apart from those in $HOME.
 	Deployed []string `json:"deployed"`
 	// Private lists the files that are kept in the vault.
