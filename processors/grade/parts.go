@@ -16,8 +16,8 @@ const (
 	// inlineEntries is the most entries in the standings themselves, and inlineItems the most of any other list.
 	inlineEntries = 128
 	inlineItems   = 64
-	leafSize      = 16
-	branchSize    = 64
+	leafSize      = 44
+	branchSize    = 36
 )
 
 // cut divides a list into stretches of at most size items. It cuts a longer one before the item
