@@ -51,9 +51,9 @@ func TestOnlyAnOrganiserOpensATaskAndItIsOpenAtOnce(t *testing.T) {
 	record, err := stream.Event(schemas.TopicFacts, "c", fact.ID, &fact)
 	logtest.Must(t, err)
 	logtest.Must(t, log.Append(ctx, []stream.Record{record}))
-	for now, closed := range map[int64]bool{2: false, 3: true} {
+	for now, closed := range map[int64]bool{2000: false, 2001: true} { // so small a deadline is read as seconds
 		terms, err := uploads.Enquire(ctx, upload.Target{Contest: contest}, upload.Enquiry{Now: now})
-		if err != nil || len(terms) != 1 || terms[0].Due != 2 || terms[0].Closed != closed {
+		if err != nil || len(terms) != 1 || terms[0].Due != 2000 || terms[0].Closed != closed {
 			t.Errorf("at %d the terms are %+v, %v", now, terms, err)
 		}
 	}
