@@ -25,6 +25,7 @@ import (
 	"github.com/scoreline/scoreline/schemas"
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 	"github.com/scoreline/scoreline/tracks/aixcc/read/auditlog"
+	"github.com/scoreline/scoreline/tracks/aixcc/read/challenge"
 )
 
 const (
@@ -190,7 +191,11 @@ func terms(ctx context.Context, to upload.Target, e upload.Enquiry) ([]upload.Te
 	for task, line := range scans {
 		if scan, ok := line.Payload.(*event.Scan); ok {
 			due := int64(scan.Deadline)
-			all = append(all, upload.Terms{Task: task, Title: scan.Name, Due: due, Late: e.Now > due, Closed: e.Now > due})
+			closed := e.Now > due
+			if due == challenge.Never.UnixMilli() {
+				due = 0
+			}
+			all = append(all, upload.Terms{Task: task, Title: scan.Name, Due: due, Late: closed, Closed: closed})
 		}
 	}
 	slices.SortFunc(all, func(a, b upload.Terms) int { return cmp.Or(cmp.Compare(b.Due, a.Due), cmp.Compare(a.Task, b.Task)) })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scoreline/scoreline/internal/blob"
 	"github.com/scoreline/scoreline/producers/publish"
@@ -14,11 +15,10 @@ import (
 	"github.com/scoreline/scoreline/tracks/aixcc/event"
 )
 
-const (
-	scanSlots = "scan/"
-	// deadline keeps the task open for whatever is submitted later.
-	deadline = "2200-01-01T00:00:00Z"
-)
+const scanSlots = "scan/"
+
+// Never is the deadline that keeps a task open for whatever is submitted later.
+var Never = time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Publish states the packed challenge as a task, in place of any earlier version of it.
 func (c *Challenge) Publish(ctx context.Context, packed Tarballs, contest *publish.Contest) error {
@@ -59,7 +59,7 @@ func (c *Challenge) opening(contest *publish.Contest) ([]schemas.Fact, error) {
 	if c.Delta {
 		kind, other = other, kind
 	}
-	scan, err := c.event(contest, scanSlots, "new_"+kind+"_scan", map[string]string{"challenge_name": cmp.Or(c.title, c.Task), "deadline": deadline})
+	scan, err := c.event(contest, scanSlots, "new_"+kind+"_scan", map[string]string{"challenge_name": cmp.Or(c.title, c.Task), "deadline": Never.Format(time.RFC3339)})
 	switch held, opened := contest.Current(scan.Slot); {
 	case err != nil || !opened:
 		return []schemas.Fact{scan}, err
