@@ -103,6 +103,7 @@ bench: build ## Measure the figures in docs/performance.md
 	go run ./bench history
 	go run ./bench handin
 	go run ./bench live
+	go run ./bench pages
 	go run ./bench patches
 	go run ./bench rebuild
 	go run ./bench swebench

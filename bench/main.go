@@ -31,6 +31,7 @@ const usage = `Usage: go run ./bench COMMAND [-h]
   lab        measure the grading of a class against valgrind
   unit       measure the grading of a class against plain pytest
   live       measure the time from an audit line to a viewer of the leaderboard
+  pages      measure the bytes that each page of the dashboard needs
   similar    measure the search for copied lab submissions
   predictions  measure the scoring of a million predictions
 `
@@ -51,6 +52,7 @@ var commands = map[string]func(ctx context.Context, args []string) error{
 	"lab":         labCommand,
 	"unit":        unitCommand,
 	"live":        liveCommand,
+	"pages":       pagesCommand,
 	"similar":     similarCommand,
 	"predictions": predictionsCommand,
 }

@@ -65,7 +65,8 @@ func (s *Server) readingRoutes() []route.Route {
 		board("/leaderboard", "Get the standings, as the command line prints them", route.Anyone, rows{}, leaderboard, "task"),
 		overview,
 		board("/results", "Get each submission's or test's verdict", route.Entrants, rows{}, results, "entrant", "task", "tests"),
-		board("/explanation", "Get an entrant's results in full; format=text words them", route.Entrants, live.Explanation{}, explanation, "entrant", "format"),
+		board("/explanation", "Get an entrant's results, in full or in part; format=text words them", route.Entrants, live.Explanation{}, explanation,
+			"entrant", "format", "task", "kind", "submission", "brief"),
 		board("/diff", "Compare a run with the run `base`, by default main", nil, []report.Move{}, s.diff, "base"),
 		board("/comparison", "Compare the run `base` with the run `to`, by default the shown one with the newest", nil, live.Comparison{}, s.comparison, "base", "to"),
 		board("/exhibit", "Get the text of an entrant's exhibit; format=raw gives its bytes, and format=start its size and first 4 KiB as JSON",
@@ -132,9 +133,16 @@ func explanation(c *route.Call, visible *live.Visibility) error {
 	if entrant == "" {
 		return publish.Refusef("name the entrant with ?entrant=")
 	}
+	brief, err := route.Flag("brief", c.Query("brief"), false)
+	if err != nil {
+		return err
+	}
+	excerpt := live.Excerpt{Task: c.Query("task"), Kind: c.Query("kind"), Submission: c.Query("submission"), Brief: brief}
 	e, err := visible.Explain(c.Ctx, entrant)
 	if err != nil || c.Query("format") != "text" {
-		return c.JSON(e, err)
+		return c.JSON(excerpt.Of(e), err)
+	} else if excerpt != (live.Excerpt{}) {
+		return publish.Refusef("task, kind, submission and brief are for JSON only")
 	}
 	tasks, err := visible.Details(c.Ctx, entrant)
 	standings := *visible.Standings()

@@ -85,8 +85,12 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 			s.features[feature] = true
 		}
 	}
+	handler, err := compressed(s.handler(offered))
+	if err != nil {
+		return err
+	}
 	server := &http.Server{
-		Handler: s.handler(offered), ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 1 << 20,
+		Handler: handler, ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 1 << 20,
 		ErrorLog: zap.NewStdLog(s.config.Logger), ConnContext: s.Connected,
 	}
 	group.Go(func() error { return server.Serve(s.config.Listener) })

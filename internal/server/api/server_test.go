@@ -29,6 +29,8 @@ func TestServer(t *testing.T) {
 		"every route with each role":                everyRouteWithEachRole,
 		"answers fit the OpenAPI document":          answersFitTheDocument,
 		"an entrant has only their own work":        onlyOwnWork,
+		"answers are compressed":                    answersAreCompressed,
+		"explanations come in parts":                explanationsComeInParts,
 		"a private contest is like none":            privateIsLikeNone,
 		"a frozen board stands still":               frozenStandsStill,
 		"revoking ends streams and refuses calls":   revoking,

@@ -5,7 +5,7 @@ declare namespace API {
   type Pair = [number, number];
 
   interface Me { role: "organiser" | "entrant" | "worker" | "public"; entrant?: string; contest?: string; open: boolean }
-  interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; confidential?: boolean; leader: string }
+  interface Summary { contest: string; track: string; tasks: number; entrants: number; provisional: boolean; private: boolean; confidential?: boolean; leader: string; tied?: number }
   interface Jobs { done?: number; open?: number; errored?: number; blocked?: number; reused?: number }
   interface Column { name: string; type: "text" | "count" | "points"; minor?: boolean }
   interface Standing {
@@ -30,7 +30,7 @@ declare namespace API {
     details?: Record<string, string>; evidence?: string[]; tests?: Test[]; exhibits?: Exhibit[];
   }
   interface TaskScore { points: number; provisional: boolean; working?: string[]; waiting?: string[] }
-  interface TaskSheet { title: string; sheet: { task: string; score?: TaskScore; submissions: List<Submission>; notes?: string[] } }
+  interface TaskSheet { title: string; left_out?: Record<string, number>; sheet: { task: string; score?: TaskScore; submissions: List<Submission>; notes?: string[] } }
   interface Explanation { entrant: string; standing?: Standing; method: string; tasks: List<TaskSheet> }
 
   interface Outcome { graded: boolean; warnings?: string[] }

@@ -88,6 +88,6 @@ func send(w http.ResponseWriter, r *http.Request, name string, content []byte, p
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-cache")
-	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	header.Set("ETag", fmt.Sprintf(`W/"%x"`, sha256.Sum256(content))) // weak, since it may go compressed
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

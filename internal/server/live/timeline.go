@@ -18,11 +18,13 @@ type change struct {
 	by float64
 }
 
+// timeline has every leader with a score. One with no dated submission has it from the start.
 func timeline(standings *schemas.Standings, tasks []schemas.TaskResults) []Series {
 	leaders, changes := standings.Entries[:min(len(standings.Entries), mostSeries)], map[string][]change{}
 	for _, entry := range leaders {
 		changes[entry.Entrant] = nil
 	}
+	var start int64
 	for _, task := range tasks {
 		weight, weighted := standings.Weights[task.ID]
 		if !weighted {
@@ -34,27 +36,31 @@ func timeline(standings *schemas.Standings, tasks []schemas.TaskResults) []Serie
 			}
 			for _, c := range changesOf(sheet) {
 				changes[sheet.Entrant] = append(changes[sheet.Entrant], change{c.at, c.by * weight})
+				if c.at != 0 {
+					start = min(cmp.Or(start, c.at), c.at)
+				}
 			}
 		}
 	}
 	var series []Series
 	for _, entry := range leaders {
-		own := changes[entry.Entrant]
-		if entry.Score == nil || len(own) == 0 {
-			continue
+		if entry.Score != nil && start != 0 {
+			series = append(series, Series{entry.Entrant, steps(changes[entry.Entrant], start, *entry.Score)})
 		}
-		slices.SortStableFunc(own, func(a, b change) int { return cmp.Compare(a.at, b.at) })
-		s, score, stride := Series{Entrant: entry.Entrant}, 0.0, 1+len(own)/mostSteps
-		for i, c := range own {
-			if score += c.by; i == len(own)-1 {
-				s.Points = append(s.Points, [2]float64{float64(c.at), *entry.Score})
-			} else if i%stride == 0 {
-				s.Points = append(s.Points, [2]float64{float64(c.at), score})
-			}
-		}
-		series = append(series, s)
 	}
 	return series
+}
+
+// steps end on the final score.
+func steps(changes []change, start int64, final float64) (points [][2]float64) {
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
+	at, score, stride := start, 0.0, 1+len(changes)/mostSteps
+	for i, c := range changes {
+		if at, score = max(c.at, start), score+c.by; i%stride == 0 && i < len(changes)-1 {
+			points = append(points, [2]float64{float64(at), score})
+		}
+	}
+	return append(points, [2]float64{float64(at), final})
 }
 
 // changesOf adds up to the sheet's score. Versions replace one another up to the

@@ -16,8 +16,10 @@ type Summary struct {
 	Private     bool   `json:"private"`
 	// Confidential means that an entrant sees only their own results, and so counts no other.
 	Confidential bool `json:"confidential,omitzero"`
-	// Leader is empty while nobody has a rank.
+	// Leader is empty while nobody is ranked with a score above 0.
 	Leader string `json:"leader"`
+	// Tied counts the others who share the lead.
+	Tied int `json:"tied,omitzero"`
 }
 
 // Board is a leaderboard, with what a page needs to show it.
@@ -105,4 +107,6 @@ type Explanation struct {
 type TaskSheet struct {
 	Title string        `json:"title"`
 	Sheet schemas.Sheet `json:"sheet"`
+	// LeftOut counts, by verdict, the submissions that a brief sheet lacks.
+	LeftOut map[string]int `json:"left_out,omitempty"`
 }

@@ -168,10 +168,20 @@ func (h *Hub) Contests(viewer access.Grant) []Summary {
 			Private: s.settings.Private || s.confidential, Confidential: s.confidential,
 		}
 		summary.Provisional = slices.ContainsFunc(standings.Entries, func(e schemas.Standing) bool { return e.Provisional })
-		if len(standings.Entries) > 0 && standings.Entries[0].Rank != 0 {
-			summary.Leader = cmp.Or(standings.Entries[0].Labels["name"], standings.Entries[0].Entrant)
-		}
+		summary.Leader, summary.Tied = leaderOf(standings.Entries)
 		summaries = append(summaries, summary)
 	}
 	return summaries
+}
+
+func leaderOf(entries []schemas.Standing) (name string, tied int) {
+	if len(entries) == 0 || entries[0].Rank == 0 || *entries[0].Score <= 0 {
+		return "", 0
+	}
+	for _, entry := range entries[1:] {
+		if entry.Rank == entries[0].Rank {
+			tied++
+		}
+	}
+	return cmp.Or(entries[0].Labels["name"], entries[0].Entrant), tied
 }

@@ -1,15 +1,16 @@
 // The dashboard of a round.
 import { choice, field } from "../../fields.js";
+import { timeZone } from "../../format.js";
 import { pageState, remember } from "../../parts.js";
 import { bugsPage } from "./bugs.js";
 
-const period = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const period = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZone });
 
 /** Reads "project (delta scan, FROM to TO)". @param {string} title */
 function splitTitle(title) {
   const [, project, scan, from, to] = /^(.+) \((\w+ scan), (\S+ \S+Z) to (\S+ \S+Z)\)$/.exec(title) ?? [];
   const [opens, closes] = [from, to].map((text) => Date.parse(text?.replace(" ", "T")));
-  return opens <= closes ? { name: project, detail: `${scan}, ${period.formatRange(opens, closes)}` } : undefined;
+  return opens <= closes ? { name: project, detail: `${scan}, ${period.formatRange(opens, closes)} ${timeZone}` } : undefined;
 }
 
 /** @type {Partial<import("../../track.js").Track>} */

@@ -17,6 +17,7 @@ function terminalLink({ board, me, organiser, params: { entrant = "", task = "" 
 export const track = {
   name: "Programming lab",
   entrant: "Student",
+  unit: "%",
   example: "scoreline score lab policy.yml submissions/",
   tones: { good: ["pass"], plain: ["missing"] },
   pages: [

@@ -14,6 +14,7 @@ function splitTitle(title) {
 /** @type {Partial<import("../../track.js").Track>} */
 export const track = {
   name: "Predictions",
+  unit: "%",
   minor: () => true, // the caption has them, however many tasks there are
   caption,
   panel: leadersPanel,

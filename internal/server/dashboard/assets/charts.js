@@ -1,6 +1,6 @@
 // Line charts in SVG. Places are percentages, so a chart fills any box while its text keeps its size.
 import { h } from "./dom.js";
-import { greatest, number } from "./format.js";
+import { greatest, number, timeZone } from "./format.js";
 
 /** @typedef {{low: number, high: number, ticks: [number, string][]}} Axis */
 /** @typedef {{name: string, colour: string, points: API.Pair[], dashed?: boolean, dot?: boolean}} Line */
@@ -19,16 +19,15 @@ export function roundAxis(low, high) {
 const day = 86_400;
 const timeSteps = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, day];
 
-/** An axis with about four ticks, on round local times. @param {number} low @param {number} high @returns {Axis} */
+/** An axis with about four ticks, on round times. @param {number} low @param {number} high @returns {Axis} */
 function timeAxis(low, high) {
   const hours = (high - low) / 3_600_000;
   /** @type {Intl.DateTimeFormatOptions} */
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23", second: hours < 0.2 ? "2-digit" : undefined, weekday: hours > 18 ? "short" : undefined };
-  const format = new Intl.DateTimeFormat(undefined, hours > 48 ? { day: "numeric", month: "short" } : clock);
+  const format = new Intl.DateTimeFormat(undefined, { timeZone, ...(hours > 48 ? { day: "numeric", month: "short" } : clock) });
   const step = 1000 * (timeSteps.find((seconds) => seconds >= hours * 900) ?? day * Math.ceil(hours / 96));
-  const zone = new Date(low).getTimezoneOffset() * 60_000;
   const values = [];
-  for (let at = Math.ceil((low - zone) / step) * step + zone; at <= high; at += step) values.push(at);
+  for (let at = Math.ceil(low / step) * step; at <= high; at += step) values.push(at);
   return { low, high, ticks: values.map((value) => [value, format.format(value)]) };
 }
 

@@ -1,7 +1,7 @@
 // What every page about a contest is given, and the frame around those pages.
 import { load, onNewViewer } from "./api.js";
 import { h } from "./dom.js";
-import { count, time, words } from "./format.js";
+import { count, number, time, words } from "./format.js";
 import { fold, notice, tag, when } from "./parts.js";
 import { endpoint, link, relink } from "./route.js";
 import { trackOf } from "./track.js";
@@ -29,6 +29,10 @@ export class Contest {
     this.standings = new Map(this.entries.map((entry) => [entry.entrant, entry]));
     this.track = trackOf(board.track);
     this.noun = this.track.entrant;
+    /** What goes above a column of scores. */
+    this.scoreHeading = this.track.unit === "%" ? "Score (%)" : "Score";
+    /** Whether ranks tell anything, which they do not while all are level at 0. */
+    this.ranked = this.entries.some(({ score }) => score);
     /** Whether the viewer sees everything. */
     this.organiser = me.role === "organiser" && params.view !== "public";
     /** The entrant who is signed in to this contest, if any. */
@@ -63,6 +67,17 @@ export class Contest {
   /** An entrant's colour and name, leading to their page. @param {string} entrant */
   who(entrant) {
     return h("a.who", { href: link("entrant", { entrant }), title: entrant, vars: { colour: this.colour(entrant) } }, h("bdi", {}, this.name(entrant)));
+  }
+
+  /** A score with its unit. @param {number | undefined} score */
+  amount(score) {
+    if (score === undefined) return number(score);
+    return this.track.unit === "%" ? `${number(score)}%` : count(score, "point");
+  }
+
+  /** A score where there is no room for a word. @param {number | undefined} score */
+  figure(score) {
+    return this.track.unit === "%" ? this.amount(score) : number(score);
   }
 
   /** @param {API.Column} column */

@@ -2,7 +2,10 @@
 
 const loose = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2, signDisplay: "negative" });
 const fixed = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "negative" });
-const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+
+/** The zone of every time on every page. It is the one that the server writes into reasons and working, and counts days in. */
+export const timeZone = "UTC";
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23", timeZone });
 
 /** @param {number | undefined} value */
 export const number = (value) => (value === undefined ? "–" : loose.format(value));

@@ -12,10 +12,11 @@ import { managePage } from "./pages/manage.js";
 import { statusPage } from "./pages/status.js";
 import { submissionPage } from "./pages/submission.js";
 import { tokensPage } from "./pages/tokens.js";
-import { empty, pageState, when } from "./parts.js";
+import { empty, when } from "./parts.js";
 import { endpoint, link, route } from "./route.js";
 import { openSignIn, signInDialog } from "./signin.js";
 import { follow, unfollow } from "./stream.js";
+import { focusMain, followHistory } from "./visits.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Page} from "./track.js" */
 
@@ -61,8 +62,6 @@ function toggleTheme() {
   localStorage.setItem("scoreline.theme", (dataset.theme = dark ? "light" : "dark"));
 }
 
-const focusMain = () => document.querySelector("main")?.focus({ preventScroll: true });
-
 /** @param {API.Me | undefined} me */
 const topBar = (me) =>
   h("header.top", {},
@@ -77,6 +76,7 @@ const topBar = (me) =>
       h("button", { key: "theme", onclick: toggleTheme, "aria-label": "Switch between light and dark", title: "Light or dark" }, "◐")));
 
 function app() {
+  followHistory();
   const { contest, params } = route();
   const me = load("v1/me");
   if (!contest || !me.data) unfollow();
@@ -88,13 +88,10 @@ function app() {
 
 document.documentElement.dataset.theme = localStorage.getItem("scoreline.theme") ?? "";
 onNewViewer((before) => {
-  pageState.clear();
   if (before) location.replace("#/"); // the address may name an entrant
 });
 addEventListener("hashchange", () => {
-  pageState.clear();
-  scrollTo(0, 0);
-  if (document.activeElement?.closest(".page")) focusMain();
+  followHistory();
   redraw();
 });
 mount(/** @type {HTMLElement} */ (document.getElementById("app")), app);

@@ -57,12 +57,13 @@ export function paged(key, items, step, view) {
 
 /** Gives a search box, if the list is long enough to need one, and the items that match. @template T @param {string} label @param {T[]} items @param {(item: T) => string} text @returns {[Child, T[]]} */
 export function searched(label, items, text) {
-  const wanted = (pageState.get(`find ${label}`) ?? "").trim().toLowerCase();
+  const value = pageState.get(`find ${label}`) ?? "";
+  const wanted = value.trim().toLowerCase();
   const found = wanted ? items.filter((item) => text(item).toLowerCase().includes(wanted)) : items;
   const oninput = (/** @type {{target: HTMLInputElement}} */ event) => remember(`find ${label}`, event.target.value);
   const box = h("span.search", {},
     h("span", { role: "status" }, wanted && `${number(found.length)} found`),
-    h("input", { type: "search", placeholder: label, "aria-label": label, oninput }));
+    h("input", { type: "search", placeholder: label, "aria-label": label, value, oninput }));
   return [(items.length > 12 || wanted) && box, found];
 }
 

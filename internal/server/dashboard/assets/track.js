@@ -17,6 +17,7 @@ import { offered } from "./tracks.js";
  * @typedef {object} Track
  * @property {string} name
  * @property {string} entrant what one is called
+ * @property {"points" | "%"} unit of its scores
  * @property {string} note goes below the leaderboard
  * @property {string} example a command that scores something
  * @property {Map<string, string>} headings of the columns that have one besides their name
@@ -36,6 +37,7 @@ import { offered } from "./tracks.js";
 export const trackOf = (id) => ({
   name: id,
   entrant: "Entrant",
+  unit: "points",
   note: "",
   example: "",
   headings: new Map(),

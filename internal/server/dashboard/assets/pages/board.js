@@ -1,7 +1,7 @@
 // The live leaderboard, and the scores over time.
 import { stepChart } from "../charts.js";
 import { h } from "../dom.js";
-import { aligned, greatest, number } from "../format.js";
+import { aligned, greatest, number, timeZone } from "../format.js";
 import { bar, card, empty, linked, paged, provisional, scroller, searched, tag } from "../parts.js";
 /** @import {Contest} from "../contest.js" */
 
@@ -28,7 +28,7 @@ function standings(contest, columns, shown) {
     const { places = 0, placedAt = 0, points = 0, scoredAt = 0 } = contest.moves.get(entry.entrant) ?? {};
     const scored = Date.now() - scoredAt < highlightMs && Math.abs(points) >= 0.005;
     return h("tr.glides", { key: entry.entrant, class: scored && "scored", vars: { colour: contest.colour(entry.entrant) } },
-      h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, entry.rank ?? "–"), Date.now() - placedAt < arrowMs && arrow(places)),
+      h("td.place", {}, h("span.rank", { class: entry.rank === 1 && best > 0 && "first" }, (contest.ranked && entry.rank) || "–"), Date.now() - placedAt < arrowMs && arrow(places)),
       h("th.entrant", { scope: "row" },
         h("div", {}, contest.who(entry.entrant), entry.entrant === contest.own && tag("cold", "you")),
         bar((entry.score ?? 0) / (best || 1)),
@@ -39,7 +39,7 @@ function standings(contest, columns, shown) {
   };
   return scroller("Leaderboard", h("table.board", {},
     h("thead", {}, h("tr", {},
-      h("th", { scope: "col" }, "Rank"), h("th", { scope: "col" }, contest.noun), h("th.number", { scope: "col" }, "Score"),
+      h("th", { scope: "col" }, "Rank"), h("th", { scope: "col" }, contest.noun), h("th.number", { scope: "col" }, contest.scoreHeading),
       columns.map((column) => h("th", { scope: "col", class: classOf(column), title: column.name }, contest.heading(column))))),
     h("tbody", {}, shown.map(row))));
 }
@@ -65,5 +65,5 @@ export function boardPage(contest) {
   const [search, found] = searched("Find by name", entries, ({ entrant }) => `${entrant} ${contest.name(entrant)}`);
   return h("div.arena", {},
     card("Standings", search, paged("board", found, 50, (shown) => standings(contest, columns, shown)), h("p.note.foot", {}, board.method, " ", h("span.roomy", {}, contest.track.note))),
-    contest.track.panel(contest) ?? card("Score over time", entries.length > chartedEntrants && `The top ${chartedEntrants}`, contest.overview((overview) => timeline(contest, overview))));
+    contest.track.panel(contest) ?? card("Score over time", [entries.length > chartedEntrants && `The top ${chartedEntrants}. `, `Times are in ${timeZone}.`], contest.overview((overview) => timeline(contest, overview))));
 }

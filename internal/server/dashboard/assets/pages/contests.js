@@ -6,6 +6,10 @@ import { empty, provisional, tag, when } from "../parts.js";
 import { contestLink } from "../route.js";
 import { example, trackOf } from "../track.js";
 
+/** @param {API.Summary} summary */
+const lead = ({ leader, tied }) =>
+  [h("span.rank.first", { "aria-label": "In the lead:" }, 1), h("span", {}, h("b", {}, h("bdi", {}, leader)), tied ? ` and ${count(tied, "other")}` : null)];
+
 /** @param {API.Summary} summary @param {boolean | undefined} alone whether the viewer sees no results but their own */
 const contestCard = (summary, alone) =>
   h("a.card.contest", { key: summary.contest, href: contestLink(summary.contest) },
@@ -13,7 +17,7 @@ const contestCard = (summary, alone) =>
     h("h2", {}, summary.contest),
     h("p.note", {}, !alone && `${count(summary.entrants, trackOf(summary.track).entrant.toLowerCase())} · `, `${count(summary.tasks, "task")} `,
       summary.private && tag("plain", "private"), provisional(summary.provisional)),
-    h("p.leader", {}, summary.leader ? [h("span.rank.first", { "aria-label": "In the lead:" }, 1), h("b", {}, summary.leader)] : h("span.note", {}, alone ? "Your results" : "No scores to show yet")));
+    h("p.leader", {}, summary.leader ? lead(summary) : h("span.note", {}, alone ? "Your results" : summary.entrants ? "Nobody leads yet" : "No scores to show yet")));
 
 /** @param {API.Me} me @returns {import("../dom.js").Child} */
 export function contestsPage(me) {

@@ -43,7 +43,7 @@ function grid(contest, tasks) {
       class: `${points < 0 ? "bad" : "cold"}${provisional ? " unsure" : ""}`,
       title: `${contest.name(entrant)} on ${contest.taskTitle(task.task, task.title).name}${provisional ? " (provisional)" : ""}`,
       vars: { share: Math.abs(points) / (best.get(task) || 1) },
-    }, format(points)));
+    }, format(points), contest.track.unit === "%" && "%"));
   };
   const who = (/** @type {string} */ entrant) => contest.who(entrant);
   const named = (/** @type {API.TaskScores} */ task) => taskName(contest, task);

@@ -1,7 +1,7 @@
 // One submission, with all the evidence for its verdict.
 import { h } from "../dom.js";
 import { exhibits } from "../exhibits.js";
-import { count, number, time, words } from "../format.js";
+import { number, time, words } from "../format.js";
 import { card, empty, fold, linked, paged, tag, when } from "../parts.js";
 import { link } from "../route.js";
 import { overrideSection } from "./override.js";
@@ -15,7 +15,7 @@ import { isWithheld, takenTag } from "./withheld.js";
 const judgement = (s, _, contest) =>
   card(`${s.kind} ${s.id}`, time(s.time),
     h("p.judgement", {}, isWithheld(contest) && s.verdict === "scored" ? takenTag : contest.verdict(s.verdict),
-      !isWithheld(contest) && h("b", {}, count(s.points, "point")), h("span", {}, s.reason)),
+      !isWithheld(contest) && h("b", {}, contest.amount(s.points)), h("span", {}, s.reason)),
     s.evidence && paged("evidence", s.evidence, 50, (lines) => h("ul.evidence", {}, lines.map((line) => h("li", {}, line)))),
     s.details && fold("details", "Details", () =>
       h("dl.details", {}, Object.entries(s.details ?? {}).map(([name, value]) => [h("dt", {}, words(name)), h("dd", {}, linked(value))]))));
@@ -45,7 +45,7 @@ const sections = [judgement, overrideSection, tests, evidence];
 /** @param {Contest} contest */
 export function submissionPage(contest) {
   const { entrant = "", task, kind, id } = contest.params;
-  return when(contest.load("explanation", { entrant }), (/** @type {API.Explanation} */ { tasks }) => {
+  return when(contest.load("explanation", { entrant, task, kind, submission: id }), (/** @type {API.Explanation} */ { tasks }) => {
     const found = tasks?.find(({ sheet }) => sheet.task === task);
     const submission = found?.sheet.submissions?.find((s) => s.id === id && (!kind || s.kind === kind));
     return [
