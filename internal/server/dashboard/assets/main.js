@@ -90,8 +90,5 @@ document.documentElement.dataset.theme = localStorage.getItem("scoreline.theme")
 onNewViewer((before) => {
   if (before) location.replace("#/"); // the address may name an entrant
 });
-addEventListener("hashchange", () => {
-  followHistory();
-  redraw();
-});
+addEventListener("hashchange", redraw);
 mount(/** @type {HTMLElement} */ (document.getElementById("app")), app);
