@@ -36,7 +36,9 @@ func TestBrowserHandsInToTheRightLabAndLate(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	s.token("--role", "organiser")
 	srv := s.serve()
-	hence := func(hours time.Duration) string { return time.Now().Add(hours * time.Hour).UTC().Format(time.DateTime) }
+	hence := func(hours int) string {
+		return time.Now().Add(time.Duration(hours) * time.Hour).UTC().Format(time.DateTime)
+	}
 	for lab, deadline := range map[string]string{
 		"lab1": fmt.Sprintf("{due: %q, penalty: 10%%, per: day, extensions: {ada: %q}}", hence(-36), hence(24)),
 		"lab2": fmt.Sprintf("{due: %q, penalty: 10%%, per: day}", hence(-36)),
