@@ -59,7 +59,7 @@ func TestEveryRouteWithEachRole(t *testing.T) {
 	srv := s.serve()
 	const contest = "/v1/contests/{contest}"
 	public := []string{"/health", "/ready", "/terminal", "/v1/me", "/v1/contests", contest, contest + "/events", contest + "/leaderboard", contest + "/overview"}
-	bobs := []string{contest + "/results", contest + "/explanation", contest + "/exhibit"}
+	bobs := []string{contest + "/results", contest + "/explanation", contest + "/exhibit", contest + "/terms"}
 	document := decode[struct{ Paths map[string]map[string]any }](t, srv.get("/openapi.json"))
 	wantEqual(t, "the document has the routes", len(document.Paths) >= 20, true)
 	for path, operations := range document.Paths {

@@ -29,7 +29,7 @@ func TestAnOpenTaskTellsNobodyOfRivalsBugs(t *testing.T) {
 			}
 		}
 	}
-	secrets := []string{"defeated by", "of team", "same bug as", `"bucket"`, "found_by"}
+	secrets := []string{"defeated by", "of team", "same bug as", `"bucket"`, `"origin"`, "found_by"}
 	wantText(t, told["closed"], secrets...)
 	wantNone(t, told["open"], secrets...)
 	wantText(t, told["open"], "it proves a bug", "it fixes a bug", "tau = ")

@@ -23,6 +23,9 @@ var gists = map[[2]string]string{
 func whileOpen(sheet schemas.Sheet) schemas.Sheet {
 	sheet.Submissions = slices.Clone(sheet.Submissions)
 	for i, s := range sheet.Submissions {
+		// An exhibit with an origin names a PoV that defeats the patch.
+		s.Exhibits = slices.DeleteFunc(slices.Clone(s.Exhibits), func(e schemas.Exhibit) bool { return e.Origin != schemas.Origin{} })
+		sheet.Submissions[i].Exhibits = s.Exhibits
 		unfinished := s.Verdict == schemas.VerdictPending || s.Verdict == schemas.VerdictErrored
 		if !unfinished && s.Details["bucket"]+s.Details["fixes"]+s.Details["defeated_by"] == "" {
 			continue
